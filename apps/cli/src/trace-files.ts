@@ -1,0 +1,36 @@
+import { createReadStream } from 'node:fs';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { type JsonRecord, readRecords } from '@agentdrift/traces';
+import { CliError } from './cli-error.js';
+
+export const fileLabel = (path: string): string => (path === '-' ? 'standard input' : path);
+
+async function* uncompressed(source: Readable): AsyncGenerator<Buffer> {
+  const chunks = source[Symbol.asyncIterator]() as NodeJS.AsyncIterator<Buffer>;
+  const first = await chunks.next();
+  if (first.done) return;
+  async function* whole(): AsyncGenerator<Buffer> {
+    yield first.value as Buffer;
+    yield* chunks;
+  }
+  const gzipped = first.value[0] === 0x1f;
+  // A failure anywhere in the pipeline is thrown by the stream that it returns.
+  yield* gzipped ? pipeline(whole(), createGunzip({ chunkSize: 256 * 1024 }), () => {}) : whole();
+}
+
+async function* text(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
+  yield decoder.decode();
+}
+
+/** The traces in a file, or in standard input for `-`, unchecked and in batches. Gzip is recognised by its content. */
+export async function* readTraceFile(path: string): AsyncGenerator<JsonRecord[]> {
+  const source = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 256 * 1024 });
+  try {
+    yield* readRecords(text(uncompressed(source)));
+  } catch (error) {
+    throw new CliError(`Cannot read ${fileLabel(path)}: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,21 @@
+import { readFileSync } from 'node:fs';
+
+const readJson = (path) => JSON.parse(readFileSync(new URL(path, import.meta.url), 'utf8'));
+const aliases = Object.entries(readJson('./tsconfig.base.json').compilerOptions.paths);
+
+const shared = {
+  // Node 20 cannot load ES modules inside Jest, so dependencies are turned into CommonJS too.
+  transform: {
+    '\\.m?[jt]s$': ['@swc/jest', { jsc: readJson('./.swcrc').jsc, swcrc: false, module: { type: 'commonjs' } }],
+  },
+  transformIgnorePatterns: [],
+  moduleNameMapper: {
+    ...Object.fromEntries(aliases.map(([alias, [path]]) => [`^${alias}$`, `<rootDir>/${path}`])),
+    '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
+  },
+  modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.nx', '<rootDir>/.cache'],
+};
+
+export default {
+  projects: [{ ...shared, displayName: 'unit', testMatch: ['<rootDir>/{libs,services,apps,sdk}/*/test/**/*.test.ts'] }],
+};

@@ -1,0 +1,5 @@
+export * from './finding.js';
+export * from './fingerprint.js';
+export * from './limits.js';
+export * from './time.js';
+export * from './trace.js';

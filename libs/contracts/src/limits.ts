@@ -1,0 +1,21 @@
+const MIB = 1024 * 1024;
+
+/** What one request, trace or project may hold. `docs/traces.md` says what happens past each. */
+export const LIMITS = {
+  bodyBytes: 32 * MIB,
+  tracesPerRequest: 10_000,
+  spansPerTrace: 10_000,
+  nestingDepth: 64,
+  identifierChars: 256,
+  toolsPerTrace: 1000,
+  versionFieldsPerTrace: 32,
+  textChars: 32_000,
+  requestChars: 256_000,
+  compressedTraceBytes: 700_000,
+  trajectorySteps: 500,
+  indexedMetadataKeys: 16,
+  indexedMetadataChars: 100,
+  agentsPerProject: 50_000,
+  environmentsPerAgent: 50,
+  valuesPerFieldPerDay: 100,
+} as const;

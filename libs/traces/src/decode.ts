@@ -1,0 +1,148 @@
+import {
+  LIMITS,
+  type SentSpan,
+  type SentTrace,
+  sentTraceSchema,
+  type Span,
+  SPAN_TYPES,
+  STATUSES,
+  type Trace,
+} from '@agentdrift/contracts';
+import { z } from 'zod';
+import { fitTrace } from './fit.js';
+import { storableName } from './identifier.js';
+import { parseInstant, unixToRfc3339 } from './instant.js';
+import { TraceError } from './trace-error.js';
+import { isToolCall } from './trajectory.js';
+
+const compiledSchema = z.compile(sentTraceSchema);
+
+type Sent = string | number | null | undefined;
+
+function identifier(value: string | number | boolean, field: string): string {
+  const text = String(value);
+  if (text.length > LIMITS.identifierChars)
+    throw new TraceError(field, `longer than ${LIMITS.identifierChars} characters`);
+  return storableName(text);
+}
+
+function requiredIdentifier(value: string | number, field: string): string {
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) {
+    throw new TraceError(field, 'this number cannot be read exactly; send it as a string');
+  }
+  const text = identifier(value, field);
+  if (text.trim() === '') throw new TraceError(field, 'is empty');
+  return text;
+}
+
+/** A label is cut where an identifier would be refused: a long span name is no reason to lose its run. */
+const label = (value: string | number): string => storableName(String(value).slice(0, LIMITS.identifierChars));
+
+const optionalLabel = (value: Sent): string | undefined => (value == null || value === '' ? undefined : label(value));
+
+function oneOf<T extends string>(allowed: readonly T[], value: string, field: string): T {
+  if (allowed.includes(value as T)) return value as T;
+  const lowerCase = value.trim().toLowerCase() as T;
+  if (allowed.includes(lowerCase)) return lowerCase;
+  throw new TraceError(field, `expected one of ${allowed.join(', ')}`);
+}
+
+function time(value: Sent, field: string): string | undefined {
+  if (value == null || value === '') return undefined;
+  if (typeof value === 'string' && parseInstant(value)) return value;
+  const text = String(value).trim();
+  const readable = parseInstant(text) ? text : unixToRfc3339(text);
+  if (!readable) throw new TraceError(field, 'expected an RFC 3339 time such as 2026-09-16T09:42:00Z, or a Unix time');
+  return readable;
+}
+
+function canonicalVersions(sent: SentTrace['versions']): Trace['versions'] {
+  const versions: Trace['versions'] = {};
+  let fields = 0;
+  for (const field in sent) {
+    const value = sent[field];
+    if (value == null || value === '' || field === '') continue;
+    if (++fields > LIMITS.versionFieldsPerTrace) {
+      throw new TraceError('versions', `more than ${LIMITS.versionFieldsPerTrace} fields`);
+    }
+    const name = identifier(field, 'versions');
+    versions[name] = identifier(value, `versions.${name}`);
+  }
+  return versions;
+}
+
+/** Rewrites the span in place: it is the schema's own copy. */
+function canonicalSpan(sent: SentSpan, index: number): Span {
+  const span = sent as Span;
+  try {
+    span.type = oneOf(SPAN_TYPES, sent.type, 'type');
+    span.status = sent.status ? oneOf(STATUSES, sent.status, 'status') : sent.error ? 'error' : 'success';
+    span.started_at = time(sent.started_at, 'started_at');
+    span.ended_at = time(sent.ended_at, 'ended_at');
+  } catch (error) {
+    const { field, message } = error as TraceError;
+    throw new TraceError(`spans[${index}].${field}`, message.slice(`${field}: `.length));
+  }
+  span.name = optionalLabel(sent.name) ?? span.type;
+  if (sent.span_id !== undefined) span.span_id = optionalLabel(sent.span_id);
+  if (sent.parent_id !== undefined) span.parent_id = optionalLabel(sent.parent_id);
+  if (sent.model != null) span.model = optionalLabel(sent.model);
+  if (sent.provider != null) span.provider = optionalLabel(sent.provider);
+  if (sent.finish_reason != null) span.finish_reason = optionalLabel(sent.finish_reason);
+  return span;
+}
+
+function checkToolCount(spans: Span[]): void {
+  if (spans.length <= LIMITS.toolsPerTrace) return;
+  if (new Set(spans.filter(isToolCall).map((span) => span.name)).size > LIMITS.toolsPerTrace) {
+    throw new TraceError(
+      'spans',
+      `more than ${LIMITS.toolsPerTrace} different tools; keep arguments out of tool names`,
+    );
+  }
+}
+
+function shapeError(value: unknown, issue: z.core.$ZodIssue): TraceError {
+  if (issue.path.length === 0) return new TraceError(null, 'a trace must be a JSON object');
+  const sent = issue.path.reduce<unknown>((parent, key) => (parent as Record<PropertyKey, unknown>)[key], value);
+  const problem = sent == null ? 'is required' : issue.message.replace('Invalid input: ', '');
+  return new TraceError(storableName(z.core.toDotPath(issue.path).slice(0, LIMITS.identifierChars)), problem);
+}
+
+function canonicalTrace(value: unknown): Trace {
+  const spans = (value as SentTrace | null)?.spans;
+  if (Array.isArray(spans) && spans.length > LIMITS.spansPerTrace) {
+    throw new TraceError('spans', `more than ${LIMITS.spansPerTrace} spans`);
+  }
+  const parsed = compiledSchema.safeParse(value);
+  if (!parsed.success) throw shapeError(value, parsed.error.issues[0]!);
+  const sent = parsed.data;
+  const trace = sent as Trace;
+  trace.run_id = requiredIdentifier(sent.run_id, 'run_id');
+  trace.agent = requiredIdentifier(sent.agent, 'agent');
+  if (trace.agent === '.' || trace.agent === '..')
+    throw new TraceError('agent', 'cannot be only dots, which no URL can name');
+  trace.status = sent.status ? oneOf(STATUSES, sent.status, 'status') : undefined;
+  trace.started_at = time(sent.started_at, 'started_at');
+  trace.ended_at = time(sent.ended_at, 'ended_at');
+  trace.versions = canonicalVersions(sent.versions);
+  trace.spans = sent.spans?.map(canonicalSpan);
+  if (trace.spans) checkToolCount(trace.spans);
+  return trace;
+}
+
+/** Checks one parsed JSON value, and gives it as a canonical trace within every limit, or the reason that it is none. */
+export function decodeTrace(value: unknown): Trace | TraceError {
+  try {
+    return fitTrace(canonicalTrace(value));
+  } catch (error) {
+    if (error instanceof TraceError) return error;
+    throw error;
+  }
+}
+
+/** The run id of something that may not be a valid trace, to name it in a refusal. */
+export function claimedRunId(value: unknown): string | null {
+  const id = (value as { run_id?: unknown } | null)?.run_id;
+  return typeof id === 'string' || typeof id === 'number' ? label(id) : null;
+}

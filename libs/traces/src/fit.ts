@@ -1,0 +1,109 @@
+import { brotliCompressSync } from 'node:zlib';
+import { LIMITS, type Span, type Trace } from '@agentdrift/contracts';
+import { answerText } from './answer.js';
+import { FAST_BROTLI } from './compression.js';
+import { TraceError } from './trace-error.js';
+
+const CUT_MARK = '…[cut]';
+const SPAN_FRAME_CHARS = 300;
+const LEAST_TEXT_CHARS = 8;
+/** JSON writes a character in at most six bytes, so a trace this short cannot be over the size limit. */
+const SURELY_FITS_CHARS = LIMITS.compressedTraceBytes / 6;
+
+/** About how many characters the value has as JSON; Infinity if it nests too deeply. */
+function jsonChars(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return value.length + 2;
+  if (value === undefined) return 0;
+  if (value === null || typeof value !== 'object') return 6;
+  if (depth >= LIMITS.nestingDepth) return Infinity;
+  let chars = 2;
+  if (Array.isArray(value)) {
+    for (const item of value) chars += jsonChars(item, depth + 1) + 1;
+  } else {
+    for (const key in value) chars += key.length + 4 + jsonChars((value as Record<string, unknown>)[key], depth + 1);
+  }
+  return chars;
+}
+
+function cutText(value: unknown, most: number): string {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return text.slice(0, most).toWellFormed() + CUT_MARK;
+}
+
+function measure(value: unknown, field: string, spanIndex: number): number {
+  const chars = jsonChars(value);
+  if (chars !== Infinity) return chars;
+  throw new TraceError(
+    spanIndex < 0 ? field : `spans[${spanIndex}].${field}`,
+    `nested deeper than ${LIMITS.nestingDepth} levels`,
+  );
+}
+
+/** Long values go first, so that the short ones that runs are grouped by stay whole. */
+function cutMetadata(metadata: Record<string, unknown>, most: number): Record<string, unknown> {
+  const kept: [string, unknown][] = [];
+  let room = most + LIMITS.indexedMetadataKeys * LIMITS.indexedMetadataChars;
+  const sized = Object.entries(metadata).map(([key, value]) => ({ key, value, chars: key.length + jsonChars(value) }));
+  for (const { key, value, chars } of sized.sort((a, b) => a.chars - b.chars)) {
+    if (room <= key.length) break;
+    kept.push([key, chars <= room ? value : cutText(value, room - key.length)]);
+    room -= chars;
+  }
+  return Object.fromEntries(kept);
+}
+
+function fitText(
+  owner: Trace | Span,
+  field: 'input' | 'output' | 'error',
+  value: unknown,
+  most: number,
+  spanIndex: number,
+): number {
+  if (value == null) return 0;
+  const chars = measure(value, field, spanIndex);
+  if (chars <= most + CUT_MARK.length + 2) return chars;
+  if (field === 'output' && 'type' in owner && owner.type === 'llm') owner.output_chars ??= answerText(value)?.length;
+  owner[field] = cutText(value, most);
+  owner.cut = true;
+  return most;
+}
+
+function fitTexts(owner: Trace | Span, most: number, spanIndex: number): number {
+  const metadataChars = measure(owner.metadata, 'metadata', spanIndex);
+  if (owner.metadata && metadataChars > most) {
+    owner.metadata = cutMetadata(owner.metadata, most);
+    owner.cut = true;
+  }
+  return (
+    metadataChars +
+    fitText(owner, 'input', owner.input, most, spanIndex) +
+    fitText(owner, 'output', owner.output, most, spanIndex) +
+    fitText(owner, 'error', owner.error, most, spanIndex)
+  );
+}
+
+/** A request is only of use whole, so one over the limit is dropped rather than cut. */
+function fitRequest(span: Span, most: number, spanIndex: number): number {
+  const chars = measure(span.request, 'request', spanIndex);
+  if (chars <= most * (LIMITS.requestChars / LIMITS.textChars)) return chars;
+  span.request = undefined;
+  span.cut = true;
+  return 0;
+}
+
+function cutTo(trace: Trace, most: number): number {
+  let chars = fitTexts(trace, most, -1);
+  trace.spans?.forEach((span, index) => {
+    chars += SPAN_FRAME_CHARS + span.name.length + fitTexts(span, most, index) + fitRequest(span, most, index);
+  });
+  return chars;
+}
+
+/** Cuts the trace's text, in place and no more than needed, until it fits in one message on the bus. */
+export function fitTrace(trace: Trace): Trace {
+  for (let most: number = LIMITS.textChars; most >= LEAST_TEXT_CHARS; most = Math.floor(most / 4)) {
+    if (cutTo(trace, most) <= SURELY_FITS_CHARS) return trace;
+    if (brotliCompressSync(JSON.stringify(trace), FAST_BROTLI).length <= LIMITS.compressedTraceBytes) return trace;
+  }
+  throw new TraceError('spans', `over ${LIMITS.compressedTraceBytes} bytes compressed, even with its text cut`);
+}

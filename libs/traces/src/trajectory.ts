@@ -1,0 +1,75 @@
+import type { Span } from '@agentdrift/contracts';
+import { type Instant, millisBetween, parseInstant } from './instant.js';
+
+/** A span with its place in the run. Times are milliseconds from the run's origin; NaN where not recorded. */
+export interface PlacedSpan {
+  span: Span;
+  start: number;
+  end: number;
+  parent: PlacedSpan | undefined;
+  /** It only encloses other steps: a custom span with children, or a model call around another model call. */
+  wrapper: boolean;
+}
+
+export const isToolCall = ({ type }: Span): boolean => type === 'tool' || type === 'retrieval' || type === 'memory';
+
+function offset(origin: Instant | undefined, time: string | undefined): number {
+  const instant = time === undefined ? undefined : parseInstant(time);
+  return origin && instant ? millisBetween(origin, instant) : NaN;
+}
+
+function linkParents(placed: PlacedSpan[]): void {
+  const byId = new Map(placed.map((item) => [item.span.span_id, item]));
+  for (const item of placed) {
+    const parent = item.span.parent_id === undefined ? undefined : byId.get(item.span.parent_id);
+    let ancestor = parent;
+    while (ancestor && ancestor !== item) ancestor = ancestor.parent;
+    if (!parent || ancestor === item) continue;
+    item.parent = parent;
+    parent.wrapper ||= parent.span.type === 'custom' || (parent.span.type === 'llm' && item.span.type === 'llm');
+  }
+}
+
+const byName = (a: PlacedSpan, b: PlacedSpan): number =>
+  a.span.name < b.span.name ? -1 : Number(a.span.name > b.span.name);
+
+/** Which of several concurrent tool calls starts first is chance, so they are put in order of name. */
+function orderParallelCalls(placed: PlacedSpan[]): void {
+  for (let from = 0, to = 1; from < placed.length; from = to++) {
+    const first = placed[from]!;
+    if (!isToolCall(first.span)) continue;
+    // Half of the call is the margin: rounded clocks make calls in sequence overlap by a little.
+    let halfway = (first.start + first.end) / 2;
+    for (let next = placed[to]; next && isToolCall(next.span) && next.start < halfway; next = placed[++to]) {
+      if (next.parent !== first.parent) break;
+      halfway = Math.max(halfway, (next.start + next.end) / 2);
+    }
+    if (to - from > 1) placed.splice(from, to - from, ...placed.slice(from, to).sort(byName));
+  }
+}
+
+/** Spans in the order that they started. Ties, and spans with no start, keep the order that they were sent in. */
+export function placeSpans(spans: readonly Span[], origin: Instant | undefined): PlacedSpan[] {
+  let previousStart = -Infinity;
+  let inOrder = true;
+  let nested = false;
+  const placed = spans.map((span): PlacedSpan => {
+    const recorded = offset(origin, span.started_at);
+    const start = Number.isNaN(recorded) ? previousStart : recorded;
+    inOrder &&= start >= previousStart;
+    nested ||= span.parent_id !== undefined;
+    previousStart = start;
+    return { span, start, end: offset(origin, span.ended_at), parent: undefined, wrapper: false };
+  });
+  if (nested) linkParents(placed);
+  if (!inOrder) placed.sort((a, b) => a.start - b.start || 0);
+  orderParallelCalls(placed);
+  return placed;
+}
+
+/** The span's name in a trajectory; undefined for a wrapper or a guardrail that passed, which are no steps. */
+export function stepName({ span, wrapper }: PlacedSpan): string | undefined {
+  if (wrapper) return undefined;
+  if (span.type === 'guardrail') return span.status === 'blocked' ? `blocked:${span.name}` : undefined;
+  return span.type === 'llm' ? 'llm' : span.name;
+}
