@@ -20,10 +20,10 @@ const compiledSchema = z.compile(sentTraceSchema);
 type Sent = string | number | null | undefined;
 
 function identifier(value: string | number | boolean, field: string): string {
-  const text = String(value);
+  const text = storableName(String(value));
   if (text.length > LIMITS.identifierChars)
     throw new TraceError(field, `longer than ${LIMITS.identifierChars} characters`);
-  return storableName(text);
+  return text;
 }
 
 function requiredIdentifier(value: string | number, field: string): string {
