@@ -4,7 +4,9 @@ export const CATEGORIES = ['trajectory', 'tool', 'model', 'latency', 'error', 'c
 export const SEVERITIES = ['low', 'medium', 'high'] as const;
 /** From best to worst. An agent shows its worst environment. */
 export const DRIFT_STATUSES = ['unknown', 'stable', 'warn', 'drift'] as const;
+export const UNITS = ['count', 'ms', 'tokens', 'usd', 'chars', 'score', 'share'] as const;
 
+export type Unit = (typeof UNITS)[number];
 export type Category = (typeof CATEGORIES)[number];
 export type Severity = (typeof SEVERITIES)[number];
 export type DriftStatus = (typeof DRIFT_STATUSES)[number];

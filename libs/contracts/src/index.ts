@@ -1,5 +1,6 @@
 export * from './finding.js';
 export * from './fingerprint.js';
 export * from './limits.js';
+export * from './report.js';
 export * from './time.js';
 export * from './trace.js';

@@ -1,0 +1,36 @@
+import type { Comparison, DriftStatus, Finding } from '@agentdrift/contracts';
+import { ARROW } from '../summary/patterns.js';
+import type { Summary } from '../summary/summary.js';
+import { enoughRuns, findChanges } from './findings.js';
+import { scoreFindings } from './score.js';
+import { distributions, missingSignals, patternRows, signalRows, usageRows } from './tables.js';
+
+function statusOf(findings: readonly Finding[]): DriftStatus {
+  if (findings.length === 0) return 'stable';
+  return findings.some(({ severity }) => severity !== 'low') ? 'drift' : 'warn';
+}
+
+/** One look at two sets of runs. At most 1 comparison in 100 of an unchanged agent has a finding. */
+export function compare(baseline: Summary, current: Summary): Comparison {
+  const judged = enoughRuns(baseline.runs, current.runs);
+  const findings = judged ? findChanges(baseline, current) : [];
+  const { score, categories } = scoreFindings(findings);
+  return {
+    status: judged ? statusOf(findings) : 'unknown',
+    score,
+    baseline_runs: baseline.runs,
+    current_runs: current.runs,
+    findings,
+    categories,
+    signals: signalRows(baseline, current, findings),
+    distributions: distributions(baseline, current),
+    tools: usageRows('tools', baseline, current, findings),
+    transitions: usageRows('transitions', baseline, current, findings).map((row) => {
+      const [from = '', to = ''] = row.name.split(ARROW);
+      return { ...row, from, to };
+    }),
+    models: usageRows('models', baseline, current, findings),
+    patterns: patternRows(baseline, current),
+    missing: missingSignals(baseline, current),
+  };
+}

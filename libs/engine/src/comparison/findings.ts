@@ -1,0 +1,233 @@
+import type { Finding } from '@agentdrift/contracts';
+import { directionOf, type Signal, SIGNALS } from '../signals.js';
+import { jensenShannon, meanShares, type Mix, twoMixes } from '../stats/divergence.js';
+import { type Moments, type Proportion, testMoments, type TestResult, twoProportions } from '../stats/two-sample.js';
+import { momentsOf, type Summary } from '../summary/summary.js';
+import { pairedRows, SHARE_SCALE, type Usage, type UsageRow } from '../summary/usage.js';
+import { severityOf, worstFirst } from './score.js';
+import { changeOf, describeMove, formatNumber, formatValue } from './wording.js';
+
+export const LEAST_BASELINE_RUNS = 20;
+export const LEAST_CURRENT_RUNS = 10;
+export const enoughRuns = (baseline: number, current: number): boolean =>
+  baseline >= LEAST_BASELINE_RUNS && current >= LEAST_CURRENT_RUNS;
+
+/** The chance of a false finding, 1 in 100, as it is split between the families of tests. */
+const BUDGET = { signals: 0.005, mixes: 0.001, presence: 0.0035, models: 0.0005 };
+/** The p-value of |z| = 3. No test is ever more lenient. */
+export const THREE_SIGMA = 0.0027;
+
+export const LEAST_DIVERGENCE = 0.05;
+const LEAST_PRESENCE = { points: 0.02, relative: 0.2 };
+const MEDIUM_PRESENCE_POINTS = 0.1;
+const LEAST_NEW_MODEL_SHARE = 0.1;
+/** A model still counts as new, or gone, beside a few runs from the other side of its release. */
+const STRAGGLERS = 0.1;
+const MOST_FINDINGS_PER_KIND = 10;
+
+const level = (budget: number, tests: number): number => Math.min(THREE_SIGMA, budget / tests);
+
+/** Sums carry rounding, which must not decide a change that is exactly the least. */
+export const reaches = (size: number, least: number): boolean => Math.abs(size) >= least * (1 - 1e-9);
+
+export function evidenceOf(
+  { test, statistic, p }: TestResult,
+  baselineRuns: number,
+  currentRuns: number,
+): Finding['evidence'] {
+  return {
+    test,
+    statistic: Number.isFinite(statistic) ? statistic : null,
+    p_value: p,
+    baseline_runs: baselineRuns,
+    current_runs: currentRuns,
+  };
+}
+
+/** A difference as a multiple of the least change. An amount near zero is measured against a floor, not against itself. */
+export function changeMultiple(signal: Signal, baseline: number, difference: number): number {
+  const floor = signal.floor ?? (signal.unit === 'score' ? 0.05 : 1);
+  return difference / signal.leastChange / (signal.kind === 'rate' ? 1 : Math.max(Math.abs(baseline), floor));
+}
+
+/** The finding that a signal moved. Whether it did is for the caller to decide. */
+export function signalFinding(signal: Signal, a: Moments, b: Moments, result: TestResult): Finding {
+  const change = changeOf(signal, a.mean, b.mean);
+  return {
+    signal: signal.name,
+    subject: null,
+    category: signal.category,
+    severity: severityOf(Math.abs(changeMultiple(signal, a.mean, b.mean - a.mean))),
+    baseline: a.mean,
+    current: b.mean,
+    change,
+    direction: directionOf(signal, b.mean - a.mean),
+    rule: 'comparison',
+    summary: describeMove(signal.label, signal.unit, a.mean, b.mean, change),
+    evidence: evidenceOf(result, a.n, b.n),
+  };
+}
+
+function signalFindings(baseline: Summary, current: Summary): Finding[] {
+  const varying = SIGNALS.flatMap((signal) => {
+    const a = momentsOf(baseline, signal);
+    const b = momentsOf(current, signal);
+    return a && b && enoughRuns(a.n, b.n) && (a.variance > 0 || a.mean !== b.mean) ? [{ signal, a, b }] : [];
+  });
+  return varying.flatMap(({ signal, a, b }) => {
+    if (!reaches(changeOf(signal, a.mean, b.mean) ?? Infinity, signal.leastChange)) return [];
+    const result = testMoments(signal.kind, a, b);
+    return result.p <= level(BUDGET.signals, varying.length) ? [signalFinding(signal, a, b, result)] : [];
+  });
+}
+
+function mixOf(runs: number, rows: UsageRow[]): Mix {
+  return {
+    runs,
+    shares: rows.map((row) => row[2] / SHARE_SCALE),
+    squares: rows.map((row) => row[3] / SHARE_SCALE ** 2),
+  };
+}
+
+const MIXES = [
+  { signal: 'tool_mix', table: 'tools', category: 'tool', label: 'The mix of tools' },
+  { signal: 'transition_mix', table: 'transitions', category: 'trajectory', label: 'The order of steps' },
+] as const;
+
+function mixFindings(baseline: Summary, current: Summary): Finding[] {
+  return MIXES.flatMap(({ signal, table, category, label }): Finding[] => {
+    if (!enoughRuns(baseline[table].runs, current[table].runs)) return [];
+    const rows = pairedRows(baseline[table], current[table]);
+    const a = mixOf(
+      baseline[table].runs,
+      rows.map((row) => row[1]),
+    );
+    const b = mixOf(
+      current[table].runs,
+      rows.map((row) => row[2]),
+    );
+    const divergence = jensenShannon(meanShares(a), meanShares(b));
+    const result = twoMixes(a, b);
+    if (divergence < LEAST_DIVERGENCE || result.p > level(BUDGET.mixes, MIXES.length)) return [];
+    return [
+      {
+        signal,
+        subject: null,
+        category,
+        severity: severityOf(divergence / LEAST_DIVERGENCE),
+        baseline: null,
+        current: null,
+        change: divergence,
+        direction: 'changed',
+        rule: 'comparison',
+        summary: `${label} changed (divergence ${formatNumber(divergence)})`,
+        evidence: evidenceOf(result, a.runs, b.runs),
+      },
+    ];
+  });
+}
+
+export const PRESENCE = {
+  tool_use: { category: 'tool', label: 'Runs that use' },
+  transition: { category: 'trajectory', label: 'Runs that take' },
+  model: { category: 'model', label: 'Runs on' },
+} as const;
+
+/** How many runs have a given tool, transition or model, on each side. */
+export interface Presence {
+  signal: keyof typeof PRESENCE;
+  subject: string;
+  a: Proportion;
+  b: Proportion;
+}
+
+const share = ({ hits, n }: Proportion): number => hits / n;
+const moved = ({ a, b }: Presence): number => Math.abs(share(b) - share(a));
+
+function presences(signal: Presence['signal'], a: Usage, b: Usage, runsA: number, runsB: number): Presence[] {
+  if (!enoughRuns(runsA, runsB)) return [];
+  return pairedRows(a, b).map(([subject, rowA, rowB]) => ({
+    signal,
+    subject,
+    a: { hits: rowA[0], n: runsA },
+    b: { hits: rowB[0], n: runsB },
+  }));
+}
+
+/** Tools first, then transitions. */
+export function stepPresences(baseline: Summary, current: Summary): Presence[] {
+  const traced = [baseline.transitions.runs, current.transitions.runs] as const;
+  return [
+    ...presences('tool_use', baseline.tools, current.tools, ...traced),
+    ...presences('transition', baseline.transitions, current.transitions, ...traced),
+  ];
+}
+
+export function presenceFinding(presence: Presence, result: TestResult): Finding {
+  const { signal, subject, a, b } = presence;
+  const change = share(b) - share(a);
+  const percent = formatValue(Math.max(share(a), share(b)), 'share');
+  const moveSentence = describeMove(`${PRESENCE[signal].label} ${subject}`, 'share', share(a), share(b), change);
+  const modelSentence =
+    a.hits === 0
+      ? `The model ${subject} is new, in ${percent} of runs`
+      : `The model ${subject} is gone, from ${percent} of runs`;
+  return {
+    signal,
+    subject,
+    category: PRESENCE[signal].category,
+    severity: severityOf((2 * moved(presence)) / MEDIUM_PRESENCE_POINTS),
+    baseline: share(a),
+    current: share(b),
+    change,
+    direction: 'changed',
+    rule: 'comparison',
+    summary: signal === 'model' && a.hits * b.hits === 0 ? modelSentence : moveSentence,
+    evidence: evidenceOf(result, a.n, b.n),
+  };
+}
+
+/** A name in too few runs to be significant however they fell does not count against the others (Tarone, 1990). */
+function couldBeSignificant({ a, b }: Presence): boolean {
+  const total = a.n + b.n;
+  const rare = Math.min(a.hits + b.hits, total - a.hits - b.hits);
+  return (Math.min(a.n, b.n) / total) ** rare <= THREE_SIGMA;
+}
+
+/** A tool and the transitions into and out of it often have the same counts. They are one test and one finding. */
+function distinctCounts(candidates: Presence[]): Presence[] {
+  const seen = new Set<string>();
+  return candidates.filter(({ a, b }) => !seen.has(`${a.hits} ${b.hits}`) && seen.add(`${a.hits} ${b.hits}`));
+}
+
+function presenceFindings(candidates: Presence[], budget: number, isLarge: (presence: Presence) => boolean): Finding[] {
+  const testable = candidates.filter(couldBeSignificant);
+  const reported = { tool_use: 0, transition: 0, model: 0 };
+  return testable
+    .filter(isLarge)
+    .sort((x, y) => moved(y) - moved(x))
+    .flatMap((presence) => {
+      if (reported[presence.signal] === MOST_FINDINGS_PER_KIND) return [];
+      const result = twoProportions(presence.a, presence.b);
+      if (result.p > level(budget, testable.length)) return [];
+      reported[presence.signal]++;
+      return [presenceFinding(presence, result)];
+    });
+}
+
+const isLargeStepChange = (presence: Presence): boolean =>
+  reaches(moved(presence), Math.max(LEAST_PRESENCE.points, LEAST_PRESENCE.relative * share(presence.a)));
+
+const isNewOrGone = ({ a, b }: Presence): boolean =>
+  (reaches(share(b), LEAST_NEW_MODEL_SHARE) && share(a) <= STRAGGLERS * share(b)) || share(b) <= STRAGGLERS * share(a);
+
+/** The changes that are both large and unlikely to be noise, worst first. It is `compare` without the tables. */
+export function findChanges(baseline: Summary, current: Summary): Finding[] {
+  const models = presences('model', baseline.models, current.models, baseline.models.runs, current.models.runs);
+  return worstFirst([
+    ...signalFindings(baseline, current),
+    ...presenceFindings(models, BUDGET.models, isNewOrGone),
+    ...presenceFindings(distinctCounts(stepPresences(baseline, current)), BUDGET.presence, isLargeStepChange),
+    ...mixFindings(baseline, current),
+  ]);
+}

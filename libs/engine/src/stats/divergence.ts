@@ -1,0 +1,50 @@
+import { chiSquaredTail } from './distributions.js';
+import type { TestResult } from './two-sample.js';
+
+/** Each run spreads a weight of 1 over the names that it used. Per name: the sum of those shares, and of their squares. */
+export interface Mix {
+  runs: number;
+  shares: number[];
+  squares: number[];
+}
+
+const surprise = (p: number, q: number): number => (p > 0 ? p * Math.log(p / q) : 0);
+
+/** The Jensen–Shannon divergence in bits: 0 for equal distributions, 1 for disjoint ones. */
+export function jensenShannon(p: readonly number[], q: readonly number[]): number {
+  let sum = 0;
+  p.forEach((share, at) => {
+    const middle = (share + q[at]!) / 2;
+    sum += surprise(share, middle) + surprise(q[at]!, middle);
+  });
+  return Math.max(0, sum / (2 * Math.LN2));
+}
+
+export const meanShares = ({ runs, shares }: Mix): number[] => shares.map((sum) => sum / runs);
+
+/**
+ * Whether two mixes differ by more than sampling runs gives. The statistic is the smaller of G, which is the divergence
+ * weighted by sample size, and Pearson's: G is too large when many names are rare, Pearson's when one side is small.
+ *
+ * Calls within a run are not independent, so under no change it is a weighted sum of chi-squared variables (Rao and
+ * Scott, 1981). The weights add up to the run-to-run variances over the mean shares, and none exceeds 1, because a
+ * run's shares add up to 1. The p-value is that of the heaviest tail that those two facts allow.
+ */
+export function twoMixes(a: Mix, b: Mix): TestResult {
+  const runs = a.runs + b.runs;
+  let g = 0;
+  let pearson = 0;
+  let expected = 0;
+  a.shares.forEach((sumA, at) => {
+    const sumB = b.shares[at]!;
+    const mean = (sumA + sumB) / runs;
+    if (mean <= 0) return;
+    g += 2 * (surprise(sumA, mean * a.runs) + surprise(sumB, mean * b.runs));
+    pearson += (sumA / a.runs - sumB / b.runs) ** 2 / mean / (1 / a.runs + 1 / b.runs);
+    expected += (a.squares[at]! + b.squares[at]! - runs * mean * mean) / (runs - 1) / mean;
+  });
+  const statistic = Math.max(0, Math.min(g, pearson));
+  const weight = Math.min(1, expected);
+  const p = expected > 1e-9 ? chiSquaredTail(statistic / weight, expected / weight) : 1;
+  return { test: 'jensen_shannon', statistic, p };
+}

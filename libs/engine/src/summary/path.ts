@@ -1,0 +1,108 @@
+import type { Fingerprint } from '@agentdrift/contracts';
+import { ARROW, MORE } from './patterns.js';
+
+interface Counted {
+  name: string;
+  /** How often it occurs in the run that was read last. */
+  uses: number;
+  lastRead: number;
+}
+
+interface Step extends Counted {
+  id: number;
+  next: Map<Step, Counted>;
+}
+
+interface Prefix {
+  pattern: string;
+  longer: Map<number, Prefix>;
+}
+
+export interface Path {
+  /** Each distinct transition. The counts are good until the next call of `readPath`. */
+  transitions: readonly Readonly<Counted>[];
+  moves: number;
+  pattern: string;
+}
+
+const MOST_REMEMBERED = 50_000;
+
+// Building and hashing the names of transitions and patterns would cost more than the rest of a summary, so each is
+// built once and remembered.
+const steps = new Map<string, Step>();
+const noSteps: Prefix = { pattern: '(no steps)', longer: new Map() };
+let remembered = 0;
+let reads = 0;
+
+const newStep = (name: string): Step => ({ name, uses: 0, lastRead: 0, id: ++remembered, next: new Map() });
+const START = newStep('START');
+const END = newStep('END');
+
+function stepNamed(name: string): Step {
+  let step = steps.get(name);
+  if (!step) {
+    const reserved = name === START.name || name === END.name;
+    steps.set(name, (step = newStep(reserved ? `"${name}"` : name.replaceAll('→', '->'))));
+  }
+  return step;
+}
+
+function transition(from: Step, to: Step): Counted {
+  let move = from.next.get(to);
+  if (!move) {
+    from.next.set(to, (move = { name: from.name + ARROW + to.name, uses: 0, lastRead: 0 }));
+    remembered++;
+  }
+  return move;
+}
+
+function count<T extends Counted>(item: T, distinct: T[]): void {
+  if (item.lastRead === reads) {
+    item.uses++;
+    return;
+  }
+  item.lastRead = reads;
+  item.uses = 1;
+  distinct.push(item);
+}
+
+/** With no step, the prefix is marked as cut short. */
+function extend(prefix: Prefix, step?: Step): Prefix {
+  const key = step ? step.id * 2 + Number(step.uses > 1) : 0;
+  let longer = prefix.longer.get(key);
+  if (!longer) {
+    const last = step ? step.name + (step.uses > 1 ? '+' : '') : MORE;
+    longer = { pattern: prefix === noSteps ? last : prefix.pattern + ARROW + last, longer: new Map() };
+    prefix.longer.set(key, longer);
+    remembered++;
+  }
+  return longer;
+}
+
+function forget(): void {
+  steps.clear();
+  START.next.clear();
+  noSteps.longer.clear();
+  remembered = 0;
+}
+
+/** A run's transitions, and its pattern up to `depth` steps. */
+export function readPath({ trajectory, steps: length }: Fingerprint, depth: number): Path {
+  if (remembered > MOST_REMEMBERED) forget();
+  reads++;
+  const distinct: Step[] = [];
+  const transitions: Counted[] = [];
+  let previous = START;
+  for (const name of trajectory) {
+    const step = stepNamed(name);
+    count(step, distinct);
+    count(transition(previous, step), transitions);
+    previous = step;
+  }
+  const whole = trajectory.length >= (length ?? 0);
+  if (whole) count(transition(previous, END), transitions);
+  let prefix = noSteps;
+  for (let at = 0; at < distinct.length && at < depth; at++) prefix = extend(prefix, distinct[at]);
+  if (depth === 0 || distinct.length > depth) prefix = extend(prefix);
+  return { transitions, moves: trajectory.length + Number(whole), pattern: prefix.pattern };
+}

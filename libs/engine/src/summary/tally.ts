@@ -1,0 +1,85 @@
+import type { Unit } from '@agentdrift/contracts';
+import type { Signal } from '../signals.js';
+import type { Moments } from '../stats/two-sample.js';
+
+export type Sign = 1 | -1;
+
+/**
+ * One signal over many runs. Values are whole multiples of their unit's resolution and the sum of squares is kept in
+ * two words, so additions are exact and their order cannot show in the result.
+ */
+export interface Tally {
+  n: number;
+  sum: number;
+  /** Absent for a rate, as are the bins. */
+  squares?: [high: number, low: number];
+  bins?: Record<number, number>;
+}
+
+const RESOLUTION: Record<Unit, number> = { count: 1, tokens: 1, chars: 1, share: 1, ms: 1e3, score: 1e6, usd: 1e9 };
+const WORD = 2 ** 40;
+const LARGEST = 1e14;
+
+const EDGES = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9];
+for (let decade = 1; decade <= LARGEST / 10; decade *= 10) {
+  EDGES.push(...[10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90].map((edge) => edge * decade));
+}
+
+function binOf(value: number): number {
+  if (value < 0) return -1 - binOf(-value - 1);
+  let low = 0;
+  for (let high = EDGES.length; high - low > 1;) {
+    const middle = (low + high) >> 1;
+    if (EDGES[middle]! <= value) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A bin holds the values from its own edge up to the next bin's. */
+export const binEdge = (signal: Signal, bin: number): number =>
+  (Math.sign(bin) * EDGES[Math.abs(bin)]!) / RESOLUTION[signal.unit];
+
+function addSquares(tally: Tally, high: number, low: number): void {
+  const squares = (tally.squares ??= [0, 0]);
+  const carry = Math.floor(low / WORD);
+  const rest = squares[1] + (low - carry * WORD);
+  const overflow = rest >= WORD ? 1 : 0;
+  squares[0] += high + carry + overflow;
+  squares[1] = rest - overflow * WORD;
+}
+
+function addToBin(tally: Tally, bin: number, count: number): void {
+  const bins = (tally.bins ??= {});
+  const total = (bins[bin] ?? 0) + count;
+  if (total === 0) delete bins[bin];
+  else bins[bin] = total;
+}
+
+export function addValue(tally: Tally, signal: Signal, value: number, sign: Sign): void {
+  tally.n += sign;
+  if (signal.kind === 'rate') {
+    tally.sum += sign * value;
+    return;
+  }
+  const whole = Math.max(-LARGEST, Math.min(LARGEST, Math.round(value * RESOLUTION[signal.unit])));
+  tally.sum += sign * whole;
+  addSquares(tally, 0, sign * whole * whole);
+  addToBin(tally, binOf(whole), sign);
+}
+
+export function addTally(into: Tally, other: Tally, sign: Sign): void {
+  into.n += sign * other.n;
+  into.sum += sign * other.sum;
+  if (other.squares) addSquares(into, sign * other.squares[0], sign * other.squares[1]);
+  for (const bin in other.bins) addToBin(into, Number(bin), sign * other.bins[Number(bin)]!);
+}
+
+export const isEmptyTally = ({ n, sum, squares, bins = {} }: Tally): boolean =>
+  n === 0 && sum === 0 && !squares?.some(Boolean) && Object.keys(bins).length === 0;
+
+export function tallyMoments({ n, sum, squares }: Tally, signal: Signal): Moments {
+  const scale = RESOLUTION[signal.unit];
+  const spread = (squares ? squares[0] * WORD + squares[1] : sum) - (sum * sum) / n;
+  return { n, mean: sum / n / scale, variance: n > 1 ? Math.max(0, spread) / (n - 1) / scale ** 2 : 0 };
+}

@@ -1,0 +1,88 @@
+import type { Sign } from './tally.js';
+
+/** A share is the name's part of one run's uses, in units of 1 / SHARE_SCALE. */
+export type UsageRow = [runs: number, uses: number, shares: number, squaredShares: number];
+export const SHARE_SCALE = 1000;
+
+/** How runs use a set of names: tools, transitions or models. */
+export interface Usage {
+  /** Runs that used any name. */
+  runs: number;
+  names: Record<string, UsageRow>;
+  /** Past the cap: the sum of the rows of `from` and of every name that sorts after it. */
+  other?: { from: string; row: UsageRow };
+}
+
+export const emptyUsage = (): Usage => ({ runs: 0, names: {} });
+export const emptyRow = (): UsageRow => [0, 0, 0, 0];
+
+export const own = <T>(record: Record<string, T>, name: string): T | undefined =>
+  Object.hasOwn(record, name) ? record[name] : undefined;
+
+/** Plain assignment would lose the name `__proto__`. */
+export function setOwn<T>(record: Record<string, T>, name: string, value: T): T {
+  if (name === '__proto__')
+    Object.defineProperty(record, name, { value, enumerable: true, writable: true, configurable: true });
+  else record[name] = value;
+  return value;
+}
+
+/** Which names stay must not depend on which came first. Short ones do: names with an id in them are long. */
+const keptFirst = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : Number(a > b));
+
+export const isFolded = ({ other }: Usage, name: string): boolean =>
+  other !== undefined && keptFirst(name, other.from) >= 0;
+
+/** Says whether the name is new. */
+function addTo(usage: Usage, name: string, runs: number, uses: number, shares: number, squares: number): boolean {
+  const known = isFolded(usage, name) ? usage.other!.row : own(usage.names, name);
+  const row = known ?? setOwn(usage.names, name, emptyRow());
+  row[0] += runs;
+  row[1] += uses;
+  row[2] += shares;
+  row[3] += squares;
+  if (row[0] === 0 && !row.some(Boolean)) delete usage.names[name];
+  return known === undefined;
+}
+
+/** Counts one run that used the name `uses` times out of `total`. Says whether the name is new. */
+export function addUse(usage: Usage, name: string, uses: number, total: number, sign: Sign): boolean {
+  const share = Math.round((SHARE_SCALE * uses) / total);
+  return addTo(usage, name, sign, sign * uses, sign * share, sign * share * share);
+}
+
+function addRow(usage: Usage, name: string, row: UsageRow, sign: Sign): void {
+  addTo(usage, name, sign * row[0], sign * row[1], sign * row[2], sign * row[3]);
+}
+
+function foldFrom(usage: Usage, from: string): void {
+  if (isFolded(usage, from)) return;
+  usage.other = { from, row: usage.other?.row ?? emptyRow() };
+  for (const [name, row] of Object.entries(usage.names)) {
+    if (!isFolded(usage, name)) continue;
+    addRow(usage, name, row, 1);
+    delete usage.names[name];
+  }
+}
+
+export function capUsage(usage: Usage, cap: number): void {
+  const names = Object.keys(usage.names);
+  if (names.length > cap) foldFrom(usage, names.sort(keptFirst)[cap]!);
+}
+
+export function addUsage(into: Usage, added: Usage, sign: Sign): void {
+  into.runs += sign * added.runs;
+  if (added.other) {
+    foldFrom(into, added.other.from);
+    addRow(into, added.other.from, added.other.row, sign);
+  }
+  for (const name of Object.keys(added.names)) addRow(into, name, added.names[name]!, sign);
+}
+
+/** The names that neither side has folded, in alphabetical order, each with its two rows. */
+export function pairedRows(a: Usage, b: Usage): [name: string, a: UsageRow, b: UsageRow][] {
+  return [...new Set([...Object.keys(a.names), ...Object.keys(b.names)])]
+    .filter((name) => !isFolded(a, name) && !isFolded(b, name))
+    .sort()
+    .map((name) => [name, own(a.names, name) ?? emptyRow(), own(b.names, name) ?? emptyRow()]);
+}
