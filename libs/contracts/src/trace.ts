@@ -11,6 +11,7 @@ const time = textOrNumber.describe('An RFC 3339 time, or a Unix time in seconds,
 const status = z.string().describe(`${STATUSES.join(', ')}; in any letter case`);
 const amount = z.number().min(0).max(1e12);
 const metadata = z.record(z.string(), z.unknown());
+const cut = z.boolean().optional().describe('Some of its text was over a limit, and was cut');
 
 export const sentSpanSchema = z.object({
   span_id: textOrNumber.nullish(),
@@ -37,6 +38,7 @@ export const sentSpanSchema = z.object({
   output: z.unknown().optional(),
   error: z.unknown().optional(),
   metadata: metadata.nullish(),
+  cut,
 });
 
 /** A trace as people send it. `decodeTrace` turns it into a {@link Trace}. */
@@ -44,6 +46,7 @@ export const sentTraceSchema = z.object({
   run_id: textOrNumber.describe('Unique within the project; a run sent again counts once'),
   agent: textOrNumber,
   status: status.nullish(),
+  incomplete: z.boolean().nullish().describe('Its end was never recorded: it is listed, but kept out of statistics'),
   eval_score: z.number().min(-1e12).max(1e12).nullish(),
   started_at: time.nullish(),
   ended_at: time.nullish(),
@@ -63,8 +66,6 @@ export const sentTraceSchema = z.object({
 export type SentSpan = z.infer<typeof sentSpanSchema>;
 export type SentTrace = z.infer<typeof sentTraceSchema>;
 
-const cut = z.boolean().optional().describe('Some of its text was over a limit, and was cut');
-
 export const spanSchema = sentSpanSchema.extend({
   span_id: z.string().optional(),
   parent_id: z.string().optional(),
@@ -73,7 +74,6 @@ export const spanSchema = sentSpanSchema.extend({
   status: z.enum(STATUSES),
   started_at: z.string().optional(),
   ended_at: z.string().optional(),
-  cut,
 });
 
 export const traceSchema = sentTraceSchema.extend({

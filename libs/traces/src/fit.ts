@@ -4,7 +4,7 @@ import { answerText } from './answer.js';
 import { FAST_BROTLI } from './compression.js';
 import { TraceError } from './trace-error.js';
 
-const CUT_MARK = '…[cut]';
+export const CUT_MARK = '…[cut]';
 const SPAN_FRAME_CHARS = 300;
 const LEAST_TEXT_CHARS = 8;
 /** JSON writes a character in at most six bytes, so a trace this short cannot be over the size limit. */
@@ -89,6 +89,12 @@ function fitRequest(span: Span, most: number, spanIndex: number): number {
   span.request = undefined;
   span.cut = true;
   return 0;
+}
+
+/** Cuts one span's text, in place, for a span that travels ahead of its trace. */
+export function fitSpan(span: Span): void {
+  fitTexts(span, LIMITS.textChars, -1);
+  fitRequest(span, LIMITS.textChars, -1);
 }
 
 function cutTo(trace: Trace, most: number): number {

@@ -1,4 +1,5 @@
 import type { JsonRecord, RecordSplitter } from './json-records.js';
+import { FileSpans } from './otlp/file-spans.js';
 import { DocumentSplitter } from './split-documents.js';
 import { LineSplitter } from './split-lines.js';
 
@@ -11,8 +12,7 @@ function splitterFor(head: string): RecordSplitter {
   return opensList || spansLines ? new DocumentSplitter() : new LineSplitter();
 }
 
-/** The traces of a file, unchecked, as its text streams by: JSON Lines, a JSON array or `{"traces": […]}`. */
-export async function* readRecords(pieces: AsyncIterable<string>): AsyncGenerator<JsonRecord[]> {
+async function* splitRecords(pieces: AsyncIterable<string>): AsyncGenerator<JsonRecord[]> {
   let head = '';
   let splitter: RecordSplitter | undefined;
   for await (const piece of pieces) {
@@ -21,4 +21,14 @@ export async function* readRecords(pieces: AsyncIterable<string>): AsyncGenerato
   }
   if (!splitter) yield (splitter = splitterFor(head)).push(head);
   yield splitter.end();
+}
+
+/**
+ * The traces of a file, unchecked, as its text streams by: JSON Lines, a JSON array or `{"traces": […]}`. The runs in
+ * any OTLP exports come last.
+ */
+export async function* readRecords(pieces: AsyncIterable<string>): AsyncGenerator<JsonRecord[]> {
+  const spans = new FileSpans();
+  for await (const records of splitRecords(pieces)) yield spans.sift(records);
+  yield* spans.runs();
 }

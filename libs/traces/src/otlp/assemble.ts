@@ -1,0 +1,147 @@
+import { LIMITS, type MappedSpan, type SentTrace, type Span } from '@agentdrift/contracts';
+import { microsToRfc3339 } from '../instant.js';
+import { meanScore } from './map-spans.js';
+import { type SpanNode, spanTree } from './span-tree.js';
+
+/** What one trace's spans come to so far. */
+export interface Assembly {
+  /**
+   * `whole`: every step leads up to the first span of its process. `callerMissing`: they all lie within one agent's
+   * invocation, whose own parent has not come. `open`: some step still lacks what it belongs to.
+   */
+  state: 'whole' | 'callerMissing' | 'open';
+  /** None for a trace with no AI spans. They are still to be checked by `decodeTrace`. */
+  runs: SentTrace[];
+}
+
+interface Group {
+  /** The named agent whose invocation this is; undefined for the steps that lie outside every named agent. */
+  head: SpanNode | undefined;
+  steps: SpanNode[];
+}
+
+/** A named agent that no other AI span of its process encloses. One that it calls in the same process is a step of it. */
+const isHead = ({ span, entry, enclosingStep }: SpanNode): boolean =>
+  !!(span.invocation && span.step && span.agent && entry) && enclosingStep?.entry !== entry;
+
+function headOf(node: SpanNode | undefined): SpanNode | undefined {
+  while (node && !isHead(node)) node = node.enclosingStep;
+  return node;
+}
+
+/**
+ * Steps outside every named agent join the one that started last before them; unless there is none, or they are what
+ * called it from another process.
+ */
+function intoGroups(steps: SpanNode[]): Group[] {
+  const heads = steps.filter(isHead);
+  const groups = new Map(heads.map((head): [SpanNode | undefined, Group] => [head, { head, steps: [] }]));
+  const looseStandAlone =
+    heads.length === 0 || heads.some(({ enclosingStep }) => enclosingStep && !headOf(enclosingStep));
+  if (looseStandAlone) groups.set(undefined, { head: undefined, steps: [] });
+  for (const step of steps) {
+    let head = heads.length > 0 ? headOf(step) : undefined;
+    if (!head && !looseStandAlone)
+      head = heads.findLast(({ span }) => span.start <= outermost(step).span.start) ?? heads[0];
+    groups.get(head)!.steps.push(step);
+  }
+  return [...groups.values()].sort((a, b) => a.steps[0]!.span.start - b.steps[0]!.span.start);
+}
+
+function outermost(node: SpanNode): SpanNode {
+  while (node.enclosingStep) node = node.enclosingStep;
+  return node;
+}
+
+/** An agent that is called as a tool does not name the run, or the name would depend on the path taken. */
+function isUnderTool({ enclosingStep }: SpanNode): boolean {
+  for (let node = enclosingStep; node; node = node.enclosingStep) if (node.span.step!.type === 'tool') return true;
+  return false;
+}
+
+/** The first value given for each key. */
+function merged<Value>(records: (Record<string, Value> | undefined)[], most: number): Record<string, Value> {
+  const entries = new Map<string, Value>();
+  for (const record of records) {
+    for (const key in record) if (!entries.has(key) && entries.size < most) entries.set(key, record[key]!);
+  }
+  return Object.fromEntries(entries);
+}
+
+function wireSpan({ span, enclosingStep }: SpanNode, members: Set<SpanNode>): Span {
+  return {
+    span_id: span.span_id,
+    parent_id: enclosingStep && members.has(enclosingStep) ? enclosingStep.span.span_id : undefined,
+    started_at: microsToRfc3339(span.start),
+    ended_at: microsToRfc3339(span.end),
+    ...span.step!,
+  };
+}
+
+function wireRun({ head, steps }: Group, runId: string, otherScores: number[]): SentTrace {
+  const members = new Set(steps);
+  const tops = steps.filter(({ enclosingStep }) => !enclosingStep || !members.has(enclosingStep));
+  const first = tops[0]!;
+  const sole = tops.length === 1 && (first.span.invocation || (first.entry && first.span.step!.type === 'custom'));
+  // The span that stands for the run: its agent, the one span around all its steps, or else its process's first span.
+  const root = head ?? (sole ? first : first.entry);
+  const lineage: MappedSpan[] = [];
+  for (let node: SpanNode | undefined = head ?? first; node; node = node.span.entry ? undefined : node.parent) {
+    lineage.push(node.span);
+  }
+  const sources = lineage.concat(steps.map(({ span }) => span));
+  const named = lineage.find(({ agent }) => agent) ?? steps.find((node) => node.span.agent && !isUnderTool(node))?.span;
+  const scores = otherScores.concat(steps.flatMap(({ span }) => span.scores ?? []));
+  const ownStep = root?.span.step;
+  return {
+    run_id: runId,
+    agent: named?.agent ?? lineage[0]!.service,
+    status: root && (ownStep?.status ?? (root.span.failed ? 'error' : 'success')),
+    incomplete: root ? undefined : true,
+    eval_score: scores.length > 0 ? meanScore(scores) : undefined,
+    started_at: root && microsToRfc3339(root.span.start),
+    ended_at: root && microsToRfc3339(root.span.end),
+    versions: merged(
+      [...sources.map(({ versions }) => versions), lineage[0]!.resource_versions],
+      LIMITS.versionFieldsPerTrace,
+    ),
+    metadata: merged(
+      sources.map(({ metadata }) => metadata),
+      LIMITS.indexedMetadataKeys,
+    ),
+    input: ownStep?.input,
+    output: ownStep?.output,
+    error: ownStep?.error,
+    spans: steps.map((node) => wireSpan(node, members)),
+  };
+}
+
+/**
+ * Builds the runs of one trace, the same for any order of its spans and any repeats among them. The first run's id is
+ * the trace id; later ones add `-2`, `-3` and so on. A run whose root is missing is marked incomplete.
+ */
+export function assembleTrace(spans: readonly MappedSpan[]): Assembly {
+  const nodes = spanTree(spans);
+  const steps = nodes.filter(({ span }) => span.step);
+  if (steps.length === 0) return { state: 'whole', runs: [] };
+  const otherScores = nodes.flatMap(({ span }) => (span.step ? [] : (span.scores ?? [])));
+  const { trace_id } = spans[0]!;
+  const runs = intoGroups(steps).map((group, index) =>
+    index === 0 ? wireRun(group, trace_id, otherScores) : wireRun(group, `${trace_id}-${index + 1}`, []),
+  );
+  if (steps.every(({ entry }) => entry)) return { state: 'whole', runs };
+  const tops = steps.filter(({ enclosingStep }) => !enclosingStep);
+  return { state: tops.length === 1 && tops[0]!.span.invocation ? 'callerMissing' : 'open', runs };
+}
+
+export function groupByTrace(
+  spans: readonly MappedSpan[],
+  into = new Map<string, MappedSpan[]>(),
+): Map<string, MappedSpan[]> {
+  for (const span of spans) {
+    const trace = into.get(span.trace_id);
+    if (trace) trace.push(span);
+    else into.set(span.trace_id, [span]);
+  }
+  return into;
+}

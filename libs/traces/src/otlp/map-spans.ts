@@ -1,0 +1,170 @@
+import { type LateScore, LIMITS, type MappedSpan, type Span } from '@agentdrift/contracts';
+import { fitSpan } from '../fit.js';
+import { storableName } from '../identifier.js';
+import { fromJson, isObject } from '../json-value.js';
+import { TraceError } from '../trace-error.js';
+import type { Role } from './dialects.js';
+import { type Facts, readFacts, unflattenList } from './facts.js';
+import { addModelCall } from './model-call.js';
+import { type Attributes, isTraceId, type OtlpRequest, type OtlpSpan } from './otlp-span.js';
+import { addUsage } from './span-usage.js';
+
+export interface MappedRequest {
+  spans: MappedSpan[];
+  /** Evaluations of other traces, which this request's spans link to. */
+  scores: LateScore[];
+  /** The reason for each span that was refused. */
+  rejected: string[];
+}
+
+type Resource = Pick<MappedSpan, 'service' | 'resource_versions' | 'metadata'>;
+
+const SERVER_KIND = 2;
+const CONSUMER_KIND = 5;
+const REMOTE_PARENT = 0x300;
+const EMBEDDING_MODEL = /embed/i;
+const FAILED_VERDICT = /^(?:error|failed)$/i;
+const ATTRIBUTE_EVENTS = /^gen_ai\.(?:content\.(?:prompt|completion)|client\.inference\.operation\.details)$/;
+const VERSION_METADATA = /^(?:\w+_version|git_commit|environment)$/;
+/** What LangChain and LangGraph note about their own workings. */
+const FRAMEWORK_METADATA = /^(?:ls_|lc_|langgraph_|checkpoint_)/;
+const LARGEST_SCORE = 1e12;
+
+function label(value: unknown): string | undefined {
+  if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') return undefined;
+  const text = String(value).slice(0, LIMITS.identifierChars);
+  return text.trim() === '' ? undefined : storableName(text).slice(0, LIMITS.identifierChars).toWellFormed();
+}
+
+function labels(entries: [string, unknown][], most: number): Record<string, string> | undefined {
+  if (entries.length === 0) return undefined;
+  const readable = entries.map(([key, value]) => [label(key), label(value)]).filter(([key, value]) => key && value);
+  return Object.fromEntries(readable.slice(0, most));
+}
+
+const entriesOf = (facts: Facts, family: 'versions' | 'metadata'): [string, unknown][] =>
+  Object.entries(facts[family]).concat((facts.families[family] ?? []).map(([path, value]) => [path.join('.'), value]));
+
+/** Versions and metadata. Free-form metadata that is named like a version field is taken as one. */
+function labelsOf(facts: Facts): Pick<MappedSpan, 'versions' | 'metadata'> {
+  const freeForm = fromJson(facts.fields.metadata);
+  const metadata = entriesOf(facts, 'metadata')
+    .concat(isObject(freeForm) ? Object.entries(freeForm) : [])
+    .filter(([key]) => !FRAMEWORK_METADATA.test(key));
+  const isVersion = ([key]: [string, unknown]): boolean => VERSION_METADATA.test(key);
+  return {
+    versions: labels(metadata.filter(isVersion).concat(entriesOf(facts, 'versions')), LIMITS.versionFieldsPerTrace),
+    metadata: labels(
+      metadata.filter((entry) => !isVersion(entry)),
+      LIMITS.indexedMetadataKeys,
+    ),
+  };
+}
+
+function describeResource(attributes: Attributes): Resource {
+  const facts = readFacts(attributes);
+  const { versions, metadata } = labelsOf(facts);
+  const service = label(facts.fields.agent) ?? label(attributes.get('service.name')) ?? 'unknown_service';
+  return { service, resource_versions: versions, metadata };
+}
+
+/** Older instrumentations name no operation, and are known by what they record. */
+function roleOf({ role, fields }: Facts, { attributes, name }: OtlpSpan): Role | undefined {
+  if (role) return role;
+  if (attributes.has('gen_ai.tool.name')) return 'tool';
+  if (name === 'agent run' && fields.agent !== undefined) return 'agent';
+  if (attributes.has('gen_ai.operation.name')) return 'chain';
+  const model = label(fields.model ?? fields.requestedModel);
+  if (model !== undefined) return EMBEDDING_MODEL.test(model) ? 'embedding' : 'llm';
+  return fields.inputTokens === undefined ? undefined : 'chain';
+}
+
+function errorOf({ events, statusMessage, attributes }: OtlpSpan): string | undefined {
+  const exception = events.findLast(({ name }) => name === 'exception')?.attributes;
+  const error = statusMessage || (exception?.get('exception.message') ?? attributes.get('error.type'));
+  return typeof error === 'string' ? error : undefined;
+}
+
+function stepOf(source: OtlpSpan, facts: Facts, role: Exclude<Role, 'ignored'>): Span {
+  const { fields } = facts;
+  const type = role === 'agent' || role === 'chain' || role === 'embedding' ? 'custom' : role;
+  const ownName = role === 'embedding' ? 'embeddings' : role === 'llm' ? undefined : label(fields.name);
+  const step: Span = { type, name: ownName ?? label(source.name) ?? type, status: 'success' };
+  const judgedFailed = typeof fields.verdict === 'string' && FAILED_VERDICT.test(fields.verdict);
+  // OpenInference has no verdict field, and marks a guardrail that tripped as an error.
+  if (judgedFailed || source.failed) step.status = role === 'guardrail' ? 'blocked' : 'error';
+  if (step.status !== 'success') step.error = errorOf(source);
+  step.model = label(fields.model ?? fields.requestedModel);
+  step.provider = label(fields.provider);
+  addUsage(step, facts);
+  if (role === 'llm') {
+    addModelCall(step, facts, source);
+    step.finish_reason = label(step.finish_reason);
+  } else if (role !== 'embedding') {
+    step.input = fields.input ?? fields.inputMessages;
+    step.output = fields.output ?? fields.outputText ?? fromJson(fields.outputMessages);
+  }
+  fitSpan(step);
+  return step;
+}
+
+function scoresOf({ events }: OtlpSpan, { families }: Facts): number[] {
+  const inEvents = events.map(({ attributes }) => attributes.get('gen_ai.evaluation.score.value'));
+  const inAttributes = unflattenList(families.scores)?.map((item) => (isObject(item) ? item.score : undefined));
+  return inEvents
+    .concat(inAttributes)
+    .filter((score): score is number => typeof score === 'number' && Math.abs(score) <= LARGEST_SCORE);
+}
+
+export const meanScore = (scores: number[]): number => scores.reduce((a, b) => a + b) / scores.length;
+
+function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]): MappedSpan {
+  for (const { name, attributes } of source.events) {
+    if (ATTRIBUTE_EVENTS.test(name)) for (const [key, value] of attributes) source.attributes.set(key, value);
+  }
+  const facts = readFacts(source.attributes);
+  const role = roleOf(facts, source);
+  const { versions, metadata } = labelsOf(facts);
+  const scores = scoresOf(source, facts);
+  const judged = scores.length > 0 ? source.linkedTraceIds.filter((id) => isTraceId(id) && id !== source.traceId) : [];
+  for (const run_id of judged) lateScores.push({ run_id, score: meanScore(scores) });
+  const { kind, flags, parentId } = source;
+  const remoteParent = kind === SERVER_KIND || kind === CONSUMER_KIND || (flags & REMOTE_PARENT) === REMOTE_PARENT;
+  const step = role && role !== 'ignored' && judged.length === 0 ? stepOf(source, facts, role) : undefined;
+  return {
+    trace_id: source.traceId,
+    span_id: source.spanId,
+    parent_id: parentId || undefined,
+    start: source.start,
+    end: source.end,
+    entry: !parentId || remoteParent || undefined,
+    invocation: role === 'agent' || undefined,
+    failed: source.failed || undefined,
+    service: resource.service,
+    agent: label(facts.fields.agent),
+    versions,
+    resource_versions: resource.resource_versions,
+    metadata: resource.metadata ? { ...resource.metadata, ...metadata } : metadata,
+    scores: scores.length > 0 && judged.length === 0 ? scores : undefined,
+    response_id: label(facts.fields.responseId),
+    step,
+  };
+}
+
+/** Translates each span out of its dialect, and cuts its text to the limits. */
+export function mapSpans({ spans, rejected }: OtlpRequest): MappedRequest {
+  const mapped: MappedRequest = { spans: [], scores: [], rejected: [...rejected] };
+  const resources = new Map<Attributes, Resource>();
+  for (const span of spans) {
+    let resource = resources.get(span.resource);
+    if (!resource) resources.set(span.resource, (resource = describeResource(span.resource)));
+    try {
+      mapped.spans.push(mapSpan(span, resource, mapped.scores));
+    } catch (error) {
+      // JSON inside an attribute can nest deeply enough to overflow the stack when it is written again.
+      if (!(error instanceof TraceError || error instanceof RangeError)) throw error;
+      mapped.rejected.push(`an attribute holds JSON nested deeper than ${LIMITS.nestingDepth} levels`);
+    }
+  }
+  return mapped;
+}
