@@ -17,5 +17,7 @@ const shared = {
 };
 
 export default {
-  projects: [{ ...shared, displayName: 'unit', testMatch: ['<rootDir>/{libs,services,apps,sdk}/*/test/**/*.test.ts'] }],
+  projects: [
+    { ...shared, displayName: 'unit', testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'] },
+  ],
 };

@@ -1,0 +1,35 @@
+import { types } from 'node:util';
+
+export type AnyFunction = (...args: never[]) => unknown;
+
+/** Puts a wrapper between a guard and its function. */
+type WrapInside = (wrap: (fn: AnyFunction) => AnyFunction) => AnyFunction;
+
+interface Description {
+  kind: 'async' | 'async generator' | 'other';
+  wrapInside?: WrapInside | undefined;
+}
+
+const descriptions = new WeakMap<AnyFunction, Description>();
+
+/** What a function is, through any of our wrappers. */
+export function describe(fn: AnyFunction): Description {
+  if (!types.isAsyncFunction(fn)) return descriptions.get(fn) ?? { kind: 'other' };
+  return { kind: types.isGeneratorFunction(fn) ? 'async generator' : 'async' };
+}
+
+/** Frameworks read a function's name, arity and properties. */
+export function disguise(wrapper: AnyFunction, fn: AnyFunction, name: string, wrapInside?: WrapInside): AnyFunction {
+  descriptions.set(wrapper, { kind: describe(fn).kind, wrapInside });
+  return Object.defineProperties(Object.assign(wrapper, fn), { name: { value: name }, length: { value: fn.length } });
+}
+
+/** Reads `(fn)`, `(name, fn)` and `(options, fn)`. */
+export function splitArguments<T>(caller: string, nameKey: keyof T, given: unknown[]): [Partial<T>, AnyFunction] {
+  const fn = given.at(-1);
+  if (typeof fn !== 'function') throw new TypeError(`${caller} takes the function last: ${caller}(options, fn).`);
+  const options = given.length > 1 ? given[0] : undefined;
+  return [(typeof options === 'string' ? { [nameKey]: options } : (options ?? {})) as Partial<T>, fn as AnyFunction];
+}
+
+export const inputOf = (args: unknown[]): unknown => (args.length > 1 ? args : args[0]);

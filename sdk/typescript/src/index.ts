@@ -1,0 +1,17 @@
+export { configure, flush, shutdown, stats } from './client.js';
+export type { EncodedTrace, Exporter, Refusal } from './delivery/exporter.js';
+export { kafkaExporter, type KafkaExporterOptions, type KafkaProducer } from './delivery/kafka.js';
+export type { Stats } from './delivery/queue.js';
+export type { Mask } from './encode.js';
+export { GuardrailBlocked } from './guardrails/blocked.js';
+export { guard, type GuardOptions } from './guardrails/guard.js';
+export { type Action, Policy, type PolicyRules, type Rule } from './guardrails/policy.js';
+export type { Usage } from './models/usage.js';
+export { wrapAnthropic, wrapOpenAI, type WrapOptions } from './models/wrap-clients.js';
+export type { AgentOptions, RunOptions } from './run-record.js';
+export type { ApprovalHandler, ApprovalRequest, Options, Versions } from './settings.js';
+export type { SpanType } from './span-record.js';
+export type { Metadata, Status } from './step.js';
+export type { Clock } from './time.js';
+export { currentRunId, llm, observe, recordUsage, run, score, setMetadata, span, tool } from './tracing.js';
+export type { LlmOptions, Run, Span, ToolOptions } from './tracing.js';

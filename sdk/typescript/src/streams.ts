@@ -1,0 +1,134 @@
+import { Readable } from 'node:stream';
+import { types } from 'node:util';
+import { unfinished } from './client.js';
+import { context } from './context.js';
+import type { Collector, Step } from './step.js';
+
+type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
+
+/** One reading of a stream, which ends its step. */
+class Reading {
+  private readonly collector: Collector;
+  private begun = false;
+  private over = false;
+
+  constructor(readonly step: Step) {
+    this.collector = step.collector();
+    if (!step.run.closed) unfinished.add(step.run);
+  }
+
+  begin(): void {
+    if (this.begun || this.over) return;
+    this.begun = true;
+    this.step.run.streamsBeingRead++;
+  }
+
+  add(chunk: unknown): void {
+    if (this.over) return;
+    this.begin();
+    this.step.run.idleMinutes = 0;
+    this.collector.add(chunk);
+  }
+
+  end(complete: boolean): void {
+    if (this.over) return;
+    this.stop(complete);
+    if (!complete) this.step.note('aborted', 'true');
+    this.step.end();
+  }
+
+  fail(error: unknown): void {
+    if (this.over) return;
+    this.stop(false);
+    this.step.fail(error);
+  }
+
+  private stop(complete: boolean): void {
+    this.over = true;
+    if (this.begun) this.step.run.streamsBeingRead--;
+    this.collector.finish(complete);
+  }
+}
+
+const replace = (owner: object, key: PropertyKey, value: unknown): object =>
+  Object.defineProperty(owner, key, { value, configurable: true, writable: true });
+
+/** A generator's body runs in its reader's context, so each step of it is put back into its own. */
+function watchIterator(reading: Reading, iterator: AnyIterator): AnyIterator {
+  const failed = (error: unknown): never => {
+    reading.fail(error);
+    throw error;
+  };
+  for (const method of ['next', 'return', 'throw'] as const) {
+    const original = iterator[method];
+    if (!original) continue;
+    const seen = (result: IteratorResult<unknown>): IteratorResult<unknown> => {
+      if (result.done) reading.end(method === 'next');
+      else reading.add(result.value);
+      return result;
+    };
+    replace(iterator, method, (...args: unknown[]) => {
+      reading.begin();
+      try {
+        const result = context.run(reading.step, Reflect.apply, original, iterator, args);
+        return typeof result.then === 'function' ? result.then(seen, failed) : seen(result);
+      } catch (error) {
+        return failed(error);
+      }
+    });
+  }
+  return iterator;
+}
+
+/** Listening would start the flow, and would swallow errors that nobody handles. */
+function watchReadable(reading: Reading, stream: Readable): object {
+  const emit = stream.emit.bind(stream);
+  return replace(stream, 'emit', (event: string, ...args: unknown[]) => {
+    if (event === 'data') reading.add(args[0]);
+    else if (event === 'error') reading.fail(args[0]);
+    else if (event === 'end' || event === 'close') reading.end(event === 'end');
+    return emit(event, ...args);
+  });
+}
+
+/** A web stream is read in ways that cannot be watched from outside, so another stands in front of it. */
+function relayWebStream(reading: Reading, stream: ReadableStream): ReadableStream {
+  let chunks: AsyncIterator<unknown> | undefined;
+  const reader = stream.getReader();
+  return new ReadableStream(
+    {
+      async pull(controller) {
+        chunks ??= watchIterator(reading, { next: () => reader.read() } as AnyIterator) as AsyncIterator<unknown>;
+        const { done, value } = await chunks.next();
+        if (done) controller.close();
+        else controller.enqueue(value);
+      },
+      cancel(reason) {
+        reading.end(false);
+        return reader.cancel(reason);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+}
+
+function watchIterable(reading: Reading, iterable: AsyncIterable<unknown>): object {
+  // The providers' streams reach `iterator` from `tee()` as well as from `for await`.
+  const key = typeof Reflect.get(iterable, 'iterator') === 'function' ? 'iterator' : Symbol.asyncIterator;
+  const open = Reflect.get(iterable, key) as (...args: unknown[]) => AnyIterator;
+  return replace(iterable, key, (...args: unknown[]) => watchIterator(reading, open.apply(iterable, args)));
+}
+
+/** If the value is a stream, gives the stream to hand to the caller; the step then ends when that does. */
+export function followStream(step: Step, value: object): object | undefined {
+  try {
+    if (Symbol.toStringTag in value && types.isGeneratorObject(value)) return watchIterator(new Reading(step), value);
+    if (!(Symbol.asyncIterator in value) || 'hasNextPage' in value) return undefined;
+    if (value instanceof Readable) return watchReadable(new Reading(step), value);
+    if (value instanceof ReadableStream) return relayWebStream(new Reading(step), value);
+    return watchIterable(new Reading(step), value as AsyncIterable<unknown>);
+  } catch {
+    // It is frozen or locked, and is recorded as a plain value.
+    return undefined;
+  }
+}
