@@ -8,7 +8,9 @@ const { paths } = (await readJson('tsconfig.base.json')).compilerOptions;
 
 async function sourceFolders(pattern) {
   const [parent, child] = pattern.split('/*/');
-  return child ? (await readdir(parent)).map((project) => join(parent, project, child)) : [pattern];
+  if (!child) return [pattern];
+  const entries = await readdir(parent, { withFileTypes: true });
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(parent, name, child));
 }
 
 async function compile(file) {
