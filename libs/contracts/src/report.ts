@@ -6,7 +6,7 @@ const instant = z.string().describe('ISO 8601');
 const sides = { baseline: z.number(), current: z.number() };
 const flagged = z.boolean().describe('It has a finding');
 
-const signalRowSchema = z.object({
+export const signalRowSchema = z.object({
   signal: z.string(),
   label: z.string(),
   unit: z.enum(UNITS),
@@ -76,7 +76,7 @@ export const versionChangeSchema = z
     field: z.string(),
     from: z.string().nullable().describe('Null when the field was not recorded before'),
     to: z.string(),
-    first_seen_at: instant.nullable(),
+    first_seen_at: instant.nullable().describe('For a rollback or a rollout, when the value took over'),
     timing: z.enum(['before', 'at', 'after']).nullable().describe('When it was first seen, against the onset'),
     runs_from_onset: known.describe('Negative when it was first seen before the onset'),
     share: known.describe('Of the runs since the onset, those that have the new value'),
@@ -118,3 +118,14 @@ export type Explanation = z.infer<typeof explanationSchema>;
 
 export const reportSchema = comparisonSchema.extend({ explanation: explanationSchema }).meta({ id: 'Report' });
 export type Report = z.infer<typeof reportSchema>;
+
+export const dimensionVerdictSchema = signalRowSchema
+  .omit({ category: true, severity: true })
+  .extend({
+    status: z.enum(DRIFT_STATUSES),
+    change: known.describe('|current - baseline| / max(|baseline|, floor)'),
+    within_noise: z.boolean().describe('The noise guard held it at `warn`'),
+    reason: z.string(),
+  })
+  .meta({ id: 'DimensionVerdict' });
+export type DimensionVerdict = z.infer<typeof dimensionVerdictSchema>;

@@ -1,7 +1,7 @@
 import type { Comparison, DriftStatus, Finding } from '@agentdrift/contracts';
 import { ARROW } from '../summary/patterns.js';
 import type { Summary } from '../summary/summary.js';
-import { enoughRuns, findChanges } from './findings.js';
+import { enoughRuns, findChanges, supportingFindings } from './findings.js';
 import { scoreFindings } from './score.js';
 import { distributions, missingSignals, patternRows, signalRows, usageRows } from './tables.js';
 
@@ -13,10 +13,13 @@ function statusOf(findings: readonly Finding[]): DriftStatus {
 /** One look at two sets of runs. At most 1 comparison in 100 of an unchanged agent has a finding. */
 export function compare(baseline: Summary, current: Summary): Comparison {
   const judged = enoughRuns(baseline.runs, current.runs);
-  const findings = judged ? findChanges(baseline, current) : [];
+  const established = judged ? findChanges(baseline, current) : [];
+  const status = judged ? statusOf(established) : 'unknown';
+  const findings =
+    status === 'drift' ? [...established, ...supportingFindings(baseline, current, established)] : established;
   const { score, categories } = scoreFindings(findings);
   return {
-    status: judged ? statusOf(findings) : 'unknown',
+    status,
     score,
     baseline_runs: baseline.runs,
     current_runs: current.runs,

@@ -3,7 +3,7 @@ import { directionOf, type Signal, SIGNALS } from '../signals.js';
 import { jensenShannon, meanShares, type Mix, twoMixes } from '../stats/divergence.js';
 import { type Moments, type Proportion, testMoments, type TestResult, twoProportions } from '../stats/two-sample.js';
 import { momentsOf, type Summary } from '../summary/summary.js';
-import { pairedRows, SHARE_SCALE, type Usage, type UsageRow } from '../summary/usage.js';
+import { pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
 import { severityOf, worstFirst } from './score.js';
 import { changeOf, describeMove, formatNumber, formatValue } from './wording.js';
 
@@ -14,10 +14,11 @@ export const enoughRuns = (baseline: number, current: number): boolean =>
 
 /** The chance of a false finding, 1 in 100, as it is split between the families of tests. */
 const BUDGET = { signals: 0.005, mixes: 0.001, presence: 0.0035, models: 0.0005 };
-/** The p-value of |z| = 3. No test is ever more lenient. */
+const FALSE_DISCOVERY_RATE = 0.05;
+/** The p-value of |z| = 3. Nothing more lenient ever decides a status. */
 export const THREE_SIGMA = 0.0027;
 
-export const LEAST_DIVERGENCE = 0.05;
+const LEAST_DIVERGENCE = 0.05;
 const LEAST_PRESENCE = { points: 0.02, relative: 0.2 };
 const MEDIUM_PRESENCE_POINTS = 0.1;
 const LEAST_NEW_MODEL_SHARE = 0.1;
@@ -30,7 +31,7 @@ const level = (budget: number, tests: number): number => Math.min(THREE_SIGMA, b
 /** Sums carry rounding, which must not decide a change that is exactly the least. */
 export const reaches = (size: number, least: number): boolean => Math.abs(size) >= least * (1 - 1e-9);
 
-export function evidenceOf(
+function evidenceOf(
   { test, statistic, p }: TestResult,
   baselineRuns: number,
   currentRuns: number,
@@ -68,25 +69,52 @@ export function signalFinding(signal: Signal, a: Moments, b: Moments, result: Te
   };
 }
 
-function signalFindings(baseline: Summary, current: Summary): Finding[] {
-  const varying = SIGNALS.flatMap((signal) => {
+interface SignalTest {
+  finding: Finding;
+  p: number;
+  large: boolean;
+}
+
+/** One test for each signal that has enough values, and is not the same in all of them. */
+function signalTests(baseline: Summary, current: Summary): SignalTest[] {
+  return SIGNALS.flatMap((signal) => {
     const a = momentsOf(baseline, signal);
     const b = momentsOf(current, signal);
-    return a && b && enoughRuns(a.n, b.n) && (a.variance > 0 || a.mean !== b.mean) ? [{ signal, a, b }] : [];
-  });
-  return varying.flatMap(({ signal, a, b }) => {
-    if (!reaches(changeOf(signal, a.mean, b.mean) ?? Infinity, signal.leastChange)) return [];
+    if (!a || !b || !enoughRuns(a.n, b.n) || (a.variance === 0 && a.mean === b.mean)) return [];
     const result = testMoments(signal.kind, a, b);
-    return result.p <= level(BUDGET.signals, varying.length) ? [signalFinding(signal, a, b, result)] : [];
+    const finding = signalFinding(signal, a, b, result);
+    return [{ finding, p: result.p, large: reaches(finding.change ?? Infinity, signal.leastChange) }];
   });
 }
 
-function mixOf(runs: number, rows: UsageRow[]): Mix {
-  return {
+function signalFindings(baseline: Summary, current: Summary): Finding[] {
+  const tests = signalTests(baseline, current);
+  return tests
+    .filter(({ p, large }) => large && p <= level(BUDGET.signals, tests.length))
+    .map(({ finding }) => finding);
+}
+
+/**
+ * Once drift is established, the question is no longer whether the agent changed but what else moved with it. Large
+ * moves that pass Benjamini and Hochberg's rule are added as `low`, so they never raise an alarm or a status.
+ */
+export function supportingFindings(baseline: Summary, current: Summary, established: readonly Finding[]): Finding[] {
+  const tests = signalTests(baseline, current).sort((x, y) => x.p - y.p);
+  const last = tests.findLastIndex(({ p }, at) => p <= (FALSE_DISCOVERY_RATE * (at + 1)) / tests.length);
+  return tests
+    .slice(0, last + 1)
+    .filter(({ finding, large }) => large && !established.some(({ signal }) => signal === finding.signal))
+    .map(({ finding }) => ({ ...finding, severity: 'low', summary: `${finding.summary}, on weaker evidence` }));
+}
+
+export function mixesOf(baseline: Usage, current: Usage): { names: string[]; a: Mix; b: Mix } {
+  const rows = pairedRows(baseline, current);
+  const mix = (runs: number, side: 1 | 2): Mix => ({
     runs,
-    shares: rows.map((row) => row[2] / SHARE_SCALE),
-    squares: rows.map((row) => row[3] / SHARE_SCALE ** 2),
-  };
+    shares: rows.map((row) => row[side][2] / SHARE_SCALE),
+    squares: rows.map((row) => row[side][3] / SHARE_SCALE ** 2),
+  });
+  return { names: rows.map(([name]) => name), a: mix(baseline.runs, 1), b: mix(current.runs, 2) };
 }
 
 const MIXES = [
@@ -97,15 +125,7 @@ const MIXES = [
 function mixFindings(baseline: Summary, current: Summary): Finding[] {
   return MIXES.flatMap(({ signal, table, category, label }): Finding[] => {
     if (!enoughRuns(baseline[table].runs, current[table].runs)) return [];
-    const rows = pairedRows(baseline[table], current[table]);
-    const a = mixOf(
-      baseline[table].runs,
-      rows.map((row) => row[1]),
-    );
-    const b = mixOf(
-      current[table].runs,
-      rows.map((row) => row[2]),
-    );
+    const { a, b } = mixesOf(baseline[table], current[table]);
     const divergence = jensenShannon(meanShares(a), meanShares(b));
     const result = twoMixes(a, b);
     if (divergence < LEAST_DIVERGENCE || result.p > level(BUDGET.mixes, MIXES.length)) return [];
@@ -127,14 +147,14 @@ function mixFindings(baseline: Summary, current: Summary): Finding[] {
   });
 }
 
-export const PRESENCE = {
+const PRESENCE = {
   tool_use: { category: 'tool', label: 'Runs that use' },
   transition: { category: 'trajectory', label: 'Runs that take' },
   model: { category: 'model', label: 'Runs on' },
 } as const;
 
 /** How many runs have a given tool, transition or model, on each side. */
-export interface Presence {
+interface Presence {
   signal: keyof typeof PRESENCE;
   subject: string;
   a: Proportion;
@@ -155,7 +175,7 @@ function presences(signal: Presence['signal'], a: Usage, b: Usage, runsA: number
 }
 
 /** Tools first, then transitions. */
-export function stepPresences(baseline: Summary, current: Summary): Presence[] {
+function stepPresences(baseline: Summary, current: Summary): Presence[] {
   const traced = [baseline.transitions.runs, current.transitions.runs] as const;
   return [
     ...presences('tool_use', baseline.tools, current.tools, ...traced),
@@ -163,7 +183,7 @@ export function stepPresences(baseline: Summary, current: Summary): Presence[] {
   ];
 }
 
-export function presenceFinding(presence: Presence, result: TestResult): Finding {
+function presenceFinding(presence: Presence, result: TestResult): Finding {
   const { signal, subject, a, b } = presence;
   const change = share(b) - share(a);
   const percent = formatValue(Math.max(share(a), share(b)), 'share');
@@ -221,7 +241,7 @@ const isLargeStepChange = (presence: Presence): boolean =>
 const isNewOrGone = ({ a, b }: Presence): boolean =>
   (reaches(share(b), LEAST_NEW_MODEL_SHARE) && share(a) <= STRAGGLERS * share(b)) || share(b) <= STRAGGLERS * share(a);
 
-/** The changes that are both large and unlikely to be noise, worst first. It is `compare` without the tables. */
+/** The changes that are both large and unlikely to be noise, worst first. They alone decide the status. */
 export function findChanges(baseline: Summary, current: Summary): Finding[] {
   const models = presences('model', baseline.models, current.models, baseline.models.runs, current.models.runs);
   return worstFirst([

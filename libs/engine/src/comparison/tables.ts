@@ -1,6 +1,6 @@
 import type { Comparison, Distribution, Finding, SignalRow, UsageComparison } from '@agentdrift/contracts';
-import { comesFromReplays, SIGNALS } from '../signals.js';
-import { twoProportions } from '../stats/two-sample.js';
+import { comesFromReplays, type Signal, SIGNALS } from '../signals.js';
+import { type Moments, twoProportions } from '../stats/two-sample.js';
 import { cutPatterns } from '../summary/patterns.js';
 import { momentsOf, type Summary } from '../summary/summary.js';
 import { binEdge } from '../summary/tally.js';
@@ -15,23 +15,29 @@ const STOPPED = 0.1;
 
 const part = (count: number | undefined, total: number): number => (total > 0 ? (count ?? 0) / total : 0);
 
+export function signalRow(
+  signal: Signal,
+  a: Moments | null,
+  b: Moments | null,
+): Omit<SignalRow, 'category' | 'severity'> {
+  return {
+    signal: signal.name,
+    label: signal.label,
+    unit: signal.unit,
+    baseline: a?.mean ?? null,
+    current: b?.mean ?? null,
+    change: a && b ? changeOf(signal, a.mean, b.mean) : null,
+    baseline_runs: a?.n ?? 0,
+    current_runs: b?.n ?? 0,
+  };
+}
+
 export function signalRows(baseline: Summary, current: Summary, findings: readonly Finding[]): SignalRow[] {
-  return SIGNALS.map((signal) => {
-    const a = momentsOf(baseline, signal);
-    const b = momentsOf(current, signal);
-    return {
-      signal: signal.name,
-      label: signal.label,
-      unit: signal.unit,
-      category: signal.category,
-      baseline: a?.mean ?? null,
-      current: b?.mean ?? null,
-      change: a && b ? changeOf(signal, a.mean, b.mean) : null,
-      baseline_runs: a?.n ?? 0,
-      current_runs: b?.n ?? 0,
-      severity: findings.find((finding) => finding.signal === signal.name)?.severity ?? null,
-    };
-  });
+  return SIGNALS.map((signal) => ({
+    ...signalRow(signal, momentsOf(baseline, signal), momentsOf(current, signal)),
+    category: signal.category,
+    severity: findings.find((finding) => finding.signal === signal.name)?.severity ?? null,
+  }));
 }
 
 export function distributions(baseline: Summary, current: Summary): Distribution[] {

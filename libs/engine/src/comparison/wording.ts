@@ -40,3 +40,12 @@ export function describeMove(
   const verb = current > baseline ? 'rose' : 'fell';
   return `${label} ${verb} from ${formatValue(baseline, unit)} to ${formatValue(current, unit)}${size}`;
 }
+
+const conjunction = new Intl.ListFormat('en-GB');
+export const listed = (parts: readonly string[]): string => conjunction.format(parts);
+
+/** As in "2026-09-16 09:42 UTC". */
+export const formatTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
+
+/** A label or a finding's summary, to go inside a sentence. "LLM calls" stays as it is. */
+export const midSentence = (text: string): string => text.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());

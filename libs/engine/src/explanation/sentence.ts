@@ -1,0 +1,51 @@
+import type { Finding, Onset, Segment, VersionChange } from '@agentdrift/contracts';
+import { formatTime, listed, midSentence } from '../comparison/wording.js';
+
+const FINDINGS_IN_SENTENCE = 2;
+const CHANGES_IN_SENTENCE = 3;
+
+export const describeVersionChange = ({ field, from, to }: VersionChange): string =>
+  `${field} ${from ?? '(not set)'} → ${to}`;
+
+/** The worst findings, one to a category. Plain signals read better than transitions or a divergence, so they lead. */
+export function whatChanged(findings: readonly Finding[]): string {
+  const plainness = ({ signal, subject, severity }: Finding): number =>
+    (severity === 'low' ? 4 : 0) +
+    (signal.endsWith('_mix') ? 3 : signal === 'transition' ? 2 : Number(subject !== null));
+  const leading = findings
+    .toSorted((a, b) => plainness(a) - plainness(b))
+    .filter(({ category }, at, sorted) => sorted.findIndex((other) => other.category === category) === at)
+    .slice(0, FINDINGS_IN_SENTENCE);
+  return listed(leading.map(({ summary }) => midSentence(summary)));
+}
+
+function withTiming(change: VersionChange): string {
+  const { timing, runs_from_onset: offset } = change;
+  const lag =
+    offset === null || timing === 'at' ? '' : ` (${Math.abs(offset)} runs ${offset < 0 ? 'earlier' : 'later'})`;
+  return describeVersionChange(change) + lag;
+}
+
+function coincidence(changes: readonly VersionChange[], where: Segment | null): string {
+  const named = (some: readonly VersionChange[]): string => listed(some.slice(0, CHANGES_IN_SENTENCE).map(withTiming));
+  const preceding = changes.filter(({ timing }) => timing !== 'after');
+  if (preceding.length > 0) return `, coinciding with ${named(preceding)}`;
+  if (where?.mix_only) return `, as more of the traffic came from ${where.field} ${where.value}`;
+  const none = changes.length > 0 ? `it began before ${named(changes)}` : 'no version changed';
+  return `; ${none}, so look at tools, retrieval data or inputs`;
+}
+
+export function driftSentence(
+  findings: readonly Finding[],
+  onset: Onset | null,
+  changes: readonly VersionChange[],
+  where: Segment | null,
+): string {
+  if (findings.length === 0) {
+    const across =
+      changes.length > 0 ? ` with ${listed(changes.slice(0, CHANGES_IN_SENTENCE).map(describeVersionChange))}` : '';
+    return `Behaviour has not changed beyond noise${across}.`;
+  }
+  const since = onset ? `Since ${formatTime(onset.at)}` : 'In the latest runs';
+  return `${since}, ${whatChanged(findings)}${coincidence(changes, where)}.`;
+}

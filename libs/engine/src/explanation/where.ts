@@ -1,0 +1,125 @@
+import type { Fingerprint, Segment } from '@agentdrift/contracts';
+import { THREE_SIGMA } from '../comparison/findings.js';
+import { formatValue } from '../comparison/wording.js';
+import { groupBy, sampleMoments, sum } from '../stats/sample.js';
+import { type Moments, twoMeans, twoProportions } from '../stats/two-sample.js';
+import { own } from '../summary/usage.js';
+import { type Feature, valuesOf } from './features.js';
+
+type Runs = readonly Fingerprint[];
+
+/** The runs on both sides, by their value of one field. */
+interface Split {
+  source: Segment['source'];
+  field: string;
+  before: Map<string | undefined, Fingerprint[]>;
+  after: Map<string | undefined, Fingerprint[]>;
+}
+
+const MOST_VALUES = 100;
+const LEAST_RUNS = 5;
+/** The rest of the traffic may move by this part of the segment's move, and the segment still holds the change. */
+const SPILL = 0.25;
+/** The part of a change that the mix must account for: alone, or when the remainder is within noise. */
+const EXPLAINED = { outright: 0.85, withinNoise: 0.6 };
+const MOST_UNSEEN_SHARE = 0.1;
+
+const momentsIn = (runs: Runs, feature: Feature): Moments => sampleMoments(valuesOf(runs, feature));
+const all = (groups: Split['before']): Fingerprint[] => [...groups.values()].flat();
+const squaredError = ({ variance, n }: Moments): number => variance / n;
+
+function splitsOf(before: Runs, after: Runs): Split[] {
+  return (['versions', 'metadata'] as const).flatMap((source) =>
+    [...new Set(after.flatMap((run) => Object.keys(run[source])))].sort().flatMap((field) => {
+      const valueOf = (run: Fingerprint): string | undefined => own(run[source], field);
+      const split = { source, field, before: groupBy(before, valueOf), after: groupBy(after, valueOf) };
+      return split.after.size <= MOST_VALUES ? [split] : [];
+    }),
+  );
+}
+
+function segmentOf(split: Split, value: string, mixOnly: boolean): Segment {
+  const { source, field } = split;
+  const [baseline, current] = [split.before, split.after].map(
+    (groups) => (groups.get(value)?.length ?? 0) / all(groups).length,
+  ) as [number, number];
+  const summary = mixOnly
+    ? `The mix of traffic moved, not the behaviour within it: ${field} ${value} went from ${formatValue(baseline, 'share')} to ${formatValue(current, 'share')} of runs.`
+    : `The change is in ${field} ${value}, which has ${formatValue(current, 'share')} of runs.`;
+  return { source, field, value, baseline_share: baseline, current_share: current, mix_only: mixOnly, summary };
+}
+
+/** Whether the old behaviour of each value, in the new proportions, gives what is seen now. */
+function mixAccountsFor(split: Split, feature: Feature): boolean {
+  const now = momentsIn(all(split.after), feature);
+  const moved = Math.abs(now.mean - momentsIn(all(split.before), feature).mean);
+  const pairs = [...split.after]
+    .map(([value, runs]) => ({ a: momentsIn(split.before.get(value) ?? [], feature), b: momentsIn(runs, feature) }))
+    .filter(({ a, b }) => a.n > 1 && b.n > 0);
+  const covered = sum(pairs.map(({ b }) => b.n));
+  if (covered === 0 || covered < (1 - MOST_UNSEEN_SHARE) * now.n) return false;
+  const predicted = sum(pairs.map(({ a, b }) => (b.n / covered) * a.mean));
+  const error = Math.sqrt(sum(pairs.map(({ a, b }) => (b.n / covered) ** 2 * (squaredError(a) + squaredError(b)))));
+  const remainder = Math.abs(now.mean - predicted);
+  return remainder <= (1 - (remainder < 3 * error ? EXPLAINED.withinNoise : EXPLAINED.outright)) * moved;
+}
+
+function mixShift(split: Split, features: readonly Feature[]): Segment | undefined {
+  const [runsBefore, runsAfter] = [all(split.before).length, all(split.after).length];
+  const [grown] = [...split.after]
+    .flatMap(([value, { length }]) => {
+      const a = { hits: split.before.get(value)?.length ?? 0, n: runsBefore };
+      return value === undefined ? [] : [{ value, ...twoProportions(a, { hits: length, n: runsAfter }) }];
+    })
+    .sort((x, y) => y.statistic - x.statistic);
+  const shifted = grown && grown.p <= THREE_SIGMA && features.every((feature) => mixAccountsFor(split, feature));
+  return shifted ? segmentOf(split, grown.value, true) : undefined;
+}
+
+/** The values whose runs moved while the others' stayed, each with the z of that contrast. */
+function holders(split: Split, feature: Feature): { split: Split; value: string; z: number }[] {
+  const values = (groups: Split['before']): [string | undefined, number[]][] =>
+    [...groups].map(([value, runs]) => [value, valuesOf(runs, feature)]);
+  const [before, after] = [values(split.before), values(split.after)];
+  const others = (side: typeof before, value: string): Moments =>
+    sampleMoments(side.flatMap(([other, numbers]) => (other === value ? [] : numbers)));
+  return after.flatMap(([value, numbers]) => {
+    if (value === undefined || numbers.length < LEAST_RUNS) return [];
+    const [restBefore, restAfter, inside] = [others(before, value), others(after, value), sampleMoments(numbers)];
+    if (restBefore.n < LEAST_RUNS || restAfter.n < LEAST_RUNS) return [];
+    const past = momentsIn(split.before.get(value) ?? [], feature);
+    // A value with no past, such as a canary, is held against the runs beside it.
+    const reference = past.n >= LEAST_RUNS ? past : restBefore;
+    const move = inside.mean - reference.mean;
+    const spill = restAfter.mean - restBefore.mean;
+    if (Math.abs(spill) > SPILL * Math.abs(move) || twoMeans(reference, inside).p > THREE_SIGMA / after.length)
+      return [];
+    const z =
+      Math.abs(move - spill) /
+      Math.sqrt(sum([inside, reference, restBefore, restAfter].map(squaredError)) + Number.EPSILON * move ** 2);
+    return z >= 3 ? [{ split, value, z }] : [];
+  });
+}
+
+/** The version or metadata value that holds the change, or whose share of traffic accounts for all of it. */
+export function whereChanged(
+  before: Runs,
+  after: Runs,
+  features: readonly Feature[],
+  segmentBy?: string | null,
+): Segment | null {
+  const [lead] = features;
+  if (!lead || before.length === 0) return null;
+  const splits = splitsOf(before, after);
+  const isChosen = ({ field }: Split): boolean => segmentBy === field;
+  for (const group of [splits.filter(isChosen), splits.filter((split) => !isChosen(split))]) {
+    for (const split of group) {
+      // More traffic on a version that behaves differently is a release, not a shift of mix.
+      const shift = (split.source === 'metadata' || isChosen(split)) && mixShift(split, features);
+      if (shift) return shift;
+    }
+    const [best] = group.flatMap((split) => holders(split, lead)).sort((a, b) => b.z - a.z);
+    if (best) return segmentOf(best.split, best.value, false);
+  }
+  return null;
+}

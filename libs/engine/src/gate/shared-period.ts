@@ -1,0 +1,36 @@
+import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
+
+/** Runs that started at one time: one run, or a time bucket's. */
+export interface Timed {
+  at: number;
+  runs: number;
+}
+
+/** Both ends are included. */
+export interface Period {
+  from: number;
+  to: number;
+}
+
+function extent(side: readonly Timed[]): Period {
+  return side.reduce(({ from, to }, { at }) => ({ from: Math.min(from, at), to: Math.max(to, at) }), {
+    from: Infinity,
+    to: -Infinity,
+  });
+}
+
+/**
+ * The period in which two versions ran side by side, so that the time of day weighs on both alike. Null when one
+ * followed the other: a brief overlap during a rollout would leave most of the candidate's runs unjudged.
+ */
+export function sharedPeriod(a: readonly Timed[], b: readonly Timed[]): Period | null {
+  const [first, second] = [extent(a), extent(b)];
+  const period = { from: Math.max(first.from, second.from), to: Math.min(first.to, second.to) };
+  const within = (side: readonly Timed[], { from, to }: Period): number =>
+    side.reduce((total, { at, runs }) => total + (at >= from && at <= to ? runs : 0), 0);
+  const sideBySide =
+    within(b, period) >= 0.9 * within(b, second) &&
+    within(a, period) >= Math.max(LEAST_BASELINE_RUNS, within(b, period) / 2);
+  // The candidate's latest runs are always judged, even when the baseline has stopped.
+  return sideBySide ? { from: period.from, to: second.to } : null;
+}

@@ -1,0 +1,76 @@
+import { type DimensionVerdict, DRIFT_STATUSES, type DriftStatus, type Finding } from '@agentdrift/contracts';
+import { reaches, signalFinding, THREE_SIGMA } from '../comparison/findings.js';
+import { worstFirst } from '../comparison/score.js';
+import { signalRow } from '../comparison/tables.js';
+import { formatValue } from '../comparison/wording.js';
+import { comesFromReplays, type Dimension, DIMENSIONS } from '../signals.js';
+import { testMoments } from '../stats/two-sample.js';
+import { momentsOf, type Summary } from '../summary/summary.js';
+
+export interface Thresholds {
+  warn_threshold: number;
+  drift_threshold: number;
+  noise_guard: boolean;
+}
+
+export interface DimensionsJudgement {
+  /** The worst of the dimensions that could be judged. */
+  status: DriftStatus;
+  dimensions: DimensionVerdict[];
+  /** One for each dimension at `drift`. */
+  findings: Finding[];
+}
+
+const percent = (share: number): string => formatValue(share, 'share');
+
+function whyUnknown(dimension: Dimension, pinned: Summary | null, hasBaseline: boolean): string {
+  if (!pinned) return 'No baseline is pinned';
+  if (comesFromReplays(dimension))
+    return `No replay completed in ${hasBaseline ? 'this period' : "the baseline's range"}`;
+  return hasBaseline ? 'No run recorded it in this period' : 'No run of the baseline recorded it';
+}
+
+function judge(
+  dimension: Dimension,
+  pinned: Summary | null,
+  current: Summary,
+  thresholds: Thresholds,
+): [DimensionVerdict, Finding?] {
+  const a = pinned && momentsOf(pinned, dimension);
+  const b = momentsOf(current, dimension);
+  const change = a && b ? Math.abs(b.mean - a.mean) / Math.max(Math.abs(a.mean), dimension.floor) : null;
+  const verdict = (status: DriftStatus, reason: string, withinNoise = false): DimensionVerdict => ({
+    ...signalRow(dimension, a, b),
+    status,
+    change,
+    within_noise: withinNoise,
+    reason,
+  });
+  if (!a || !b || change === null) return [verdict('unknown', whyUnknown(dimension, pinned, a !== null))];
+
+  const warn = thresholds.warn_threshold;
+  const drift = Math.max(warn, thresholds.drift_threshold);
+  const moved = `A change of ${percent(change)}`;
+  if (change === 0) return [verdict('stable', 'No change')];
+  if (!reaches(change, warn)) return [verdict('stable', `${moved} is below the warn threshold of ${percent(warn)}`)];
+  if (!reaches(change, drift)) return [verdict('warn', `${moved} reaches the warn threshold of ${percent(warn)}`)];
+
+  const reason = `${moved} reaches the drift threshold of ${percent(drift)}`;
+  const testable = dimension.kind === 'rate' || Math.min(a.n, b.n) > 1;
+  const result = testable ? testMoments(dimension.kind, a, b) : { test: 'none', statistic: NaN, p: 1 };
+  if (thresholds.noise_guard && result.p > THREE_SIGMA)
+    return [verdict('warn', `${reason}, but is within noise`, true)];
+  const severity = reaches(change, 2 * drift) ? 'high' : 'medium';
+  return [verdict('drift', reason), { ...signalFinding(dimension, a, b, result), severity, rule: 'threshold' }];
+}
+
+/** The nine dimensions against a pinned baseline. */
+export function judgeDimensions(pinned: Summary | null, current: Summary, thresholds: Thresholds): DimensionsJudgement {
+  const judged = DIMENSIONS.map((dimension) => judge(dimension, pinned, current, thresholds));
+  const dimensions = judged.map(([verdict]) => verdict);
+  return {
+    status: DRIFT_STATUSES.findLast((status) => dimensions.some((verdict) => verdict.status === status))!,
+    dimensions,
+    findings: worstFirst(judged.flatMap(([, finding]) => finding ?? [])),
+  };
+}
