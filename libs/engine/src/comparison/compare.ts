@@ -2,7 +2,7 @@ import type { Comparison, DriftStatus, Finding } from '@agentdrift/contracts';
 import { ARROW } from '../summary/patterns.js';
 import type { Summary } from '../summary/summary.js';
 import { enoughRuns, findChanges, supportingFindings } from './findings.js';
-import { scoreFindings } from './score.js';
+import { scoreFindings, worstFirst } from './score.js';
 import { distributions, missingSignals, patternRows, signalRows, usageRows } from './tables.js';
 
 function statusOf(findings: readonly Finding[]): DriftStatus {
@@ -16,7 +16,9 @@ export function compare(baseline: Summary, current: Summary): Comparison {
   const established = judged ? findChanges(baseline, current) : [];
   const status = judged ? statusOf(established) : 'unknown';
   const findings =
-    status === 'drift' ? [...established, ...supportingFindings(baseline, current, established)] : established;
+    status === 'drift'
+      ? worstFirst([...established, ...supportingFindings(baseline, current, established)])
+      : established;
   const { score, categories } = scoreFindings(findings);
   return {
     status,

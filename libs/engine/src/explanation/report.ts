@@ -76,7 +76,7 @@ export function reportVersions(field: string, a: string, b: string, summaryA: Su
     runs_from_onset: null,
     share: null,
   };
-  const what = findings.length > 0 ? whatChanged(findings) : 'behaviour did not change beyond noise';
+  const what = findings.length > 0 ? whatChanged(findings, [change]) : 'behaviour did not change beyond noise';
   const explanation: Explanation = {
     summary: status === 'unknown' ? tooFewRuns(comparison) : `Across ${describeVersionChange(change)}, ${what}.`,
     onset: null,

@@ -8,7 +8,10 @@ export const describeVersionChange = ({ field, from, to }: VersionChange): strin
   `${field} ${from ?? '(not set)'} → ${to}`;
 
 /** The worst findings, one to a category. Plain signals read better than transitions or a divergence, so they lead. */
-export function whatChanged(findings: readonly Finding[]): string {
+export function whatChanged(all: readonly Finding[], changes: readonly VersionChange[]): string {
+  // The sentence names a change of model as a version, and need not say it twice.
+  const behaviour = all.filter(({ signal }) => signal !== 'model');
+  const findings = behaviour.length > 0 && changes.some(({ field }) => field === 'model') ? behaviour : all;
   const plainness = ({ signal, subject, severity }: Finding): number =>
     (severity === 'low' ? 4 : 0) +
     (signal.endsWith('_mix') ? 3 : signal === 'transition' ? 2 : Number(subject !== null));
@@ -47,5 +50,5 @@ export function driftSentence(
     return `Behaviour has not changed beyond noise${across}.`;
   }
   const since = onset ? `Since ${formatTime(onset.at)}` : 'In the latest runs';
-  return `${since}, ${whatChanged(findings)}${coincidence(changes, where)}.`;
+  return `${since}, ${whatChanged(findings, changes)}${coincidence(changes, where)}.`;
 }

@@ -1,0 +1,101 @@
+import {
+  DAY_MS,
+  DEFAULT_ENVIRONMENT,
+  type Fingerprint,
+  type Gate,
+  HOUR_MS,
+  isoTime,
+  MINUTE_MS,
+  SECOND_MS,
+} from '@agentdrift/contracts';
+import {
+  formatTime,
+  gateMarkdown,
+  judgeGate,
+  sharedPeriod,
+  summarise,
+  type Summary,
+  type Timed,
+} from '@agentdrift/engine';
+import { decodeTrace, epochMillis, fingerprintTrace, parseInstant, TraceError } from '@agentdrift/traces';
+import { CliError } from '../cli-error.js';
+import { printable } from '../render/terminal.js';
+import { fileLabel, readTraceFile } from '../trace-files.js';
+
+export interface GateFileOptions {
+  since?: string;
+  environment?: string;
+  agent?: string;
+}
+
+const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
+const MOST_LISTED = 10;
+
+/** Unix milliseconds, from a time or from how long ago it was. A time with no zone is UTC, as in a trace. */
+export function parseSince(text: string, now: number): number {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*([smhd])$/i.exec(text.trim()) ?? [];
+  if (unit) return now - Number(amount) * UNIT_MS[unit.toLowerCase()]!;
+  const instant = parseInstant(text) ?? parseInstant(`${text}T00:00`);
+  if (instant) return epochMillis(instant);
+  throw new CliError(
+    `--since takes a time such as 2026-09-16T09:00Z, or a length such as 30m, 24h or 7d, not "${printable(text)}".`,
+  );
+}
+
+/** A bad trace is reported and left out. A run that is in the file twice counts once. */
+async function readRuns(path: string, now: number): Promise<Fingerprint[]> {
+  const runs = new Map<string, Fingerprint>();
+  let skipped = 0;
+  for await (const records of readTraceFile(path)) {
+    for (const record of records) {
+      const trace = record.problem === undefined ? decodeTrace(record.value) : new TraceError(null, record.problem);
+      if (!(trace instanceof TraceError)) runs.set(trace.run_id, fingerprintTrace(trace, now));
+      else if (++skipped <= MOST_LISTED)
+        console.error(printable(`${fileLabel(path)}, line ${record.line}: ${trace.message}`));
+    }
+  }
+  if (skipped > 0 && runs.size === 0) throw new CliError(`There is no valid trace in ${fileLabel(path)}.`);
+  if (skipped > 0) console.error(`Left out ${skipped} of the traces in ${fileLabel(path)}.`);
+  return [...runs.values()];
+}
+
+function only(
+  runs: Fingerprint[],
+  field: 'agent' | 'environment',
+  chosen: string | undefined,
+  path: string,
+): Fingerprint[] {
+  const found = [...new Set(runs.map((run) => run[field]))];
+  if (found.length === 0 || (chosen === undefined && found.length === 1)) return runs;
+  const value = chosen ?? (field === 'environment' ? DEFAULT_ENVIRONMENT : undefined);
+  if (value !== undefined && found.includes(value)) return runs.filter((run) => run[field] === value);
+  const problem = chosen === undefined ? `has more than one ${field}` : `has no run of the ${field} ${chosen}`;
+  throw new CliError(
+    printable(`${fileLabel(path)} ${problem}. Choose with --${field}: ${found.slice(0, MOST_LISTED).join(', ')}`),
+  );
+}
+
+export async function gateFiles(
+  baseline: string,
+  candidate: string,
+  options: GateFileOptions,
+  now: number,
+): Promise<{ gate: Gate; markdown: string }> {
+  if (baseline === '-' && candidate === '-') throw new CliError('Only one of the two files can be standard input.');
+  const since = options.since === undefined ? -Infinity : parseSince(options.since, now);
+  async function select(path: string): Promise<Fingerprint[]> {
+    const ofAgent = only(await readRuns(path, now), 'agent', options.agent, path);
+    return only(ofAgent, 'environment', options.environment, path).filter((run) => run.started_at >= since);
+  }
+  const [a, b] = [await select(baseline), await select(candidate)];
+
+  const timed = (runs: Fingerprint[]): Timed[] => runs.map((run) => ({ at: run.started_at, runs: 1 }));
+  const period = sharedPeriod(timed(a), timed(b));
+  const judged = (runs: Fingerprint[]): Summary =>
+    summarise(period ? runs.filter(({ started_at }) => started_at >= period.from && started_at <= period.to) : runs);
+  const gate = judgeGate(judged(a), judged(b));
+  const markdown = gateMarkdown(gate, { baseline: fileLabel(baseline), candidate: fileLabel(candidate) });
+  if (!period || gate.baseline_runs + gate.current_runs === a.length + b.length) return { gate, markdown };
+  const [from, to] = [period.from, period.to].map((time) => formatTime(isoTime(time)));
+  return { gate, markdown: `${markdown}\nOnly the runs from ${from} to ${to} count, when the two ran side by side.\n` };
+}
