@@ -1,3 +1,4 @@
+export * from './episode.js';
 export * from './finding.js';
 export * from './fingerprint.js';
 export * from './gate.js';

@@ -12,3 +12,5 @@ export * from './gate/judge-gate.js';
 export * from './gate/markdown.js';
 export * from './gate/shared-period.js';
 export * from './thresholds/judge-dimensions.js';
+export * from './episodes/index.js';
+export * from './watch/index.js';

@@ -19,7 +19,7 @@ const FALSE_DISCOVERY_RATE = 0.05;
 export const THREE_SIGMA = 0.0027;
 
 const LEAST_DIVERGENCE = 0.05;
-const LEAST_PRESENCE = { points: 0.02, relative: 0.2 };
+export const LEAST_PRESENCE = { points: 0.02, relative: 0.2 };
 const MEDIUM_PRESENCE_POINTS = 0.1;
 const LEAST_NEW_MODEL_SHARE = 0.1;
 /** A model still counts as new, or gone, beside a few runs from the other side of its release. */
@@ -183,7 +183,7 @@ function stepPresences(baseline: Summary, current: Summary): Presence[] {
   ];
 }
 
-function presenceFinding(presence: Presence, result: TestResult): Finding {
+export function presenceFinding(presence: Presence, result: TestResult): Finding {
   const { signal, subject, a, b } = presence;
   const change = share(b) - share(a);
   const percent = formatValue(Math.max(share(a), share(b)), 'share');
@@ -220,7 +220,11 @@ function distinctCounts(candidates: Presence[]): Presence[] {
   return candidates.filter(({ a, b }) => !seen.has(`${a.hits} ${b.hits}`) && seen.add(`${a.hits} ${b.hits}`));
 }
 
-function presenceFindings(candidates: Presence[], budget: number, isLarge: (presence: Presence) => boolean): Finding[] {
+export function presenceFindings(
+  candidates: Presence[],
+  budget: number,
+  isLarge: (presence: Presence) => boolean,
+): Finding[] {
   const testable = candidates.filter(couldBeSignificant);
   const reported = { tool_use: 0, transition: 0, model: 0 };
   return testable
@@ -238,7 +242,7 @@ function presenceFindings(candidates: Presence[], budget: number, isLarge: (pres
 const isLargeStepChange = (presence: Presence): boolean =>
   reaches(moved(presence), Math.max(LEAST_PRESENCE.points, LEAST_PRESENCE.relative * share(presence.a)));
 
-const isNewOrGone = ({ a, b }: Presence): boolean =>
+export const isNewOrGone = ({ a, b }: Pick<Presence, 'a' | 'b'>): boolean =>
   (reaches(share(b), LEAST_NEW_MODEL_SHARE) && share(a) <= STRAGGLERS * share(b)) || share(b) <= STRAGGLERS * share(a);
 
 /** The changes that are both large and unlikely to be noise, worst first. They alone decide the status. */

@@ -1,0 +1,68 @@
+import { DAY_MS, type Fingerprint } from '@agentdrift/contracts';
+import { readRow, type Row } from './channels.js';
+import { type PackedRuns, packRuns, unpackRows } from './packing.js';
+import { Releases, type ReleasesState } from './releases.js';
+import { Rhythm, type RhythmState } from './rhythm.js';
+import { scatter } from './sampler.js';
+import { Track } from './track.js';
+
+const RECENT_RUNS = { calm: 1250, drifting: 625 };
+const DROPPED_AT_ONCE = 125;
+/** A run that is `age` runs old stays in the archive with a chance of this over its age: 230 for each tenfold of age. */
+const ARCHIVE_DENSITY = 100;
+export const MEMORY_MS = 30 * DAY_MS;
+
+export interface HistoryState {
+  judged: number;
+  recent: PackedRuns;
+  archive: PackedRuns;
+  rhythm: RhythmState;
+  releases: ReleasesState;
+}
+
+/** What the watch remembers of an agent's runs. */
+export class History {
+  /** How many runs it has been given. */
+  judged: number;
+  /** The latest runs of the present behaviour: in an episode, those since the onset. */
+  recent: Track;
+  /** Older normal runs, ever thinner with age. */
+  archive: Row[];
+  readonly rhythm: Rhythm;
+  readonly releases: Releases;
+
+  constructor(state?: HistoryState) {
+    this.judged = state?.judged ?? 0;
+    this.recent = new Track(state && unpackRows(state.recent));
+    this.archive = state ? unpackRows(state.archive) : [];
+    this.rhythm = new Rhythm(state?.rhythm);
+    this.releases = new Releases(state?.releases);
+  }
+
+  save(): HistoryState {
+    return {
+      judged: this.judged,
+      recent: packRuns(this.recent.rows),
+      archive: packRuns(this.archive),
+      rhythm: this.rhythm.save(),
+      releases: this.releases.save(),
+    };
+  }
+
+  add(run: Fingerprint, drifting: boolean): Row {
+    const row = readRow(run, this.judged++);
+    this.recent.push(row);
+    this.rhythm.add(row);
+    this.releases.add(row);
+    const excess = this.recent.length - RECENT_RUNS[drifting ? 'drifting' : 'calm'];
+    if (excess < DROPPED_AT_ONCE) return row;
+    const dropped = this.recent.drop(excess);
+    if (drifting) return row;
+    this.archive = [...this.archive, ...dropped].filter(
+      (old) =>
+        scatter(old.place) * (row.place - old.place) < ARCHIVE_DENSITY &&
+        run.started_at - old.run.started_at < MEMORY_MS,
+    );
+    return row;
+  }
+}

@@ -1,0 +1,2 @@
+export * from './look.js';
+export { LATENESS_RUNS, type Look, type LookSettings, type WatchState } from './watch.js';

@@ -1,0 +1,156 @@
+import { isNewOrGone, LEAST_BASELINE_RUNS, LEAST_PRESENCE } from '../comparison/findings.js';
+import type { Signal } from '../signals.js';
+import { type Channel, fromScore, type Measure, MEASURES, ONE, type Tail, toScore } from './channels.js';
+import { clustering, evidenceBetween, roughEvidence } from './evidence.js';
+import { moveWithinSegments } from './mix.js';
+import { type Phases, phasesOf, type Rhythm } from './rhythm.js';
+import { meanOf, rowsOf, type Slice, standardError, type Sums, sumsOf } from './track.js';
+
+export const LEAST_RECORDED_RUNS = 8;
+const LEAST_COUNT_CHANGE = 0.05;
+const RAREST_TAIL = 0.03;
+/** Standard errors by which a move must pass the least change, where smaller real moves are to be expected. */
+const MARGIN = 2;
+const LEAST_EVIDENCE_WITHIN_SEGMENTS = 0.75;
+
+/** A channel that moved by enough to matter, and the evidence that it is no noise. */
+export interface Shift {
+  channel: Channel;
+  /** Of the mean score. */
+  move: number;
+  evidence: number;
+}
+
+/** Two sets of runs to tell apart. */
+export class Contrast {
+  private timing?: [Phases, Phases];
+
+  constructor(
+    readonly baseline: Slice,
+    readonly current: Slice,
+  ) {}
+
+  get phases(): [Phases, Phases] {
+    return (this.timing ??= [phasesOf(this.baseline), phasesOf(this.current)]);
+  }
+
+  /** Every measure, and every trait of either side. */
+  get channels(): Channel[] {
+    const traits = new Map([...this.baseline.track.traits, ...this.current.track.traits]);
+    return [...MEASURES, ...[...traits.keys()].sort().map((key) => traits.get(key)!.trait)];
+  }
+}
+
+export interface Standards {
+  rhythm: Rhythm;
+  /** The field whose mix may shift without it being drift. */
+  segmentBy: string | null;
+  /** The version field of an accepted change, whose known values may shift in the same way as it rolls out. */
+  acceptedField: string | null;
+  /** Set while a baseline is pinned: it then takes the place of the dimensions' least changes. */
+  driftThreshold: number | null;
+}
+
+export function rawMean({ read }: Measure, slice: Slice): number {
+  const values = rowsOf(slice).flatMap(({ run }) => read(run) ?? []);
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
+
+/** Decides whether a move is a change: large, beyond the agent's rhythm and mix of traffic, and no noise. */
+export class Judge {
+  constructor(readonly standards: Standards) {}
+
+  /** The least move from a mean score that matters, as a positive score. */
+  leastMove(channel: Channel, from: number, direction: number): number {
+    if (channel.kind !== 'measure') return Math.max(ONE * LEAST_PRESENCE.points, LEAST_PRESENCE.relative * from);
+    const level = fromScore(channel, from);
+    const target = level + direction * this.leastDifference(channel.signal, level);
+    return target < 0 && channel.offset !== null ? Infinity : Math.abs(toScore(channel, target) - from);
+  }
+
+  shift(channel: Channel, contrast: Contrast, leastEvidence: number): Shift | null {
+    const { baseline, current } = contrast;
+    const [a, b] = [sumsOf(channel, baseline), sumsOf(channel, current)];
+    if (a.n < LEAST_BASELINE_RUNS || b.n < LEAST_RECORDED_RUNS) return null;
+    const rough = roughEvidence(channel, a, b, leastEvidence / 2);
+    const move = meanOf(b) - meanOf(a);
+    if (rough < leastEvidence / 2 || !this.isLarge(channel, a, b, move)) return null;
+    const unusual = move - Math.sign(move) * this.rhythmAllowance(channel, contrast, move);
+    if (unusual * move <= 0 || !this.isLarge(channel, a, b, unusual)) return null;
+    if (channel.kind === 'tail' && !this.isCostlyTail(channel, contrast, a, move)) return null;
+    let evidence = evidenceBetween(channel, baseline, current) * (unusual / move) ** 2;
+    if (evidence >= leastEvidence) evidence /= clustering(channel, baseline);
+    if (evidence < leastEvidence || this.isMixShift(channel, contrast, move, leastEvidence)) return null;
+    return { channel, move, evidence };
+  }
+
+  /** A quick check that the move, less the rhythm's, is at least a part of the least that matters. */
+  couldMatter(channel: Channel, contrast: Contrast, part: number): boolean {
+    const from = meanOf(sumsOf(channel, contrast.baseline));
+    const move = meanOf(sumsOf(channel, contrast.current)) - from;
+    const least = part * this.leastMove(channel, from, Math.sign(move));
+    return Math.abs(move) >= least && Math.abs(this.seasonalMove(channel, contrast)) >= least;
+  }
+
+  /** Strongest first. */
+  shifts(contrast: Contrast, leastEvidence: number): Shift[] {
+    return contrast.channels
+      .flatMap((channel) => this.shift(channel, contrast, leastEvidence) ?? [])
+      .sort((x, y) => y.evidence - x.evidence);
+  }
+
+  /** The move of the mean score, less what is usual between those times of day or week. */
+  seasonalMove(channel: Channel, contrast: Contrast): number {
+    const { rhythm } = this.standards;
+    const move = meanOf(sumsOf(channel, contrast.current)) - meanOf(sumsOf(channel, contrast.baseline));
+    return rhythm.knows(channel) ? move - rhythm.usualMove(channel, ...contrast.phases) : move;
+  }
+
+  private isPinned({ floor }: Signal): boolean {
+    return floor !== undefined && this.standards.driftThreshold !== null;
+  }
+
+  private leastDifference(signal: Signal, level: number): number {
+    if (this.isPinned(signal)) return this.standards.driftThreshold! * Math.max(Math.abs(level), signal.floor!);
+    if (signal.kind === 'rate') return signal.leastChange;
+    return Math.max(signal.leastChange * Math.abs(level), signal.unit === 'count' ? LEAST_COUNT_CHANGE : 0);
+  }
+
+  private isLarge(channel: Channel, a: Sums, b: Sums, move: number): boolean {
+    if (channel.kind === 'trait' && channel.family === 'model') {
+      return isNewOrGone({ a: { hits: meanOf(a), n: ONE }, b: { hits: meanOf(a) + move, n: ONE } });
+    }
+    const pinned = channel.kind === 'measure' && this.isPinned(channel.signal);
+    if (pinned && channel.per) return false;
+    // A provider's latency wanders by some percent all the time.
+    const wanders = channel.kind === 'measure' && channel.signal.unit === 'ms';
+    const margin = pinned || wanders ? MARGIN * standardError(a, b) : 0;
+    return Math.abs(move) - margin >= this.leastMove(channel, meanOf(a), Math.sign(move));
+  }
+
+  private rhythmAllowance(channel: Channel, contrast: Contrast, move: number): number {
+    const { rhythm } = this.standards;
+    return rhythm.knows(channel) ? rhythm.largestMove(channel, ...contrast.phases, Math.sign(move)) : 0;
+  }
+
+  /** A tail matters when such runs were rare, and now move the signal's mean by more than the rhythm does. */
+  private isCostlyTail({ measure }: Tail, contrast: Contrast, a: Sums, move: number): boolean {
+    if (move < 0) return true;
+    const usual = rawMean(measure, contrast.baseline) * Math.exp(this.rhythmAllowance(measure, contrast, 1) / ONE);
+    const rise = rawMean(measure, contrast.current) - usual;
+    return meanOf(a) <= ONE * RAREST_TAIL && rise >= this.leastDifference(measure.signal, usual);
+  }
+
+  private isMixShift(channel: Channel, { baseline, current }: Contrast, move: number, leastEvidence: number): boolean {
+    const { segmentBy, acceptedField } = this.standards;
+    return [segmentBy, acceptedField].some((field) => {
+      if (field === null) return false;
+      const within = moveWithinSegments(channel, baseline, current, field);
+      if (field !== segmentBy && within.knownShare < 1) return false;
+      const least = this.leastMove(channel, meanOf(sumsOf(channel, baseline)), Math.sign(move));
+      return (
+        within.move * Math.sign(move) < least / 2 || within.evidence < LEAST_EVIDENCE_WITHIN_SEGMENTS * leastEvidence
+      );
+    });
+  }
+}

@@ -1,0 +1,175 @@
+import { byStart, type Finding, type Fingerprint, HOUR_MS, type WatchSettings } from '@agentdrift/contracts';
+import { describeEpisode, type WatchedEpisode } from '../episodes/describe.js';
+import type { EpisodeRecord } from '../episodes/drift.js';
+import { Detector, type DetectorState } from './detector.js';
+import { type PackedRuns, packRuns, unpackRuns } from './packing.js';
+import { Sampler, type SamplerState, scatter } from './sampler.js';
+import { type Standing, standingOf } from './status.js';
+
+/** The allowance for lateness: a run takes its place in order while at most this many judged runs started after it. */
+export const LATENESS_RUNS = 300;
+const MOST_LATE_RUNS_PER_LOOK = 100;
+/** A late run that ended this long before the allowance is history being filled in, and is not the present behaviour. */
+const HISTORY_MS = HOUR_MS;
+const SHARE_MEMORY_RUNS = 2000;
+const DEFAULT_DRIFT_THRESHOLD = 0.5;
+/** An open episode is described anew each time that it has grown by this factor. */
+const GROWTH = 1.1;
+
+export interface LookSettings extends WatchSettings {
+  warn_threshold?: number;
+  drift_threshold?: number;
+}
+
+interface Reported {
+  ordinal: number;
+  resolved: boolean;
+  /** Differs when the episode needs describing again. */
+  digest: string;
+}
+
+/** Plain JSON. Only the engine reads it. */
+export interface WatchState {
+  /** After the committed runs, whose order is final. */
+  detector: DetectorState;
+  sampler: SamplerState;
+  lastCommitted: Pick<Fingerprint, 'started_at' | 'run_id'> | null;
+  /** The latest runs, which each look judges again in their order so far. */
+  tail: PackedRuns;
+  /** Arrivals that would take back a reported outcome, while they wait for the rest of their batch. */
+  withheld: { since: number; runs: PackedRuns } | null;
+  /** The share of recent arrivals that the sample took. */
+  sampledShare: number;
+  reported: Reported[];
+  openFindings: Finding[];
+}
+
+export interface Look extends Standing {
+  state: WatchState;
+  /** Those that this look opened or changed, oldest first. */
+  episodes: WatchedEpisode[];
+  /** Arrivals beyond the allowance for lateness. Many of them mean a backfill, which calls for a replay. */
+  too_late: number;
+}
+
+export const packTail = (runs: readonly Fingerprint[]): PackedRuns => packRuns(runs.map((run) => ({ run, place: 0 })));
+export const unpackTail = (packed: PackedRuns): Fingerprint[] => unpackRuns(packed).map(({ run }) => run);
+
+function reportOf({ drift, resolution, since, thresholdFindings }: EpisodeRecord): Reported {
+  const age = since.at(-1)!.place - drift.settledPlace;
+  const progress = resolution ?? [
+    age < 100 ? age : `${Math.floor(Math.log(age) / Math.log(GROWTH))}`,
+    thresholdFindings,
+  ];
+  return {
+    ordinal: drift.opened.ordinal,
+    resolved: resolution !== null,
+    digest: JSON.stringify([drift.onset, drift.opened, progress]),
+  };
+}
+
+const idNumber = ({ run_id }: Fingerprint): number =>
+  Array.from(run_id).reduce((hash, character) => Math.imul(hash, 31) + character.codePointAt(0)!, 0);
+
+/** The watch of one agent and environment, between reading its state and writing it again. */
+export class Watch {
+  readonly detector: Detector;
+  private readonly sampler: Sampler;
+  private lastCommitted: WatchState['lastCommitted'];
+  private tail: Fingerprint[];
+  private sampledShare: number;
+  private tooLate = 0;
+  private reported: Reported[];
+
+  constructor(
+    settings: LookSettings,
+    private readonly state: WatchState | null = null,
+  ) {
+    const threshold = Math.max(settings.warn_threshold ?? 0, settings.drift_threshold ?? DEFAULT_DRIFT_THRESHOLD);
+    this.detector = new Detector({ ...settings, drift_threshold: threshold }, state?.detector);
+    this.sampler = new Sampler(state?.sampler);
+    this.lastCommitted = state?.lastCommitted ?? null;
+    this.tail = state ? unpackTail(state.tail) : [];
+    this.sampledShare = state?.sampledShare ?? 1;
+    this.reported = state?.reported ?? [];
+  }
+
+  /** Takes runs in any order. */
+  add(arrivals: readonly Fingerprint[]): void {
+    const edge = this.lastCommitted as Fingerprint | null;
+    const late = edge ? arrivals.filter((run) => byStart(run, edge) < 0) : [];
+    const timely = late.length > 0 ? arrivals.filter((run) => byStart(run, edge!) >= 0) : arrivals;
+    if (late.length > 0) this.addLate(late, edge!.started_at);
+    const sampler = new Sampler(this.sampler.save());
+    const sample = this.tail.concat(timely).sort(byStart).filter((run) => sampler.admits(run)); // prettier-ignore
+    const weight = Math.max(SHARE_MEMORY_RUNS, timely.length);
+    this.sampledShare += (sample.length - this.tail.length - this.sampledShare * timely.length) / weight;
+    this.tail = sample;
+    this.commit(sample.length - LATENESS_RUNS);
+  }
+
+  /** Makes the order of the oldest runs of the tail final; of all of them by default. */
+  commit(count = this.tail.length): void {
+    for (const run of this.tail.splice(0, Math.max(0, count))) {
+      this.sampler.admits(run);
+      this.detector.add(run);
+      this.lastCommitted = run;
+    }
+  }
+
+  /** Describes the episodes that the committed runs have ended, unless they were reported as they are. */
+  takeEnded(): WatchedEpisode[] {
+    const ended = this.detector.ended.splice(0);
+    const described = this.describeChanged(ended);
+    this.reported = this.reported.filter(({ ordinal }) => !ended.some(({ drift }) => drift.opened.ordinal === ordinal));
+    return described;
+  }
+
+  /** Judges the tail too, after which the watch is spent. Null if that would take back a reported outcome. */
+  finish(): Look | null {
+    const { detector, lastCommitted } = this;
+    const committed = this.takeEnded();
+    const saved = {
+      detector: detector.save(),
+      sampler: this.sampler.save(),
+      lastCommitted: lastCommitted && { started_at: lastCommitted.started_at, run_id: lastCommitted.run_id },
+      tail: packTail(this.tail),
+    };
+    for (const run of this.tail) detector.add(run);
+    const open = detector.openEpisode;
+    const records = [...detector.ended, ...(open ? [open] : [])];
+    const reported = records.map(reportOf);
+    const stands = (old: Reported): boolean =>
+      reported.some(({ ordinal, resolved }) => ordinal === old.ordinal && (resolved || !old.resolved));
+    if (!this.reported.every(stands)) return null;
+    const episodes = [...committed, ...this.describeChanged(records)];
+    const openFindings = open
+      ? (episodes.find(({ resolution }) => !resolution)?.findings ?? this.state!.openFindings)
+      : [];
+    return {
+      ...standingOf(detector),
+      ...(open && { findings: openFindings }),
+      state: { ...saved, withheld: null, sampledShare: this.sampledShare, reported, openFindings },
+      episodes,
+      too_late: this.tooLate,
+    };
+  }
+
+  private describeChanged(records: readonly EpisodeRecord[]): WatchedEpisode[] {
+    return records
+      .filter((record) => !this.reported.some(({ digest }) => digest === reportOf(record).digest))
+      .map((record) => describeEpisode(record, this.detector.judge));
+  }
+
+  /** Long runs always arrive late, and they are the runaway ones, so they are judged in the same share as the others. */
+  private addLate(late: readonly Fingerprint[], edge: number): void {
+    this.tooLate += late.length;
+    const { drift } = this.detector;
+    const onset = drift ? Date.parse(drift.onset.at) : -Infinity;
+    const share = Math.min(this.sampledShare, MOST_LATE_RUNS_PER_LOOK / late.length);
+    for (const run of late.toSorted(byStart)) {
+      const isPresent = run.started_at >= onset && run.started_at + (run.latency_ms ?? 0) >= edge - HISTORY_MS;
+      if (isPresent && scatter(idNumber(run)) < share) this.detector.add(run);
+    }
+  }
+}
