@@ -14,4 +14,4 @@ export { assembleTrace, type Assembly, groupByTrace } from './otlp/assemble.js';
 export { decodeOtlpJson, isOtlpJson } from './otlp/decode-json.js';
 export { decodeOtlpProtobuf } from './otlp/decode-protobuf.js';
 export { type MappedRequest, mapSpans } from './otlp/map-spans.js';
-export { OtlpError } from './otlp/otlp-span.js';
+export { OtlpError, type OtlpRequest } from './otlp/otlp-span.js';

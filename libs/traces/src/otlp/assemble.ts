@@ -10,6 +10,8 @@ export interface Assembly {
    * invocation, whose own parent has not come. `open`: some step still lacks what it belongs to.
    */
   state: 'whole' | 'callerMissing' | 'open';
+  /** When the earliest step that lacks its root started, in Unix microseconds; Infinity for a whole trace. */
+  openSince: number;
   /** None for a trace with no AI spans. They are still to be checked by `decodeTrace`. */
   runs: SentTrace[];
 }
@@ -123,15 +125,16 @@ function wireRun({ head, steps }: Group, runId: string, otherScores: number[]): 
 export function assembleTrace(spans: readonly MappedSpan[]): Assembly {
   const nodes = spanTree(spans);
   const steps = nodes.filter(({ span }) => span.step);
-  if (steps.length === 0) return { state: 'whole', runs: [] };
+  if (steps.length === 0) return { state: 'whole', openSince: Infinity, runs: [] };
   const otherScores = nodes.flatMap(({ span }) => (span.step ? [] : (span.scores ?? [])));
   const { trace_id } = spans[0]!;
   const runs = intoGroups(steps).map((group, index) =>
     index === 0 ? wireRun(group, trace_id, otherScores) : wireRun(group, `${trace_id}-${index + 1}`, []),
   );
-  if (steps.every(({ entry }) => entry)) return { state: 'whole', runs };
+  const openSince = steps.find(({ entry }) => !entry)?.span.start;
+  if (openSince === undefined) return { state: 'whole', openSince: Infinity, runs };
   const tops = steps.filter(({ enclosingStep }) => !enclosingStep);
-  return { state: tops.length === 1 && tops[0]!.span.invocation ? 'callerMissing' : 'open', runs };
+  return { state: tops.length === 1 && tops[0]!.span.invocation ? 'callerMissing' : 'open', openSince, runs };
 }
 
 export function groupByTrace(

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from '../json-value.js';
 import {
   type Attributes,
+  checkCount,
   checkDepth,
   OtlpError,
   type OtlpRequest,
@@ -108,11 +109,16 @@ export const isOtlpJson = (value: unknown): boolean =>
 /** Reads a parsed `ExportTraceServiceRequest`. */
 export function decodeOtlpJson(value: unknown): OtlpRequest {
   if (!isObject(value)) throw new OtlpError('an OTLP trace export must be a JSON object');
+  if (value.traces !== undefined || value.run_id !== undefined) {
+    throw new OtlpError("this is Agent Drift's own format, which goes to /api/v1/traces");
+  }
   const request: OtlpRequest = { spans: [], rejected: [] };
+  let spansAndEvents = 0;
   for (const group of objects(resourceSpansOf(value), 'resourceSpans')) {
     const resource = attributes(isObject(group.resource) ? group.resource.attributes : undefined);
     const scopes = group.scopeSpans ?? group.scope_spans ?? group.instrumentationLibrarySpans;
     for (const sent of objects(scopes, 'scopeSpans').flatMap((scope) => list(scope.spans, 'spans'))) {
+      checkCount((spansAndEvents += 1 + (isObject(sent) && Array.isArray(sent.events) ? sent.events.length : 0)));
       try {
         request.spans.push(span(sent, resource));
       } catch (error) {

@@ -1,6 +1,7 @@
 import protobuf from 'protobufjs/minimal.js';
 import {
   type Attributes,
+  checkCount,
   checkDepth,
   OtlpError,
   type OtlpEvent,
@@ -48,6 +49,7 @@ const knownKeys = Array.from({ length: KEY_SLOTS }, () => '');
 class RequestReader {
   readonly request: OtlpRequest = { spans: [], rejected: [] };
   private readonly wire: protobuf.Reader;
+  private spansAndEvents = 0;
 
   constructor(private readonly bytes: Buffer) {
     this.wire = protobuf.Reader.create(bytes);
@@ -174,6 +176,7 @@ class RequestReader {
         this.request.rejected.push(error.message);
         this.wire.pos = spanEnd;
       }
+      checkCount(++this.spansAndEvents);
     }
   }
 
@@ -215,6 +218,7 @@ class RequestReader {
   }
 
   private event(): OtlpEvent {
+    checkCount(++this.spansAndEvents);
     const event: OtlpEvent = { name: '', attributes: new Map() };
     for (let end = this.fieldEnd(), field; (field = this.next(end));) {
       if (field === SECOND) event.name = this.wire.string();

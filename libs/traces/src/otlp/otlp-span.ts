@@ -36,7 +36,15 @@ export class OtlpError extends Error {}
 
 export const STATUS_ERROR = 2;
 const DEEPEST_VALUE = 32;
+const MOST_SPANS_AND_EVENTS = 200_000;
 const ALL_ZEROS = /^0*$/;
+
+/** An empty span or event takes two bytes to send, and far more to hold. */
+export function checkCount(spansAndEvents: number): void {
+  if (spansAndEvents > MOST_SPANS_AND_EVENTS) {
+    throw new OtlpError(`one export can hold ${MOST_SPANS_AND_EVENTS} spans and events`);
+  }
+}
 
 export function checkDepth(depth: number): void {
   if (depth > DEEPEST_VALUE) throw new OtlpError(`an attribute is nested deeper than ${DEEPEST_VALUE} levels`);

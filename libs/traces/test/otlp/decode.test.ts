@@ -98,6 +98,13 @@ describe('OTLP decoding', () => {
     expect(() => decodeOtlpProtobuf(asProtobuf(exportOf([span({ id: 1 })])).subarray(0, -3))).toThrow(OtlpError);
   });
 
+  it('refuses a request with too many spans and events', () => {
+    const events = Array.from({ length: 200_001 }, () => ({}));
+    const request = exportOf([{ ...span({ id: 1 }), events }]);
+    expect(() => decodeOtlpJson(request)).toThrow('can hold');
+    expect(() => decodeOtlpProtobuf(asProtobuf(request))).toThrow('can hold');
+  });
+
   it('refuses only the bad spans of a request', () => {
     const deep = Array.from({ length: 40 }).reduce((inner) => [inner], 1);
     const request = exportOf([
