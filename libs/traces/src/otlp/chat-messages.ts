@@ -44,6 +44,7 @@ export class Transcript {
   /** False once anything was missing, or was not text, such as an image. */
   whole = true;
   finishReason: unknown;
+  refused = false;
 
   /** Takes a list of messages, or its JSON text. */
   addAll(sent: unknown, defaultRole: string): this {
@@ -68,15 +69,17 @@ export class Transcript {
     if (sent.tool_call_id != null) message.tool_call_id = sent.tool_call_id;
     if (message.content !== null || message.tool_calls) this.messages.push(message);
     if (this.messages.length === before) this.whole = false;
+    if (sent.refusal) this.refused = true;
     this.finishReason ??= sent.finish_reason;
     return this;
   }
 
   private addPart(part: unknown, message: ChatMessage): void {
     if (!isObject(part)) return this.addText(part, message);
+    if (part.type === 'refusal') this.refused = true;
     if (TOOL_CALL.has(part.type) || part.toolUse) this.addToolCall(part.toolUse ?? part, message);
     else if (TOOL_RESULT.has(part.type) || part.toolResult) this.addToolResult(part.toolResult ?? part);
-    else if (TEXT.has(part.type ?? 'text')) this.addText(part.text ?? part.content, message);
+    else if (TEXT.has(part.type ?? 'text')) this.addText(part.text ?? part.content ?? part.refusal, message);
     else if (!THOUGHT.has(part.type)) this.whole = false;
   }
 

@@ -6,6 +6,7 @@ import { type Facts, unflattenList } from './facts.js';
 import type { OtlpEvent, OtlpSpan } from './otlp-span.js';
 
 const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
+const FINISH_REASON = /"(?:finish|stop)_reason": ?"(\w+)"/;
 
 /** The settings that shape an answer, under their names in OpenAI's chat API. */
 const PARAMETERS = new Map<string, string>([
@@ -67,6 +68,10 @@ function rawOutput(output: unknown): unknown {
   return isResponse ? parsed : output;
 }
 
+/** OpenInference has long left the finish reason inside the provider's response. */
+const finishReasonIn = (response: unknown): string | undefined =>
+  typeof response === 'string' ? FINISH_REASON.exec(response)?.[1] : undefined;
+
 function settings({ fields, families }: Facts): JsonObject {
   const recorded = fromJson(fields.parameters);
   const flattened = Object.fromEntries((families.parameters ?? []).map(([path, value]) => [path.join('.'), value]));
@@ -103,7 +108,8 @@ export function addModelCall(span: Span, facts: Facts, { events, droppedAttribut
   }
   if (span.request) span.input = asked.messages.at(-1)!.content ?? undefined;
   else span.input = asked.messages.length > 0 ? asked.messages : (fields.inputMessages ?? fields.input);
-  const finishReason = [fields.finishReason ?? answered.finishReason].flat()[0];
+  if (answered.refused) span.refused = true;
+  const finishReason = [fields.finishReason ?? answered.finishReason ?? finishReasonIn(fields.output)].flat()[0];
   if (typeof finishReason === 'string') span.finish_reason = finishReason;
   const streamed = fields.streamed ?? sent.stream;
   if (streamed !== undefined) span.streamed = streamed !== false;

@@ -176,6 +176,14 @@ describe('span dialects', () => {
     expect(stepOf(attributes, rest).request).toBeUndefined();
   });
 
+  it("finds the provider's refusal and filter signals", () => {
+    const refusal = [{ role: 'assistant', parts: [{ type: 'refusal', content: 'No.' }] }];
+    expect(stepOf({ ...chat(1, 1), 'gen_ai.output.messages': refusal })).toMatchObject({ refused: true });
+    const { 'llm.finish_reason': _, ...older } = CALLS.OpenInference;
+    const filtered = json({ choices: [{ finish_reason: 'content_filter' }] });
+    expect(stepOf({ ...older, 'output.value': filtered }).finish_reason).toBe('content_filter');
+  });
+
   it('adds the cache to an input count that must have left it out', () => {
     const cache = { 'gen_ai.usage.cache_read.input_tokens': 900, 'gen_ai.usage.cache_creation.input_tokens': 50 };
     expect(stepOf({ ...chat(10, 1), ...cache }).input_tokens).toBe(960);
