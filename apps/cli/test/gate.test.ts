@@ -59,6 +59,14 @@ test('a bad trace is named by its line and costs only itself, and a repeated run
   expect(JSON.parse(stdout).current_runs).toBe(50);
 });
 
+test('many bad traces give no verdict', () => {
+  const candidate = file([...traces(200, 200), ...traces(400, 30, { status: 'exploded' })]);
+  expect(agentdrift(baseline, candidate)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('30 of its 230 traces'),
+  });
+});
+
 test('production is judged unless another environment is named', async () => {
   const staging = { versions: { environment: 'staging' } };
   const [a, b] = [0, 300].map((from) =>

@@ -30,6 +30,8 @@ export interface GateFileOptions {
 
 const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 const MOST_LISTED = 10;
+/** The traces that cannot be read may be the very runs that failed, so more than this share gives no verdict. */
+const MOST_LEFT_OUT = 0.01;
 
 /** Unix milliseconds, from a time or from how long ago it was. A time with no zone is UTC, as in a trace. */
 export function parseSince(text: string, now: number): number {
@@ -54,7 +56,11 @@ async function readRuns(path: string, now: number): Promise<Fingerprint[]> {
         console.error(printable(`${fileLabel(path)}, line ${record.line}: ${trace.message}`));
     }
   }
-  if (skipped > 0 && runs.size === 0) throw new CliError(`There is no valid trace in ${fileLabel(path)}.`);
+  if (skipped > (runs.size === 0 ? 0 : Math.max(1, MOST_LEFT_OUT * runs.size))) {
+    throw new CliError(
+      `Cannot judge ${fileLabel(path)}: ${skipped} of its ${skipped + runs.size} traces cannot be read.`,
+    );
+  }
   if (skipped > 0) console.error(`Left out ${skipped} of the traces in ${fileLabel(path)}.`);
   return [...runs.values()];
 }

@@ -5,7 +5,7 @@ import { type Moments, type Proportion, testMoments, type TestResult, twoProport
 import { momentsOf, type Summary } from '../summary/summary.js';
 import { pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
 import { severityOf, worstFirst } from './score.js';
-import { changeOf, describeMove, formatNumber, formatValue } from './wording.js';
+import { changeOf, describeMove, formatNumber, formatValue, WEAKER_EVIDENCE } from './wording.js';
 
 export const LEAST_BASELINE_RUNS = 20;
 export const LEAST_CURRENT_RUNS = 10;
@@ -104,7 +104,7 @@ export function supportingFindings(baseline: Summary, current: Summary, establis
   return tests
     .slice(0, last + 1)
     .filter(({ finding, large }) => large && !established.some(({ signal }) => signal === finding.signal))
-    .map(({ finding }) => ({ ...finding, severity: 'low', summary: `${finding.summary}, on weaker evidence` }));
+    .map(({ finding }) => ({ ...finding, severity: 'low', summary: finding.summary + WEAKER_EVIDENCE }));
 }
 
 export function mixesOf(baseline: Usage, current: Usage): { names: string[]; a: Mix; b: Mix } {

@@ -1,6 +1,8 @@
 import type { Unit } from '@agentdrift/contracts';
 import type { Signal } from '../signals.js';
 
+export const WEAKER_EVIDENCE = ', on weaker evidence';
+
 const wholeNumber = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 });
 

@@ -1,5 +1,5 @@
 import type { Finding, Onset, Segment, VersionChange } from '@agentdrift/contracts';
-import { formatTime, listed, midSentence } from '../comparison/wording.js';
+import { formatTime, listed, midSentence, WEAKER_EVIDENCE } from '../comparison/wording.js';
 
 const FINDINGS_IN_SENTENCE = 2;
 const CHANGES_IN_SENTENCE = 3;
@@ -19,7 +19,9 @@ export function whatChanged(all: readonly Finding[], changes: readonly VersionCh
     .toSorted((a, b) => plainness(a) - plainness(b))
     .filter(({ category }, at, sorted) => sorted.findIndex((other) => other.category === category) === at)
     .slice(0, FINDINGS_IN_SENTENCE);
-  return listed(leading.map(({ summary }) => midSentence(summary)));
+  const clauses = leading.map(({ summary }) => midSentence(summary));
+  if (!clauses.every((clause) => clause.endsWith(WEAKER_EVIDENCE))) return listed(clauses);
+  return listed(clauses.map((clause) => clause.slice(0, -WEAKER_EVIDENCE.length))) + WEAKER_EVIDENCE;
 }
 
 function withTiming(change: VersionChange): string {
