@@ -19,3 +19,6 @@ export const LIMITS = {
   environmentsPerAgent: 50,
   valuesPerFieldPerDay: 100,
 } as const;
+
+/** Stands for the values of a field, or the environments of an agent, that came after its limit. */
+export const OTHER = 'other';

@@ -1,4 +1,4 @@
-import { DEFAULT_ENVIRONMENT, type Fingerprint, LIMITS, MINUTE_MS, type Trace } from '@agentdrift/contracts';
+import { DEFAULT_ENVIRONMENT, type Fingerprint, LIMITS, MINUTE_MS, type Span, type Trace } from '@agentdrift/contracts';
 import { answerSignals } from './answer-signals.js';
 import { storableName } from './identifier.js';
 import { epochMillis, type Instant, millisBetween, parseInstant } from './instant.js';
@@ -71,6 +71,8 @@ function indexedMetadata(metadata: Trace['metadata']): Fingerprint['metadata'] {
 const instantOf = (time: string | undefined): Instant | undefined =>
   time === undefined ? undefined : parseInstant(time);
 
+const originOf = (trace: Trace): Instant | undefined => instantOf(trace.started_at ?? trace.spans?.find((span) => span.started_at)?.started_at);
+
 /** The run's start and end as offsets from the origin; its spans' where it does not give them itself. */
 function extent(trace: Trace, origin: Instant, placed: readonly PlacedSpan[]): { start: number; end: number } {
   const ended = instantOf(trace.ended_at);
@@ -86,7 +88,7 @@ function extent(trace: Trace, origin: Instant, placed: readonly PlacedSpan[]): {
  * cannot keep it at the head of its agent's windows.
  */
 export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint {
-  const origin = instantOf(trace.started_at ?? trace.spans?.find((span) => span.started_at)?.started_at);
+  const origin = originOf(trace);
   const placed = placeSpans(trace.spans ?? [], origin);
   const { start, end } = origin ? extent(trace, origin, placed) : { start: NaN, end: NaN };
   const claimedStart = origin ? Math.round((epochMillis(origin) + start) * 1000) / 1000 : Infinity;
@@ -129,3 +131,6 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
     metadata: indexedMetadata(trace.metadata),
   };
 }
+
+/** The trace's spans in the order of its trajectory. */
+export const spansInOrder = (trace: Trace): Span[] => placeSpans(trace.spans ?? [], originOf(trace)).map(({ span }) => span);

@@ -1,7 +1,7 @@
 export { answerText } from './answer.js';
 export { FAST_BROTLI } from './compression.js';
 export { claimedRunId, decodeTrace } from './decode.js';
-export { fingerprintTrace } from './fingerprint.js';
+export { fingerprintTrace, spansInOrder } from './fingerprint.js';
 export { storableName } from './identifier.js';
 export { epochMillis, parseInstant } from './instant.js';
 export { priceCall } from './prices.js';

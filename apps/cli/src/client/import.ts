@@ -1,0 +1,119 @@
+import { LIMITS } from '@agentdrift/contracts';
+import type { JsonRecord } from '@agentdrift/traces';
+import { CliError } from '../cli-error.js';
+import { plain } from '../render/text.js';
+import { fileLabel, readTraceFile } from '../trace-files.js';
+import { ApiClient, ApiError, type ConnectionOptions } from './api-client.js';
+import { BatchSender } from './batch-sender.js';
+
+const BATCH_TRACES = 500;
+const BATCH_BYTES = 4_000_000;
+const LARGEST_TRACE_BYTES = LIMITS.bodyBytes - 100;
+const ERRORS_SHOWN = 100;
+const LOGGED_PROGRESS_MS = 5000;
+
+const count = (value: number): string => value.toLocaleString('en-US');
+
+interface Batch {
+  traces: string[];
+  lines: number[];
+  bytes: number;
+}
+
+const emptyBatch = (): Batch => ({ traces: [], lines: [], bytes: 0 });
+
+function serialise(record: JsonRecord): { json: string; bytes: number } | string {
+  if (record.problem !== undefined) return record.problem;
+  try {
+    const json = JSON.stringify(record.value);
+    const bytes = Buffer.byteLength(json);
+    return bytes > LARGEST_TRACE_BYTES ? `one trace is larger than ${LIMITS.bodyBytes} bytes` : { json, bytes };
+  } catch {
+    return `nested deeper than ${LIMITS.nestingDepth} levels`;
+  }
+}
+
+class Import {
+  accepted = 0;
+  rejected = 0;
+  private progressShownAt = Date.now();
+
+  constructor(private readonly sender: BatchSender) {}
+
+  /** One batch is on its way while the next is read, and never more, so that runs arrive in the file's order. */
+  async file(path: string): Promise<void> {
+    let batch = emptyBatch();
+    let sending = Promise.resolve();
+    const flush = async (): Promise<void> => {
+      await sending;
+      sending = this.send(path, batch);
+      sending.catch(() => {});
+      batch = emptyBatch();
+    };
+    try {
+      for await (const records of readTraceFile(path)) {
+        for (const record of records) {
+          const trace = serialise(record);
+          if (typeof trace === 'string') {
+            this.refuse(path, record.line, trace);
+            continue;
+          }
+          if (batch.traces.length >= BATCH_TRACES || batch.bytes + trace.bytes > BATCH_BYTES) await flush();
+          batch.traces.push(trace.json);
+          batch.lines.push(record.line);
+          batch.bytes += trace.bytes;
+        }
+      }
+    } finally {
+      await flush();
+      await sending;
+    }
+  }
+
+  say(message: string): void {
+    console.error((process.stderr.isTTY ? '\r\x1b[K' : '') + plain(message));
+  }
+
+  private async send(path: string, { traces, lines }: Batch): Promise<void> {
+    if (traces.length === 0) return;
+    const { accepted, rejected } = await this.sender.send(traces);
+    this.accepted += accepted;
+    for (const { index, run_id, reason } of rejected) {
+      this.refuse(path, lines[index]!, run_id === null ? reason : `${reason} (run ${run_id})`);
+    }
+    this.showProgress(path);
+  }
+
+  private refuse(path: string, line: number, reason: string): void {
+    if (++this.rejected <= ERRORS_SHOWN) this.say(`${fileLabel(path)}, line ${line}: ${reason}`);
+    else if (this.rejected === ERRORS_SHOWN + 1) this.say('Further errors are counted, but not shown.');
+  }
+
+  private showProgress(path: string): void {
+    const progress = plain(`${fileLabel(path)}: ${count(this.accepted)} traces sent`);
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${progress}`);
+    else if (Date.now() - this.progressShownAt > LOGGED_PROGRESS_MS) {
+      this.progressShownAt = Date.now();
+      console.error(progress);
+    }
+  }
+}
+
+export async function importFiles(paths: readonly string[], options: ConnectionOptions): Promise<void> {
+  const work = new Import(new BatchSender(new ApiClient(options)));
+  let failed = false;
+  for (const path of paths) {
+    try {
+      await work.file(path);
+    } catch (error) {
+      if (!(error instanceof CliError)) throw error;
+      work.say(error.message);
+      failed = true;
+      if (error instanceof ApiError) break;
+    }
+  }
+  const { accepted, rejected } = work;
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+  console.log(options.json ? JSON.stringify({ accepted, rejected }) : `Imported ${count(accepted)} traces; ${count(rejected)} refused.`);
+  if (failed || rejected > 0) process.exitCode = 1;
+}

@@ -1,0 +1,16 @@
+import { SERVICE_NAMES, type ServiceName } from '@agentdrift/contracts';
+import { Config, log, startPlatform } from '@agentdrift/runtime';
+import { CliError } from '../cli-error.js';
+import { asVariables, type ServerOptions } from './server-options.js';
+import { LOAD_SERVICE } from './services.js';
+import { stopOnSignal } from './stop-on-signal.js';
+
+export async function runService(name: string, options: ServerOptions): Promise<void> {
+  if (!Object.hasOwn(LOAD_SERVICE, name)) throw new CliError(`There is no service "${name}". The services: ${SERVICE_NAMES.join(', ')}.`);
+  const config = Config.cluster(asVariables(options));
+  const services = [await LOAD_SERVICE[name as ServiceName]()];
+  if (name === 'api-gateway') services.push((await import('@agentdrift/api-gateway')).ingestForwarding);
+  const platform = await startPlatform(config, name, services);
+  stopOnSignal(() => platform.stop());
+  log.info({ url: platform.url }, 'ready');
+}

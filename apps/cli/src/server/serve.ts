@@ -1,0 +1,43 @@
+import { DataFolder } from '@agentdrift/runtime/local';
+import { openLocalDatabase } from './local-database.js';
+import { asVariables, type ServerOptions } from './server-options.js';
+import { LOAD_SERVICE } from './services.js';
+import { stopOnSignal } from './stop-on-signal.js';
+
+export interface LocalServer {
+  url: string;
+  adminKey: string;
+  /** What a person needs to know to start using it. */
+  welcome: string;
+  stop(): Promise<void>;
+}
+
+/** Local mode: every service in this process. */
+export async function serve(options: ServerOptions): Promise<LocalServer> {
+  const folder = new DataFolder(options.dataDir);
+  const adminKey = folder.secret('AGENTDRIFT_ADMIN_KEY');
+  const secrets = { AGENTDRIFT_ADMIN_KEY: adminKey, AGENTDRIFT_ENCRYPTION_KEYS: folder.secret('AGENTDRIFT_ENCRYPTION_KEYS') };
+  const variables = asVariables(options);
+  // The services load while Postgres starts.
+  const [database, { Config, startPlatform }, ...services] = await Promise.all([
+    openLocalDatabase(folder, variables.DATABASE_URL),
+    import('@agentdrift/runtime'),
+    ...Object.values(LOAD_SERVICE).map((load) => load()),
+  ]);
+  try {
+    const config = Config.local({ ...variables, ...secrets, DATABASE_URL: database.url });
+    const platform = await startPlatform(config, 'local', services);
+    const stop = (): Promise<void> => platform.stop().finally(() => database.release());
+    stopOnSignal(stop);
+    const welcome = [
+      `Agent Drift is listening on ${platform.url}`,
+      `  API documentation  ${platform.url}/docs`,
+      `  Data folder        ${folder.path}`,
+      `  Admin key          ${process.env.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${folder.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,
+    ].join('\n');
+    return { url: platform.url, adminKey, welcome, stop };
+  } catch (error) {
+    await database.release();
+    throw error;
+  }
+}

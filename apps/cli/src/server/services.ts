@@ -1,0 +1,10 @@
+import type { ServiceName } from '@agentdrift/contracts';
+import type { Service } from '@agentdrift/runtime';
+
+/** A process loads only the services that it runs. */
+export const LOAD_SERVICE: Record<ServiceName, () => Promise<Service>> = {
+  ingest: async () => (await import('@agentdrift/ingest')).ingest,
+  fingerprinter: async () => (await import('@agentdrift/fingerprinter')).fingerprinter,
+  detector: async () => (await import('@agentdrift/detector')).detector,
+  'api-gateway': async () => (await import('@agentdrift/api-gateway')).apiGateway,
+};

@@ -1,0 +1,19 @@
+/** Within Kubernetes' default grace period. Nothing acknowledged is lost by leaving work unfinished. */
+const DRAIN_LIMIT_MS = 20_000;
+
+/** On the first SIGTERM or Ctrl-C, drains and exits. A second one ends the process at once. */
+export function stopOnSignal(stop: () => Promise<void>): void {
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  let stoppingSince: number | undefined;
+  const onSignal = (): void => {
+    // npm passes on a signal that the terminal has already sent to the whole group.
+    if (stoppingSince !== undefined) {
+      if (Date.now() - stoppingSince > 500) process.exit(1);
+      return;
+    }
+    stoppingSince = Date.now();
+    setTimeout(() => process.exit(1), DRAIN_LIMIT_MS);
+    void stop().then(() => process.exit(0));
+  };
+  for (const signal of signals) process.on(signal, onSignal);
+}

@@ -1,0 +1,2 @@
+export const SERVICE_NAMES = ['ingest', 'fingerprinter', 'detector', 'api-gateway'] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];

@@ -1,0 +1,45 @@
+import type { Fingerprint } from './fingerprint.js';
+import type { Trace } from './trace.js';
+import type { Verdict } from './verdict.js';
+
+export interface Topic<Item> {
+  name: string;
+  /** Sealed topics carry compressed, encrypted envelopes of many items. The others carry one JSON item a message. */
+  sealed: boolean;
+  /** Items of one project with the same key keep their order. With no key, they spread over all partitions. */
+  key?: (item: Item) => string;
+}
+
+/** A fingerprint on its way to be counted. */
+export interface FingerprintedRun {
+  fingerprint: Fingerprint;
+  /** The block that holds the run's body. */
+  block_id: number;
+  /** A higher revision replaces a lower one; the same revision sent again changes nothing. */
+  revision: number;
+  /** False for a run that is stored and listed, but kept out of every statistic. */
+  counted: boolean;
+}
+
+export const RAW_TRACES: Topic<Trace> = { name: 'traces.raw', sealed: true };
+
+export const FINGERPRINTS: Topic<FingerprintedRun> = {
+  name: 'fingerprints',
+  sealed: true,
+  key: (run) => run.fingerprint.agent,
+};
+
+/** A message that a producer wrote to `traces.raw` and that holds no usable trace. */
+export interface DeadTrace {
+  /** Topic, partition and offset. */
+  origin: string;
+  reason: string;
+  headers: Record<string, string>;
+  value_base64: string;
+}
+
+export const DEAD_TRACES: Topic<DeadTrace> = { name: 'traces.dead', sealed: true };
+
+export const VERDICTS: Topic<Verdict> = { name: 'drift.verdicts', sealed: false, key: (verdict) => verdict.agent };
+
+export const TOPICS: readonly Topic<never>[] = [RAW_TRACES, DEAD_TRACES, FINGERPRINTS, VERDICTS];

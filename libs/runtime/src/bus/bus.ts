@@ -1,0 +1,75 @@
+import type { Topic } from '@agentdrift/contracts';
+import { Catch, type ExceptionFilter } from '@nestjs/common';
+import { type CustomTransportStrategy, EventPattern, Server } from '@nestjs/microservices';
+import { lastValueFrom, type Observable, throwError } from 'rxjs';
+
+/** Items of one project that were published together. */
+export interface Parcel<Item> {
+  projectId: number;
+  /** Unix milliseconds. */
+  sentAt: number;
+  items: Item[];
+}
+
+/** A message that no service wrote, or one that cannot be opened. */
+export interface ForeignMessage {
+  /** Topic, partition and offset. */
+  origin: string;
+  sentAt: number;
+  headers: Record<string, string>;
+  value: Buffer;
+  /** Set when it claims to be a service's message but is not a readable one. */
+  problem?: string;
+}
+
+export interface Batch<Item> {
+  parcels: Parcel<Item>[];
+  foreign: ForeignMessage[];
+}
+
+/** Marks a controller method that takes a {@link Batch}. If it throws, the batch is delivered again. */
+export const Subscribe = <Item>(topic: Topic<Item>): MethodDecorator => EventPattern(topic.name) as MethodDecorator;
+
+/** A batch's items for each project, in order. */
+export function itemsByProject<Item>(parcels: readonly Omit<Parcel<Item>, 'sentAt'>[]): Map<number, Item[]> {
+  const byProject = new Map<number, Item[]>();
+  for (const { projectId, items } of parcels) {
+    const all = byProject.get(projectId);
+    if (all) for (const item of items) all.push(item);
+    else byProject.set(projectId, [...items]);
+  }
+  return byProject;
+}
+
+/** Lets a subscriber's error reach the transport as it is; Nest would log it and pass on a placeholder. */
+@Catch()
+export class PassOnErrors implements ExceptionFilter {
+  catch(error: unknown): Observable<never> {
+    return throwError(() => error);
+  }
+}
+
+/** Publishes to topics, and is the Nest transport that hands batches to their subscribers, at least once. */
+export abstract class Bus extends Server implements CustomTransportStrategy {
+  /** Resolves once the items are durable. */
+  abstract publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void>;
+
+  /** Stops publishing. `close` has stopped the subscribers before. */
+  abstract disconnect(): Promise<void>;
+
+  /** False once a subscriber has stopped for good, which only a restart mends. */
+  abstract get alive(): boolean;
+
+  protected async deliver<Item>(topicName: string, batch: Batch<Item>): Promise<void> {
+    const result: unknown = await this.getHandlerByPattern(topicName)?.(batch);
+    await lastValueFrom(this.transformToObservable(result), { defaultValue: undefined });
+  }
+
+  on(): never {
+    throw new Error('The bus has no events');
+  }
+
+  unwrap(): never {
+    throw new Error('The bus does not expose its client');
+  }
+}

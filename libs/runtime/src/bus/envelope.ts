@@ -1,0 +1,53 @@
+import type { Topic } from '@agentdrift/contracts';
+import { type Binding, type Database, isRegisteredKey, type Keyring, MissingKeyError } from '@agentdrift/store';
+import type { KafkaMessage, Message } from 'kafkajs';
+import type { ForeignMessage, Parcel } from './bus.js';
+
+const ENVELOPE_HEADER = 'agentdrift-envelope';
+const ENVELOPE_VERSION = '1';
+const PROJECT_HEADER = 'agentdrift-project-id';
+const ENVELOPE_BYTES = 900_000;
+
+const binding = (topic: Topic<never>, projectId: number): Binding => ({ projectId, purpose: topic.name });
+
+/** Writes a topic's items as Kafka messages, and reads them back. */
+export class EnvelopeCodec {
+  constructor(private readonly keyring: Keyring, private readonly database: Database) {}
+
+  async encode<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<Message[]> {
+    const headers = { [ENVELOPE_HEADER]: ENVELOPE_VERSION, [PROJECT_HEADER]: String(projectId) };
+    if (!topic.sealed) {
+      return items.map((item) => ({ headers, key: `${projectId}/${topic.key?.(item)}`, value: JSON.stringify(item) }));
+    }
+    const value = await this.keyring.seal(binding(topic, projectId), JSON.stringify(items));
+    if (value.length <= ENVELOPE_BYTES || items.length === 1) return [{ headers, value }];
+    const share = Math.ceil(items.length / Math.ceil((1.2 * value.length) / ENVELOPE_BYTES));
+    const messages: Message[] = [];
+    for (let from = 0; from < items.length; from += share) {
+      messages.push(...(await this.encode(topic, projectId, items.slice(from, from + share))));
+    }
+    return messages;
+  }
+
+  async decode<Item>(topic: Topic<Item>, message: KafkaMessage, origin: string): Promise<Parcel<Item> | ForeignMessage> {
+    const headers = Object.fromEntries(Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]));
+    const value = message.value ?? Buffer.alloc(0);
+    // A producer chooses its message's time, and may have none or a wrong one.
+    const sentAt = Number(message.timestamp) > 0 ? Math.min(Number(message.timestamp), Date.now()) : Date.now();
+    const foreign: ForeignMessage = { origin, sentAt, headers, value };
+    const version = headers[ENVELOPE_HEADER];
+    if (version === undefined) return foreign;
+    if (version !== ENVELOPE_VERSION) return { ...foreign, problem: 'an envelope of a version that this release does not read' };
+    const projectId = Number(headers[PROJECT_HEADER]);
+    try {
+      const json = topic.sealed ? await this.keyring.open(binding(topic, projectId), value) : value;
+      const content: unknown = JSON.parse(json.toString());
+      return { projectId, sentAt, items: (topic.sealed ? content : [content]) as Item[] };
+    } catch (error) {
+      // The message is sound, and has to wait for a replica that has been given the new key.
+      if (error instanceof MissingKeyError && (await isRegisteredKey(this.database, error.keyId))) throw error;
+      const cause = error instanceof SyntaxError ? 'not valid JSON' : (error as Error).message;
+      return { ...foreign, problem: `an envelope that cannot be opened: ${cause}` };
+    }
+  }
+}

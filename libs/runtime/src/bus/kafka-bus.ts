@@ -1,0 +1,59 @@
+import { type Topic, TOPICS } from '@agentdrift/contracts';
+import type { Kafka } from 'kafkajs';
+import type { KafkaSettings } from '../config.js';
+import { waitFor } from '../wait-for.js';
+import { Bus } from './bus.js';
+import type { EnvelopeCodec } from './envelope.js';
+import { createKafka, ensureTopics } from './kafka-client.js';
+import { KafkaPublisher } from './kafka-publisher.js';
+import { KafkaSubscriber } from './kafka-subscriber.js';
+
+/** A cluster's bus. A service reads each of its topics in the consumer group `PREFIXagentdrift.SERVICE.TOPIC`. */
+export class KafkaBus extends Bus {
+  private readonly subscribers: KafkaSubscriber<never>[] = [];
+
+  private constructor(
+    private readonly kafka: Kafka,
+    private readonly codec: EnvelopeCodec,
+    private readonly publisher: KafkaPublisher,
+    private readonly prefix: string,
+    private readonly service: string,
+  ) {
+    super();
+  }
+
+  static async connect(settings: KafkaSettings, codec: EnvelopeCodec, service: string): Promise<KafkaBus> {
+    const kafka = createKafka(settings, `agentdrift-${service}`);
+    const prefix = settings.AGENTDRIFT_TOPIC_PREFIX;
+    const publisher = new KafkaPublisher(kafka, codec, prefix, await waitFor('Kafka', () => ensureTopics(kafka, settings)));
+    await waitFor('Kafka', () => publisher.connect());
+    return new KafkaBus(kafka, codec, publisher, prefix, service);
+  }
+
+  get alive(): boolean {
+    return this.subscribers.every(({ alive }) => alive);
+  }
+
+  publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
+    return this.publisher.publish(topic, projectId, items);
+  }
+
+  async listen(ready: () => void): Promise<void> {
+    const starting = TOPICS.filter(({ name }) => this.getHandlers().has(name)).map((topic) => {
+      const group = `${this.prefix}agentdrift.${this.service}.${topic.name}`;
+      const subscriber = new KafkaSubscriber(this.kafka, group, topic, this.codec, (batch) => this.deliver(topic.name, batch));
+      this.subscribers.push(subscriber);
+      return waitFor('Kafka', () => subscriber.start(this.prefix + topic.name));
+    });
+    await Promise.all(starting);
+    ready();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.subscribers.map((subscriber) => subscriber.stop()));
+  }
+
+  disconnect(): Promise<void> {
+    return this.publisher.disconnect();
+  }
+}

@@ -1,0 +1,26 @@
+import type { Topic } from '@agentdrift/contracts';
+import { OutboxRepository } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import { type Loop, Loops } from '../loops.js';
+import { Bus, itemsByProject } from './bus.js';
+
+const POLL_MS = 1000;
+
+@Injectable()
+export class OutboxRelay {
+  constructor(
+    private readonly outbox: OutboxRepository,
+    private readonly bus: Bus,
+    private readonly loops: Loops,
+  ) {}
+
+  /** Publishes the topic's outbox entries in order, at least once. Wake the loop after committing one. */
+  start<Item>(topic: Topic<Item>): Loop {
+    return this.loops.start(`relaying ${topic.name}`, POLL_MS, () =>
+      this.outbox.drain(topic, async (entries) => {
+        const parcels = entries.map(({ project_id, item }) => ({ projectId: project_id, items: [item] }));
+        for (const [projectId, items] of itemsByProject(parcels)) await this.bus.publish(topic, projectId, items);
+      }),
+    );
+  }
+}

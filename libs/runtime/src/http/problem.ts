@@ -1,0 +1,52 @@
+import { STATUS_CODES } from 'node:http';
+import type { ProblemDocument } from '@agentdrift/contracts';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { log } from '../log.js';
+
+const RETRY_AFTER_SECONDS = 1;
+
+/** An answer other than success. It is sent as an RFC 9457 problem document, with `members` added. */
+export class Problem extends Error {
+  constructor(
+    readonly status: number,
+    detail: string,
+    readonly members: object = {},
+    readonly retryAfterSeconds: number = RETRY_AFTER_SECONDS,
+  ) {
+    super(detail);
+  }
+}
+
+/** SQLSTATE classes for a lost connection, a rollback, exhausted resources and a shutdown; and the network's own codes. */
+const OUTAGE_CODE = /^(08|40|53|57|58|E[A-Z_]+$)/;
+const OUTAGE_MESSAGE = /Connection terminated|timeout exceeded when trying to connect|connection error|Query runner already released/;
+
+function isOutage(error: unknown): boolean {
+  const { code, message, name } = error as { code?: unknown; message?: unknown; name?: unknown };
+  return OUTAGE_CODE.test(String(code)) || OUTAGE_MESSAGE.test(String(message)) || String(name).startsWith('KafkaJS');
+}
+
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof HttpException) return new Problem(error.getStatus(), error.message);
+  const { statusCode = 500, message } = error as { statusCode?: number; message: string };
+  if (statusCode < 500) return new Problem(statusCode, message);
+  log.error({ err: error }, 'a request failed');
+  if (isOutage(error)) return new Problem(503, 'A server that Agent Drift depends on is unavailable. Try again.');
+  return new Problem(500, "Something went wrong. The service's log has the cause.");
+}
+
+export function sendProblem(reply: FastifyReply, { status, message, members, retryAfterSeconds }: Problem): void {
+  const document: ProblemDocument = { type: 'about:blank', title: STATUS_CODES[status]!, status, detail: message, ...members };
+  if (status === 429 || status === 503) reply.header('retry-after', retryAfterSeconds);
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  reply.status(status).type('application/problem+json').send(document);
+}
+
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  catch(error: unknown, host: ArgumentsHost): void {
+    sendProblem(host.switchToHttp().getResponse<FastifyReply>(), asProblem(error));
+  }
+}

@@ -1,0 +1,14 @@
+export { Caller, may, type Principal } from './access/principal.js';
+export { type Batch, Bus, type ForeignMessage, itemsByProject, type Parcel, Subscribe } from './bus/bus.js';
+export { OutboxRelay } from './bus/outbox-relay.js';
+export { Config, type EnvironmentVariables, readSettings } from './config.js';
+export { parseJsonBody, readBody, type Reserve } from './http/body.js';
+export { API_ROOT, Endpoint, SendTracesEndpoint, StreamedBody } from './http/endpoint.js';
+export { asProblem, Problem, sendProblem } from './http/problem.js';
+export { Jobs } from './jobs.js';
+export { log } from './log.js';
+export { type Loop, Loops } from './loops.js';
+export { migrate } from './migrate.js';
+export { type RunningPlatform, type Service, startPlatform } from './platform.js';
+export { SetupError } from './setup-error.js';
+export { TraceAdmission } from './trace-admission.js';

@@ -1,0 +1,84 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import {
+  type ConnectionOptions,
+  createPostgresBackend,
+  type Job,
+  type JobsOptions,
+  Queue,
+  setDefaultBackendFactory,
+  Worker,
+} from 'bullmq';
+import { Redis } from 'ioredis';
+import { Config } from './config.js';
+import { log } from './log.js';
+import { Loops } from './loops.js';
+
+const SCHEDULE_CHECK_MS = 15_000;
+
+/** Postgres holds the truth about every job's subject, so a finished job has nothing worth keeping. */
+const FORGET_WHEN_DONE: JobsOptions = { removeOnComplete: true, removeOnFail: true };
+
+const reportError = (error: Error): void => log.warn({ reason: error.message }, 'job queue error');
+
+/** BullMQ queues and workers: on Redis in a cluster, on Postgres in local mode. Jobs carry ids, never text. */
+@Injectable()
+export class Jobs implements OnModuleDestroy {
+  /** Undefined in local mode. */
+  readonly redis: Redis | undefined;
+  private readonly options: { connection: ConnectionOptions; prefix?: string };
+  private readonly queues = new Map<string, Queue>();
+  private readonly workers: Worker[] = [];
+
+  constructor(
+    { settings, cluster }: Config,
+    private readonly loops: Loops,
+  ) {
+    if (cluster) {
+      this.redis = new Redis(cluster.REDIS_URL, { maxRetriesPerRequest: null, lazyConnect: true }).on('error', reportError);
+      this.options = { connection: this.redis, prefix: `${cluster.AGENTDRIFT_TOPIC_PREFIX}agentdrift` };
+    } else {
+      setDefaultBackendFactory(createPostgresBackend);
+      const connection = { connectionString: settings.DATABASE_URL, migrate: true, max: 2 };
+      this.options = { connection: connection as ConnectionOptions };
+    }
+  }
+
+  queue<Data>(name: string): Queue<Data> {
+    let queue = this.queues.get(name);
+    if (!queue) {
+      queue = new Queue(name, { ...this.options, defaultJobOptions: FORGET_WHEN_DONE }).on('error', reportError);
+      this.queues.set(name, queue);
+    }
+    return queue as Queue<Data>;
+  }
+
+  work<Data>(name: string, concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
+    const worker = new Worker<Data>(name, handle, { ...this.options, concurrency });
+    worker.on('error', reportError).on('failed', (_job, error) => log.error({ err: error }, `a job of ${name} failed`));
+    this.workers.push(worker as Worker);
+  }
+
+  /** Runs `task` once in each period, however many replicas ask. The schedule comes back if Redis loses it. */
+  every(name: string, periodMs: number, task: () => Promise<void>): void {
+    const queue = this.queue(name);
+    this.work(name, 1, task);
+    let checking: Promise<void> | undefined;
+    const restore = async (): Promise<void> => {
+      if ((await queue.getJobScheduler(name))?.every === periodMs) return;
+      await queue.upsertJobScheduler(name, { every: periodMs }, { opts: FORGET_WHEN_DONE });
+    };
+    // Not awaited: a command waits for as long as Redis is away, and must not hold up a shutdown.
+    this.loops.start(`scheduling ${name}`, SCHEDULE_CHECK_MS, async () => {
+      checking ??= restore()
+        .catch(reportError)
+        .finally(() => (checking = undefined));
+      return false;
+    });
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await Promise.all(this.workers.map((worker) => worker.close()));
+    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+    this.redis?.disconnect();
+  }
+}

@@ -1,0 +1,53 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { SetupError } from '../setup-error.js';
+
+const SECRET_FILES = { AGENTDRIFT_ADMIN_KEY: 'admin.key', AGENTDRIFT_ENCRYPTION_KEYS: 'encryption.keys' };
+type SecretName = keyof typeof SECRET_FILES;
+
+/** Where local mode keeps its database and its generated secrets. */
+export class DataFolder {
+  readonly path: string;
+
+  constructor(path: string | undefined) {
+    this.path = resolve(path || process.env.AGENTDRIFT_DATA_DIR || envPaths('agentdrift', { suffix: '' }).data);
+  }
+
+  get postgresPath(): string {
+    return join(this.path, 'postgres');
+  }
+
+  secretPath(name: SecretName): string {
+    return join(this.path, SECRET_FILES[name]);
+  }
+
+  readSecret(name: SecretName): string | undefined {
+    const path = this.secretPath(name);
+    return existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined;
+  }
+
+  /** The secret from the environment, or else from the folder, where it is generated on first use. */
+  secret(name: SecretName): string {
+    try {
+      mkdirSync(this.path, { recursive: true, mode: 0o700 });
+      return process.env[name] || (this.readSecret(name) ?? this.generate(name));
+    } catch (error) {
+      throw new SetupError(`Cannot use the data folder ${this.path}: ${(error as Error).message}`);
+    }
+  }
+
+  /** A link appears whole or not at all, and never replaces a secret that another start has just written. */
+  private generate(name: SecretName): string {
+    const secret = randomBytes(32).toString('hex');
+    const draft = `${this.secretPath(name)}.${process.pid}`;
+    try {
+      writeFileSync(draft, `${secret}\n`, { mode: 0o600, flush: true });
+      linkSync(draft, this.secretPath(name));
+    } finally {
+      rmSync(draft, { force: true });
+    }
+    return secret;
+  }
+}

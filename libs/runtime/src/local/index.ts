@@ -1,0 +1,2 @@
+export { DataFolder } from './data-folder.js';
+export { PrivatePostgres } from './private-postgres.js';

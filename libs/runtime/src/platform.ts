@@ -1,0 +1,107 @@
+import 'reflect-metadata';
+import type { AddressInfo } from 'node:net';
+import { Database, Keyring, MissingKeyError, registerKeyring, REPOSITORIES } from '@agentdrift/store';
+import { type DynamicModule, Module, type Provider, type Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { AccessGuard } from './access/access.guard.js';
+import { Authenticator } from './access/authenticator.js';
+import { Bus, PassOnErrors } from './bus/bus.js';
+import { DirectBus } from './bus/direct-bus.js';
+import { EnvelopeCodec } from './bus/envelope.js';
+import { KafkaBus } from './bus/kafka-bus.js';
+import { OutboxRelay } from './bus/outbox-relay.js';
+import { Config } from './config.js';
+import { HealthController } from './http/health.controller.js';
+import { ProblemFilter } from './http/problem.js';
+import { createHttpAdapter, validation } from './http/server.js';
+import { Jobs } from './jobs.js';
+import { log, nestLogger } from './log.js';
+import { Loops } from './loops.js';
+import { SetupError } from './setup-error.js';
+import { TraceAdmission } from './trace-admission.js';
+import { waitFor } from './wait-for.js';
+
+/** What a service gives to the process that runs it. */
+export interface Service {
+  module: Type | DynamicModule;
+  /** Adds what is not a controller's route, before the server listens. */
+  setUp?: (app: NestFastifyApplication) => Promise<void> | void;
+}
+
+export interface RunningPlatform {
+  url: string;
+  /** Finishes the work in hand, then lets go of every connection. */
+  stop(): Promise<void>;
+}
+
+/** SQLSTATEs for a wrong password, an unknown role and an unknown database, which waiting does not mend. */
+const REFUSED_BY_POSTGRES = new Set(['28P01', '28000', '3D000']);
+
+export function connectDatabase(url: string): Promise<Database> {
+  return waitFor('Postgres', () =>
+    new Database(url).initialize().catch((error: Error & { code?: string }) => {
+      throw REFUSED_BY_POSTGRES.has(error.code ?? '') ? new SetupError(`DATABASE_URL: ${error.message}`) : error;
+    }),
+  );
+}
+
+@Module({ controllers: [HealthController] })
+class PlatformModule {}
+
+function rootModule(services: readonly Service[], instances: Provider[]): DynamicModule {
+  const providers = [...instances, ...REPOSITORIES, Loops, Jobs, OutboxRelay, Authenticator, AccessGuard, TraceAdmission];
+  return { module: PlatformModule, global: true, imports: services.map(({ module }) => module), providers, exports: providers };
+}
+
+async function createApp(root: DynamicModule, services: readonly Service[], bus: Bus): Promise<NestFastifyApplication> {
+  const options = { logger: nestLogger, bodyParser: false, abortOnError: false };
+  const app = await NestFactory.create<NestFastifyApplication>(root, createHttpAdapter(), options);
+  app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(validation).useGlobalGuards(app.get(AccessGuard));
+  const subscribers = app.connectMicroservice({ strategy: bus }, { deferInitialization: true });
+  subscribers.useGlobalFilters(new PassOnErrors());
+  for (const service of services) await service.setUp?.(app);
+  return app;
+}
+
+async function listen(app: NestFastifyApplication, { settings }: Config): Promise<string> {
+  const { AGENTDRIFT_HOST: host, AGENTDRIFT_PORT: port } = settings;
+  await app.listen(port, host).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'EADDRINUSE') throw new SetupError(`Port ${port} is taken. Choose another with --port or AGENTDRIFT_PORT.`);
+    throw error.syscall ? new SetupError(`Cannot listen on ${host}:${port}: ${error.message}`) : error;
+  });
+  settings.AGENTDRIFT_PORT = (app.getHttpServer().address() as AddressInfo).port;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${settings.AGENTDRIFT_PORT}`;
+}
+
+/** Runs services in this process: all of them in local mode, one in a cluster. `name` names it in logs and to Kafka. */
+export async function startPlatform(config: Config, name: string, services: readonly Service[]): Promise<RunningPlatform> {
+  log.level = config.settings.AGENTDRIFT_LOG_LEVEL;
+  log.setBindings({ service: name });
+  const closers: (() => Promise<void>)[] = [];
+  const stop = async (): Promise<void> => {
+    for (const close of closers.splice(0).reverse()) await close();
+  };
+  try {
+    const database = await connectDatabase(config.settings.DATABASE_URL);
+    closers.push(() => database.destroy());
+    await database.migrate();
+    const keyring = new Keyring(config.settings.AGENTDRIFT_ENCRYPTION_KEYS);
+    await registerKeyring(database, keyring);
+    const bus = config.cluster ? await KafkaBus.connect(config.cluster, new EnvelopeCodec(keyring, database), name) : new DirectBus();
+    closers.push(() => bus.disconnect());
+    const root = rootModule(services, [
+      { provide: Config, useValue: config },
+      { provide: Database, useValue: database },
+      { provide: Keyring, useValue: keyring },
+      { provide: Bus, useValue: bus },
+    ]);
+    const app = await createApp(root, services, bus);
+    closers.push(() => app.close());
+    await app.startAllMicroservices();
+    return { url: await listen(app, config), stop };
+  } catch (error) {
+    await stop();
+    throw error instanceof MissingKeyError ? new SetupError(error.message) : error;
+  }
+}

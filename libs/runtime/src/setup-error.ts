@@ -1,0 +1,4 @@
+/** Something that the operator has to put right before the process can start. */
+export class SetupError extends Error {
+  override readonly name = 'SetupError';
+}

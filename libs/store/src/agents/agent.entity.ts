@@ -1,0 +1,22 @@
+import type { DriftStatus, Finding } from '@agentdrift/contracts';
+import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+
+@Entity('agents')
+export class Agent {
+  @PrimaryGeneratedColumn() id!: number;
+  @Column('integer') project_id!: number;
+  @Column('text') name!: string;
+  /** Only what a person has set. `settingsOf` fills in the defaults. */
+  @Column('json') settings!: Record<string, unknown>;
+  /** Stored runs, apart from those that are still among the arrivals. */
+  @Column('bigint') runs!: number;
+  @Column('timestamptz', { nullable: true }) last_run_at!: Date | null;
+  /** This and the next two are those of the worst environment. */
+  @Column('text') status!: DriftStatus;
+  @Column('real') score!: number;
+  @Column('json') findings!: Finding[];
+  @Column('integer') verdict_sequence!: number;
+  @Column('boolean') look_requested!: boolean;
+  @Column('timestamptz') next_look_at!: Date;
+  @Column('timestamptz') created_at!: Date;
+}

@@ -1,0 +1,81 @@
+import { type AgentsQuery, DRIFT_STATUSES } from '@agentdrift/contracts';
+import { Injectable } from '@nestjs/common';
+import { Database, type Transaction } from '../database.js';
+import { Agent } from './agent.entity.js';
+import { Environment, type EnvironmentRef } from './environment.entity.js';
+
+export type ListedAgent = Pick<Agent, 'name' | 'status' | 'score' | 'findings' | 'runs' | 'last_run_at'> & {
+  pending_runs: number;
+};
+
+export type AgentEnvironment = Environment & EnvironmentRef;
+export type LockedAgent = Agent & { project: string };
+
+const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
+
+@Injectable()
+export class AgentRepository {
+  constructor(private readonly database: Database) {}
+
+  find(projectId: number, name: string): Promise<Agent | null> {
+    return this.database.manager.findOneBy(Agent, { project_id: projectId, name });
+  }
+
+  /** Worst first. */
+  async list(projectId: number, query: AgentsQuery): Promise<{ agents: ListedAgent[]; total: number }> {
+    const matching = `project_id = $1 AND ($2::text IS NULL OR status = $2) AND strpos(lower(name COLLATE "default"), lower($3)) > 0`;
+    const filters = [projectId, query.status, query.search ?? ''];
+    const agents = await this.database.query<ListedAgent[]>(
+      `SELECT name, status, score, findings, last_run_at, runs + coalesce(pending, 0) AS runs, coalesce(pending, 0) AS pending_runs
+       FROM agents LEFT JOIN (SELECT agent_id AS id, sum(new_runs) AS pending FROM arrivals GROUP BY 1) AS waiting USING (id)
+       WHERE ${matching} ORDER BY ${STATUS_RANK} DESC, score DESC, name LIMIT $4 OFFSET $5`,
+      [...filters, query.limit, query.offset],
+    );
+    if (query.offset === 0 && agents.length < query.limit) return { agents, total: agents.length };
+    const [{ total }] = await this.database.query<[{ total: number }]>(`SELECT count(*) AS total FROM agents WHERE ${matching}`, filters);
+    return { agents, total };
+  }
+
+  async environments(agent: Pick<Agent, 'id' | 'name'>, tx: Transaction = this.database.manager): Promise<AgentEnvironment[]> {
+    const environments = await tx.find(Environment, { where: { agent_id: agent.id }, order: { id: 'ASC' } });
+    return environments.map((environment) => Object.assign(environment, { agent: agent.name }));
+  }
+
+  /**
+   * Runs `work` in a transaction that holds the agent's lock, under which its summaries, watch and episodes change.
+   * Gives undefined if the agent is gone or, with `skip`, if another has the lock.
+   */
+  withLock<T>(id: number, whenTaken: 'wait' | 'skip', work: (tx: Transaction, agent: LockedAgent) => Promise<T>): Promise<T | undefined> {
+    return this.database.transaction(async (tx) => {
+      const [agent] = await tx.query<LockedAgent[]>(
+        `SELECT *, (SELECT name FROM projects WHERE id = project_id) AS project FROM agents WHERE id = $1
+         FOR NO KEY UPDATE ${whenTaken === 'skip' ? 'SKIP LOCKED' : ''}`,
+        [id],
+      );
+      return agent && work(tx, agent);
+    });
+  }
+
+  async update(tx: Transaction, id: number, change: Partial<Omit<Agent, 'id'>>): Promise<void> {
+    await tx.update(Agent, id, change as object);
+  }
+
+  async updateEnvironment(tx: Transaction, id: number, change: Partial<Omit<Environment, 'id'>>): Promise<void> {
+    await tx.update(Environment, id, change as object);
+  }
+
+  /** Agents with something to look at whose turn has come: those with the fewest waiting runs first, as they are quick. */
+  async due(limit: number): Promise<number[]> {
+    const rows = await this.database.query<{ id: number }[]>(
+      `SELECT id FROM agents JOIN (
+         SELECT id, sum(runs) AS runs FROM (
+           SELECT agent_id AS id, abs(new_runs) AS runs FROM arrivals UNION ALL SELECT id, 0 FROM agents WHERE look_requested
+         ) AS reasons GROUP BY id) AS waiting USING (id)
+       WHERE next_look_at <= now()
+       ORDER BY next_look_at + least(waiting.runs, 1000) * interval '10 ms' + (waiting.runs = 0)::integer * interval '5 minutes'
+       LIMIT $1`,
+      [limit],
+    );
+    return rows.map(({ id }) => id);
+  }
+}

@@ -1,0 +1,51 @@
+import { DataSource, type EntityManager } from 'typeorm';
+import { ENTITIES, MIGRATIONS } from './schema.js';
+
+/** The statements of one transaction. Repositories that can join one take it as their first argument. */
+export type Transaction = EntityManager;
+
+const CONNECT_TIMEOUT_MS = 5000;
+
+export class Database extends DataSource {
+  constructor(url: string) {
+    super({
+      type: 'postgres',
+      url,
+      entities: ENTITIES,
+      migrations: MIGRATIONS,
+      migrationsTransactionMode: 'each',
+      installExtensions: false,
+      parseInt8: true,
+      poolSize: 12,
+      connectTimeoutMS: CONNECT_TIMEOUT_MS,
+      applicationName: 'agentdrift',
+      extra: { keepAlive: true },
+    });
+  }
+
+  /** Applies the migrations that are missing, and gives their names. Any number of processes may call it at once. */
+  async migrate(): Promise<string[]> {
+    const applied = await this.withLock('migrations', 'wait', () => this.runMigrations());
+    return applied!.map(({ name }) => name);
+  }
+
+  /** Runs `work` in one process at a time, outside any transaction. With `skip`, gives undefined if another has the lock. */
+  async withLock<T>(name: string, whenTaken: 'wait' | 'skip', work: () => Promise<T>): Promise<T | undefined> {
+    const session = this.createQueryRunner();
+    const call = async (lockFunction: string): Promise<boolean> => {
+      const sql = `SELECT ${lockFunction}(hashtextextended($1, 0)) AS result`;
+      const [{ result }] = (await session.query(sql, [`agentdrift ${name}`])) as [{ result: unknown }];
+      return result !== false;
+    };
+    try {
+      if (!(await call(whenTaken === 'wait' ? 'pg_advisory_lock' : 'pg_try_advisory_lock'))) return undefined;
+      try {
+        return await work();
+      } finally {
+        await call('pg_advisory_unlock');
+      }
+    } finally {
+      await session.release();
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import { ApiKeyRepository } from './access/api-key.repository.js';
+import { ProjectRepository } from './access/project.repository.js';
+import { AgentDirectory } from './agents/agent.directory.js';
+import { AgentRepository } from './agents/agent.repository.js';
+import { OutboxRepository } from './events/outbox.repository.js';
+import { VerdictRepository } from './events/verdict.repository.js';
+import { ArrivalRepository } from './runs/arrival.repository.js';
+import { BlockRepository } from './runs/block.repository.js';
+import { RunReader } from './runs/run.reader.js';
+import { RunRepository } from './runs/run.repository.js';
+import { SummaryReader } from './summaries/summary.reader.js';
+import { SummaryRepository } from './summaries/summary.repository.js';
+
+/** What every service can inject. */
+export const REPOSITORIES = [ApiKeyRepository, ProjectRepository, AgentDirectory, AgentRepository, OutboxRepository, VerdictRepository, ArrivalRepository, BlockRepository, RunReader, RunRepository, SummaryReader, SummaryRepository];

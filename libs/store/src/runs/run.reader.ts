@@ -1,0 +1,103 @@
+import type { Fingerprint, FingerprintedRun } from '@agentdrift/contracts';
+import { Injectable } from '@nestjs/common';
+import type { EnvironmentRef } from '../agents/environment.entity.js';
+import { Database } from '../database.js';
+import { microseconds, POSITION, type RunJson, runJsonSql, unpackFingerprint } from './packed-fingerprint.js';
+
+export type RunPosition = Pick<Fingerprint, 'started_at' | 'run_id'>;
+
+export interface RunQuery {
+  environments: readonly EnvironmentRef[];
+  order: 'newest' | 'oldest';
+  limit: number;
+  offset?: number;
+  /** Only runs that come after this one in the chosen order. */
+  after?: RunPosition;
+  /** Unix milliseconds: from inclusive, to exclusive. */
+  from?: number;
+  to?: number;
+  countedOnly?: boolean;
+  status?: string;
+  tool?: string;
+  versions?: Record<string, string>;
+  metadata?: Record<string, string>;
+}
+
+interface RunRow extends Omit<FingerprintedRun, 'fingerprint'> {
+  run: RunJson;
+  environment_id: number;
+}
+
+const SELECTED = `${runJsonSql('runs')}::json AS run, environment_id, block_id, revision, counted`;
+
+function conditions(query: RunQuery, parameter: (value: unknown) => string): string[] {
+  const beyond = query.order === 'newest' ? '<' : '>';
+  const holds = (field: keyof typeof POSITION, value: unknown): string =>
+    `fingerprint::jsonb -> ${POSITION[field]} @> ${parameter(JSON.stringify(value))}`;
+  const afterUs = query.after && parameter(microseconds(query.after.started_at));
+  return [
+    query.after && `started_us ${beyond}= ${afterUs}`,
+    query.after && `(started_us, run_id) ${beyond} (${afterUs}, ${parameter(query.after.run_id)})`,
+    query.from !== undefined && `started_us >= ${parameter(microseconds(query.from))}`,
+    query.to !== undefined && `started_us < ${parameter(microseconds(query.to))}`,
+    query.countedOnly && 'counted',
+    query.status !== undefined && holds('status', query.status),
+    query.tool !== undefined && holds('tools', [[query.tool]]),
+    query.versions && holds('versions', query.versions),
+    query.metadata && holds('metadata', query.metadata),
+  ].filter((condition) => typeof condition === 'string');
+}
+
+function toRun({ run, block_id, revision, counted }: RunRow, { agent, name }: Omit<EnvironmentRef, 'id'>): FingerprintedRun {
+  return { fingerprint: unpackFingerprint(run, { agent, environment: name }), block_id, revision, counted };
+}
+
+@Injectable()
+export class RunReader {
+  constructor(private readonly database: Database) {}
+
+  async find(projectId: number, runId: string): Promise<FingerprintedRun | undefined> {
+    const [row] = await this.database.query<(RunRow & Omit<EnvironmentRef, 'id'>)[]>(
+      `SELECT ${SELECTED}, environments.name, agents.name AS agent
+       FROM runs JOIN environments ON environments.id = environment_id JOIN agents ON agents.id = agent_id
+       WHERE runs.project_id = $1 AND run_id = $2`,
+      [projectId, runId],
+    );
+    return row && toRun(row, row);
+  }
+
+  async list(query: RunQuery): Promise<FingerprintedRun[]> {
+    const { environments, limit, offset = 0 } = query;
+    if (environments.length === 0) return [];
+    const parameters: unknown[] = [];
+    const parameter = (value: unknown): string => `$${parameters.push(value)}`;
+    const direction = query.order === 'newest' ? 'DESC' : 'ASC';
+    const order = `ORDER BY started_us ${direction}, run_id ${direction}`;
+    const shared = conditions(query, parameter);
+    const branches = environments.map(({ id }) => {
+      const where = [`environment_id = ${parameter(id)}`, ...shared].join(' AND ');
+      return `(SELECT * FROM runs WHERE ${where} ${order} LIMIT ${parameter(limit + offset)})`;
+    });
+    const rows = await this.database.query<RunRow[]>(
+      `SELECT ${SELECTED} FROM (${branches.join(' UNION ALL ')}) AS runs
+       ${order} LIMIT ${parameter(limit)} OFFSET ${parameter(offset)}`,
+      parameters,
+    );
+    const byId = new Map(environments.map((environment) => [environment.id, environment]));
+    return rows.map((row) => toRun(row, byId.get(row.environment_id)!));
+  }
+
+  /** The latest runs that count, oldest first. */
+  async latest(query: Omit<RunQuery, 'order' | 'countedOnly'>): Promise<Fingerprint[]> {
+    const runs = await this.list({ ...query, order: 'newest', countedOnly: true });
+    return runs.map(({ fingerprint }) => fingerprint).reverse();
+  }
+
+  /** Every run that the query matches, in pages of `limit`. */
+  async *pages(query: RunQuery): AsyncGenerator<FingerprintedRun[]> {
+    for (let page = await this.list(query); page.length > 0; ) {
+      yield page;
+      page = page.length < query.limit ? [] : await this.list({ ...query, after: page.at(-1)!.fingerprint });
+    }
+  }
+}

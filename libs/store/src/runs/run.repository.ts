@@ -1,0 +1,77 @@
+import type { FingerprintedRun } from '@agentdrift/contracts';
+import { Injectable } from '@nestjs/common';
+import { numberArray, textArray } from '../binary-arrays.js';
+import { Database } from '../database.js';
+import { microseconds, packFingerprint, runJsonSql } from './packed-fingerprint.js';
+
+export interface NewRun extends FingerprintedRun {
+  environmentId: number;
+}
+
+const SENT = `sent AS (
+  SELECT run_id COLLATE "C" AS run_id, fingerprint, started_us::bigint, block_id::bigint, environment_id::integer,
+    revision::integer, counted = 1 AS counted
+  FROM unnest($2::text[], $3::text[], $4::float8[], $5::float8[], $6::float8[], $7::float8[], $8::float8[])
+    AS sent (run_id, fingerprint, started_us, block_id, environment_id, revision, counted))`;
+
+const recordArrivals = (changes: string): string => `
+  INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints)
+  SELECT (SELECT agent_id FROM environments WHERE id = environment_id), environment_id, kind, sum(new_runs),
+    string_agg(${runJsonSql('changes')}, ',') FILTER (WHERE counted)
+  FROM (${changes}) AS changes GROUP BY environment_id, kind`;
+
+const RUN_COLUMNS = 'run_id, started_us, fingerprint, environment_id, counted';
+
+// Both statements take their rows in the order of run_id, so that overlapping batches cannot deadlock.
+const INSERT_NEW = `
+  WITH ${SENT}, inserted AS (
+    INSERT INTO runs (project_id, block_id, revision, ${RUN_COLUMNS})
+    SELECT $1, block_id, revision, ${RUN_COLUMNS} FROM sent ORDER BY run_id, revision DESC
+    ON CONFLICT DO NOTHING RETURNING ${RUN_COLUMNS})
+  ${recordArrivals(`SELECT *, 'new' AS kind, 1 AS new_runs FROM inserted`)}`;
+
+const REPLACE_OLDER = `
+  WITH ${SENT}, latest AS (SELECT DISTINCT ON (run_id) * FROM sent ORDER BY run_id, revision DESC),
+  older AS (
+    SELECT runs.* FROM runs JOIN latest USING (run_id)
+    WHERE project_id = $1 AND runs.revision < latest.revision ORDER BY run_id FOR UPDATE OF runs),
+  replaced AS (
+    UPDATE runs SET (started_us, block_id, environment_id, revision, counted, fingerprint) =
+      (latest.started_us, latest.block_id, latest.environment_id, latest.revision, latest.counted, latest.fingerprint)
+    FROM latest JOIN older USING (run_id) WHERE runs.project_id = $1 AND runs.run_id = latest.run_id
+    RETURNING latest.*, older.counted AND older.environment_id = latest.environment_id AS was_counted)
+  ${recordArrivals(`
+    SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM older UNION ALL
+    SELECT ${RUN_COLUMNS}, CASE WHEN was_counted THEN 'revised' ELSE 'new' END, 1 FROM replaced`)}`;
+
+@Injectable()
+export class RunRepository {
+  constructor(private readonly database: Database) {}
+
+  /**
+   * Stores each run once, and replaces it only with a higher revision. The statement that changes a run also records
+   * it as an arrival, from which summaries are kept; so repeating any part of this call changes no count.
+   */
+  async record(projectId: number, runs: readonly NewRun[]): Promise<void> {
+    await this.execute(INSERT_NEW, projectId, runs);
+    await this.execute(
+      REPLACE_OLDER,
+      projectId,
+      runs.filter(({ revision }) => revision > 0),
+    );
+  }
+
+  private async execute(sql: string, projectId: number, runs: readonly NewRun[]): Promise<void> {
+    if (runs.length === 0) return;
+    await this.database.query(sql, [
+      projectId,
+      textArray(runs.map((run) => run.fingerprint.run_id)),
+      textArray(runs.map((run) => packFingerprint(run.fingerprint))),
+      numberArray(runs.map((run) => microseconds(run.fingerprint.started_at))),
+      numberArray(runs.map((run) => run.block_id)),
+      numberArray(runs.map((run) => run.environmentId)),
+      numberArray(runs.map((run) => run.revision)),
+      numberArray(runs.map((run) => Number(run.counted))),
+    ]);
+  }
+}

@@ -1,0 +1,18 @@
+import { ApiKey } from './access/api-key.entity.js';
+import { Project } from './access/project.entity.js';
+import { Agent } from './agents/agent.entity.js';
+import { Environment } from './agents/environment.entity.js';
+import { Core1798761600000 } from './migrations/1798761600000-core.js';
+
+// prettier-ignore
+export const ENTITIES = [
+  Project,
+  ApiKey,
+  Agent,
+  Environment,
+];
+
+// prettier-ignore
+export const MIGRATIONS = [
+  Core1798761600000,
+];

@@ -1,0 +1,78 @@
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { type AddressInfo, connect, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const KEPT_OUTPUT_CHARS = 1_000_000;
+
+export const isInstalled = (program: string): boolean => !spawnSync(program, ['--version']).error;
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+export async function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, '127.0.0.1');
+  return once(socket, 'connect')
+    .then(() => true, () => false)
+    .finally(() => socket.destroy());
+}
+
+/** Repeats `check` until it stops throwing, and gives its result; past the deadline, its last error. */
+export async function eventually<T>(check: () => Promise<T> | T, timeoutMs = 60_000): Promise<T> {
+  for (const deadline = Date.now() + timeoutMs; ; await sleep(100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** A server process that can be stopped, killed and started again. */
+export class Daemon {
+  /** Standard output and error of every start so far. */
+  output = '';
+  private child: ChildProcess | undefined;
+
+  constructor(
+    private readonly command: readonly [string, ...string[]],
+    readonly port: number,
+    readonly env: NodeJS.ProcessEnv = process.env,
+  ) {}
+
+  get pid(): number | undefined {
+    return this.running ? this.child!.pid : undefined;
+  }
+
+  private get running(): boolean {
+    return this.child?.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** Resolves once it listens. */
+  async start(): Promise<this> {
+    const [program, ...args] = this.command;
+    this.child = spawn(program, args, { env: this.env, stdio: ['ignore', 'pipe', 'pipe'] });
+    const keep = (text: Buffer | Error): void => {
+      this.output = (this.output + String(text)).slice(-KEPT_OUTPUT_CHARS);
+    };
+    this.child.on('error', keep);
+    for (const stream of [this.child.stdout, this.child.stderr]) stream!.on('data', keep);
+    while (!(await isListening(this.port))) {
+      await sleep(50);
+      if (!this.running) throw new Error(`${this.command.join(' ')} stopped:\n${this.output.slice(-4000)}`);
+    }
+    return this;
+  }
+
+  async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
+    if (!this.running) return;
+    const exited = once(this.child!, 'exit');
+    this.child!.kill(signal);
+    await exited;
+  }
+}

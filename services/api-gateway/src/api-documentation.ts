@@ -1,0 +1,18 @@
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+
+/** Serves the interactive documentation at `/docs`, and the OpenAPI document, built on first use, at `/openapi.json`. */
+export function serveApiDocumentation(app: NestFastifyApplication): void {
+  const about = new DocumentBuilder()
+    .setTitle('Agent Drift')
+    .setDescription("A key belongs to one project. An administrator's key works on `default`, unless the `X-Agentdrift-Project` header names another.")
+    .setVersion('1')
+    .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'API key' })
+    .build();
+  SwaggerModule.setup('docs', app, () => SwaggerModule.createDocument(app, about), {
+    customSiteTitle: 'Agent Drift API',
+    jsonDocumentUrl: 'openapi.json',
+    raw: ['json'],
+    swaggerOptions: { validatorUrl: null },
+  });
+}

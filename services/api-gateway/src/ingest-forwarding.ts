@@ -1,0 +1,35 @@
+import { Config, log, Problem, sendProblem, SendTracesEndpoint, type Service } from '@agentdrift/runtime';
+import replyFrom from '@fastify/reply-from';
+import { Controller, Module, Req, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+
+function forward(request: FastifyRequest, reply: FastifyReply): void {
+  request.body = request.raw;
+  reply.from(request.routeOptions.url, {
+    onError: (_reply, { error }) => {
+      log.warn({ reason: error.message }, 'ingest did not answer');
+      sendProblem(reply, new Problem(503, 'The ingest service did not answer. Send the traces again: a run counts once.'));
+    },
+  });
+}
+
+@ApiTags('Traces')
+@Controller()
+class ForwardingController {
+  @SendTracesEndpoint()
+  send(@Req() request: FastifyRequest, @Res() reply: FastifyReply): void {
+    forward(request, reply);
+  }
+}
+
+@Module({ controllers: [ForwardingController] })
+class IngestForwardingModule {}
+
+/** Runs beside a gateway that has no ingest in its own process, so that one port serves everything. */
+export const ingestForwarding: Service = {
+  module: IngestForwardingModule,
+  setUp: async (app) => {
+    await app.register(replyFrom, { base: app.get(Config).cluster!.AGENTDRIFT_INGEST_URL, disableRequestLogging: true });
+  },
+};

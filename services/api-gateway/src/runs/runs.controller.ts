@@ -1,0 +1,47 @@
+import { type Run, type RunList, runListSchema, runSchema, type RunsQuery, runsQuerySchema } from '@agentdrift/contracts';
+import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
+import { BlockRepository, RunReader } from '@agentdrift/store';
+import { storableName } from '@agentdrift/traces';
+import { Controller, Param, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { AgentFinder } from '../agents/agent-finder.js';
+import { timeRange } from '../time-range.js';
+import { readCursor, writeCursor } from './cursor.js';
+import { runDetail, runSummary } from './run-views.js';
+
+@ApiTags('Runs')
+@Controller(API_ROOT)
+export class RunsController {
+  constructor(
+    private readonly finder: AgentFinder,
+    private readonly runs: RunReader,
+    private readonly blocks: BlockRepository,
+  ) {}
+
+  @Endpoint('GET', 'agents/:name/runs', { summary: "List an agent's runs, newest first", permission: 'drift:read', response: runListSchema })
+  async list(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: runsQuerySchema }) query: RunsQuery): Promise<RunList> {
+    const { limit, offset, cursor, status, tool, version, metadata } = query;
+    const { environments } = await this.finder.find(caller, name, query.environment);
+    const found = await this.runs.list({
+      environments,
+      order: 'newest',
+      limit: limit + 1,
+      offset,
+      after: cursor === undefined ? undefined : readCursor(cursor),
+      ...timeRange(query),
+      status,
+      tool,
+      versions: version,
+      metadata,
+    });
+    const page = found.slice(0, limit);
+    return { runs: page.map(runSummary), next_cursor: found.length > limit ? writeCursor(page.at(-1)!.fingerprint) : null };
+  }
+
+  @Endpoint('GET', 'runs/:run_id', { summary: 'One run, with its spans and fingerprint', permission: 'text:read', response: runSchema })
+  async read(@Caller() { project }: Principal, @Param('run_id') runId: string): Promise<Run> {
+    const run = await this.runs.find(project.id, storableName(runId));
+    if (!run) throw new Problem(404, `The project ${project.name} has no run "${runId}".`);
+    return runDetail(run, await this.blocks.read(project.id, run.block_id, run.fingerprint.run_id));
+  }
+}

@@ -1,0 +1,39 @@
+import { type FingerprintedRun, FINGERPRINTS, type Trace } from '@agentdrift/contracts';
+import { Bus } from '@agentdrift/runtime';
+import { BlockRepository } from '@agentdrift/store';
+import { fingerprintTrace } from '@agentdrift/traces';
+import { Injectable } from '@nestjs/common';
+
+export interface ReceivedTrace {
+  trace: Trace;
+  /** Unix milliseconds. */
+  receivedAt: number;
+  revision: number;
+  counted: boolean;
+}
+
+const MICROSECOND_MS = 0.001;
+
+/** Runs that are filed at their arrival keep the order that they were sent in. */
+export const asReceived = (traces: readonly Trace[], sentAt: number): ReceivedTrace[] =>
+  traces.map((trace, index) => ({ trace, receivedAt: sentAt + index * MICROSECOND_MS, revision: 0, counted: true }));
+
+@Injectable()
+export class Fingerprinter {
+  constructor(
+    private readonly blocks: BlockRepository,
+    private readonly bus: Bus,
+  ) {}
+
+  /** Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped between the two. */
+  async process(projectId: number, received: readonly ReceivedTrace[]): Promise<void> {
+    const blockIds = await this.blocks.store(projectId, received.map(({ trace }) => trace));
+    const runs = received.map(({ trace, receivedAt, revision, counted }, index): FingerprintedRun => ({
+      fingerprint: fingerprintTrace(trace, receivedAt),
+      block_id: blockIds[index]!,
+      revision,
+      counted,
+    }));
+    await this.bus.publish(FINGERPRINTS, projectId, runs);
+  }
+}

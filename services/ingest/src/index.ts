@@ -1,0 +1,10 @@
+import type { Service } from '@agentdrift/runtime';
+import { Module } from '@nestjs/common';
+import { Intake } from './intake.js';
+import { MemoryBudget } from './memory-budget.js';
+import { TracesController } from './traces.controller.js';
+
+@Module({ controllers: [TracesController], providers: [Intake, MemoryBudget] })
+class IngestModule {}
+
+export const ingest: Service = { module: IngestModule };

@@ -1,0 +1,31 @@
+import { type IngestResult, LIMITS } from '@agentdrift/contracts';
+import { Caller, parseJsonBody, type Principal, Problem, readBody, SendTracesEndpoint } from '@agentdrift/runtime';
+import { listedTraces } from '@agentdrift/traces';
+import { Controller, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { Intake } from './intake.js';
+import { MemoryBudget } from './memory-budget.js';
+
+@ApiTags('Traces')
+@Controller()
+export class TracesController {
+  constructor(
+    private readonly budget: MemoryBudget,
+    private readonly intake: Intake,
+  ) {}
+
+  @SendTracesEndpoint()
+  send(@Caller() { project }: Principal, @Req() request: FastifyRequest): Promise<IngestResult> {
+    return this.budget.within(async (reserve) => {
+      const values = listedTraces(parseJsonBody(await readBody(request.raw, LIMITS.bodyBytes, reserve)));
+      if (values.length > LIMITS.tracesPerRequest) {
+        throw new Problem(413, `A request can hold ${LIMITS.tracesPerRequest} traces, and this one has ${values.length}.`);
+      }
+      const result = await this.intake.accept(project.id, values);
+      const [first] = result.rejected;
+      if (first && result.accepted === 0) throw new Problem(400, `No trace was accepted. The first: ${first.reason}`, result);
+      return result;
+    });
+  }
+}
