@@ -16,8 +16,24 @@ const shared = {
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.nx', '<rootDir>/.cache'],
 };
 
+/** The same end-to-end tests run in both modes, apart from those named `*.local.test.ts` or `*.cluster.test.ts`. */
+const endToEnd = (mode, otherMode) => ({
+  ...shared,
+  displayName: mode,
+  globals: { MODE: mode },
+  testMatch: ['<rootDir>/e2e/**/*.test.ts'],
+  testPathIgnorePatterns: [`\\.${otherMode}\\.test\\.ts$`],
+});
+
 export default {
+  maxWorkers: 2,
   projects: [
     { ...shared, displayName: 'unit', testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'] },
+    endToEnd('local', 'cluster'),
+    {
+      ...endToEnd('cluster', 'local'),
+      globalSetup: '<rootDir>/e2e/support/start-servers.js',
+      globalTeardown: '<rootDir>/e2e/support/stop-servers.js',
+    },
   ],
 };
