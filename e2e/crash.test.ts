@@ -26,7 +26,7 @@ describeWithServers('kill -9 of every process while traces arrive', () => {
 
     await eventually(async () => {
       const stored = new Set();
-      for (let cursor = ''; cursor !== null; ) {
+      for (let cursor = ''; cursor !== null;) {
         const page = await app.get(`/agents/survivor/runs?limit=1000${cursor && `&cursor=${cursor}`}`);
         for (const { run_id } of page.runs) stored.add(run_id);
         cursor = page.next_cursor;

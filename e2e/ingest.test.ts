@@ -12,7 +12,14 @@ describeWithServers('sending traces', () => {
 
   it('stores a run with its spans and fingerprint', async () => {
     const at = (ms) => new Date(Date.UTC(2026, 8, 16, 9, 42, 0, ms)).toISOString();
-    const answer = { type: 'llm', name: 'answer', model: 'gpt-4o', input_tokens: 3821, output_tokens: 911, cost_usd: 0.031 };
+    const answer = {
+      type: 'llm',
+      name: 'answer',
+      model: 'gpt-4o',
+      input_tokens: 3821,
+      output_tokens: 911,
+      cost_usd: 0.031,
+    };
     const { status, body } = await app.api('POST', '/traces', {
       traces: [
         {
@@ -39,7 +46,14 @@ describeWithServers('sending traces', () => {
       metadata: { tenant: 'acme', nested: { kept: true } },
       input: { question: 'Why was I charged twice?' },
       spans: [{ type: 'tool', name: 'ledger', output: [1, 2] }, answer],
-      fingerprint: { steps: 2, latency_ms: 2841, input_tokens: 3821, cost_usd: 0.031, tools: { ledger: 1 }, success: true },
+      fingerprint: {
+        steps: 2,
+        latency_ms: 2841,
+        input_tokens: 3821,
+        cost_usd: 0.031,
+        tools: { ledger: 1 },
+        success: true,
+      },
     });
   });
 
@@ -72,7 +86,14 @@ describeWithServers('sending traces', () => {
   it('takes any Unicode, and keeps names that differ only in what Postgres cannot hold apart', async () => {
     const agent = 'équipe/支援 100%?#';
     const text = 'nul \0 lone \ud800 emoji 🦉';
-    const trace = (run_id) => ({ run_id, agent, input: text, versions: { v: text }, metadata: { text }, spans: [{ type: 'tool', name: text }] });
+    const trace = (run_id) => ({
+      run_id,
+      agent,
+      input: text,
+      versions: { v: text },
+      metadata: { text },
+      spans: [{ type: 'tool', name: text }],
+    });
     await app.send([trace('a\0'), trace('a\ud800'), trace('a\ud801'), trace('a/b')]);
     await untilJudged(app, agent, 4);
     expect((await storedRun('a\0')).input).toBe(text);
@@ -92,7 +113,11 @@ describeWithServers('sending traces', () => {
     await app.send(['huge-1', 'huge-2', 'huge-3'].map((run_id) => ({ run_id, agent: 'huge', spans })));
     await untilJudged(app, 'huge', 3);
     const run = await storedRun('huge-3');
-    expect(run.spans[59]).toMatchObject({ cut: true, output: expect.stringMatching(/…\[cut\]$/), output_chars: 80_000 });
+    expect(run.spans[59]).toMatchObject({
+      cut: true,
+      output: expect.stringMatching(/…\[cut\]$/),
+      output_chars: 80_000,
+    });
     expect(run.fingerprint).toMatchObject({ llm_calls: 60, response_chars: 80_000 });
   });
 
@@ -101,10 +126,25 @@ describeWithServers('sending traces', () => {
     ['broken gzip', 'plain', { 'content-encoding': 'gzip' }, 400, 'not valid gzip'],
     ['another encoding', '{}', { 'content-encoding': 'br' }, 415, 'gzip'],
     ['a body that is too large', ' '.repeat(33 * 2 ** 20), {}, 413, '32 MiB'],
-    ['a body that unpacks too large', gzipSync(Buffer.alloc(40 * 2 ** 20)), { 'content-encoding': 'gzip' }, 413, '32 MiB'],
-    ['deep nesting', `{"run_id":"d","agent":"d","input":${'['.repeat(50_000)}${']'.repeat(50_000)}}`, {}, 400, 'nested deeper'],
+    [
+      'a body that unpacks too large',
+      gzipSync(Buffer.alloc(40 * 2 ** 20)),
+      { 'content-encoding': 'gzip' },
+      413,
+      '32 MiB',
+    ],
+    [
+      'deep nesting',
+      `{"run_id":"d","agent":"d","input":${'['.repeat(50_000)}${']'.repeat(50_000)}}`,
+      {},
+      400,
+      'nested deeper',
+    ],
   ])('names the cause when it refuses %s', async (_name, body, headers, status, cause) => {
-    expect((await app.api('POST', '/traces', body, headers)).body).toMatchObject({ status, detail: expect.stringContaining(cause) });
+    expect((await app.api('POST', '/traces', body, headers)).body).toMatchObject({
+      status,
+      detail: expect.stringContaining(cause),
+    });
   });
 
   it('does not let a run from the far future stay the newest', async () => {
@@ -116,7 +156,12 @@ describeWithServers('sending traces', () => {
   });
 
   it('files version values past the daily limit under "other", and refuses no run', async () => {
-    await app.send(supportRuns('churn', 0, 130, { startMs: Date.UTC(2026, 0, 5) }).map((run, i) => ({ ...run, versions: { build: `b${i}` } })));
+    await app.send(
+      supportRuns('churn', 0, 130, { startMs: Date.UTC(2026, 0, 5) }).map((run, i) => ({
+        ...run,
+        versions: { build: `b${i}` },
+      })),
+    );
     await untilJudged(app, 'churn', 130);
     const builds = (await app.get('/agents/churn/versions')).versions.filter(({ field }) => field === 'build');
     expect(builds).toHaveLength(101);

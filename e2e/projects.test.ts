@@ -22,7 +22,9 @@ describeWithServers('projects and keys', () => {
   it('takes traces without a key only in local mode, and never from a web page', async () => {
     const statusWith = (headers) =>
       new Promise((resolve) => {
-        request(`${app.url}/api/v1/traces`, { method: 'POST', headers }, (response) => resolve(response.resume().statusCode)).end('[]');
+        request(`${app.url}/api/v1/traces`, { method: 'POST', headers }, (response) =>
+          resolve(response.resume().statusCode),
+        ).end('[]');
       });
     expect(await statusWith({})).toBe(mode === 'local' ? 202 : 401);
     expect(await statusWith({ origin: 'https://example.com' })).toBe(401);
@@ -44,7 +46,9 @@ describeWithServers('projects and keys', () => {
     expect((await read('/runs/red-only-0', blue)).status).toBe(404);
     expect((await read('/agents/red-only/drift', blue)).status).toBe(404);
     expect((await app.get('/agents')).agents).toEqual([]);
-    expect((await app.api('GET', '/agents', undefined, { ...as(blue), 'x-agentdrift-project': 'red' })).status).toBe(403);
+    expect((await app.api('GET', '/agents', undefined, { ...as(blue), 'x-agentdrift-project': 'red' })).status).toBe(
+      403,
+    );
   });
 
   it('limits a key to its role, and stops taking it once revoked', async () => {
@@ -59,12 +63,27 @@ describeWithServers('projects and keys', () => {
   it('keeps text and keys out of the database and the logs', async () => {
     const marker = 'a-very-private-sentence';
     const { key } = await newKey('red', 'operator');
-    const span = { type: 'llm', input: marker, output: marker, error: marker, metadata: { marker }, request: { marker } };
-    await app.api('POST', '/traces', { traces: [{ run_id: 'private', agent: 'shared', input: marker, spans: [span] }] }, as(key));
-    await eventually(async () => expect((await app.api('GET', '/runs/private', undefined, as(key))).body.input).toBe(marker));
+    const span = {
+      type: 'llm',
+      input: marker,
+      output: marker,
+      error: marker,
+      metadata: { marker },
+      request: { marker },
+    };
+    await app.api(
+      'POST',
+      '/traces',
+      { traces: [{ run_id: 'private', agent: 'shared', input: marker, spans: [span] }] },
+      as(key),
+    );
+    await eventually(async () =>
+      expect((await app.api('GET', '/runs/private', undefined, as(key))).body.input).toBe(marker),
+    );
     const tables = await queryOnce(app.databaseUrl, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'");
     let dump = app.logs;
-    for (const { tablename } of tables) dump += JSON.stringify(await queryOnce(app.databaseUrl, `SELECT t::text FROM ${tablename} t`));
+    for (const { tablename } of tables)
+      dump += JSON.stringify(await queryOnce(app.databaseUrl, `SELECT t::text FROM ${tablename} t`));
     expect(dump).toContain('private');
     for (const secret of [marker, key, app.adminKey]) {
       expect(dump).not.toContain(secret);

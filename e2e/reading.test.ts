@@ -34,7 +34,9 @@ describeWithServers('reading what the runs show', () => {
     await untilJudged(app, agent, runs);
     const report = driftReportSchema.parse(await app.get(`/agents/${agent}/drift`));
     expect(report.status).toBe('drift');
-    expect(report.findings.map(({ signal }) => signal)).toEqual(expect.arrayContaining(['steps', 'cost_usd', 'blocked_rate']));
+    expect(report.findings.map(({ signal }) => signal)).toEqual(
+      expect.arrayContaining(['steps', 'cost_usd', 'blocked_rate']),
+    );
     expect((await app.cli(['report', agent])).stdout).toContain('prompt_version 17 → 18');
   });
 
@@ -49,7 +51,17 @@ describeWithServers('reading what the runs show', () => {
     const steps = report.findings.find(({ signal }) => signal === 'steps');
     expect(steps.baseline).toBeCloseTo(meanSteps(before));
     expect(steps.current).toBeCloseTo(meanSteps(after));
-    const command = await app.cli(['compare', 'support', '--field', 'prompt_version', '--a', '1', '--b', '2', '--json']);
+    const command = await app.cli([
+      'compare',
+      'support',
+      '--field',
+      'prompt_version',
+      '--a',
+      '1',
+      '--b',
+      '2',
+      '--json',
+    ]);
     expect(JSON.parse(command.stdout)).toEqual(report);
   });
 
@@ -70,7 +82,7 @@ describeWithServers('reading what the runs show', () => {
 
   it('pages through runs, newest first, by offset and by cursor', async () => {
     const seen = [];
-    for (let cursor = ''; cursor !== null; ) {
+    for (let cursor = ''; cursor !== null;) {
       const page = runListSchema.parse(await app.get(`/agents/support/runs?limit=100${cursor && `&cursor=${cursor}`}`));
       seen.push(...page.runs.map(({ run_id }) => run_id));
       cursor = page.next_cursor;
@@ -99,7 +111,9 @@ describeWithServers('reading what the runs show', () => {
       'array.json': JSON.stringify(supportRuns('imported', 600, 5), null, 2),
       'wrapped.json': JSON.stringify({ exported: true, traces: supportRuns('imported', 605, 5) }),
     };
-    const files = Object.entries(contents).map(([name, content]) => (writeFileSync(join(folder, name), content), join(folder, name)));
+    const files = Object.entries(contents).map(
+      ([name, content]) => (writeFileSync(join(folder, name), content), join(folder, name)),
+    );
     for (const extra of [610, 611]) {
       const result = await app.cli(['import', ...files, '-'], lines(supportRuns('imported', extra, 1)));
       expect(result).toMatchObject({ code: 0, stdout: 'Imported 611 traces; 0 refused.\n' });

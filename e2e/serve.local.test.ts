@@ -12,7 +12,8 @@ describe('agentdrift serve', () => {
   });
 
   it('generates secrets that only its user can read, which the command line finds', async () => {
-    for (const name of ['admin.key', 'encryption.keys']) expect(statSync(join(app.dataFolder, name)).mode & 0o777).toBe(0o600);
+    for (const name of ['admin.key', 'encryption.keys'])
+      expect(statSync(join(app.dataFolder, name)).mode & 0o777).toBe(0o600);
     const result = await runCli(['status', '--json', '--endpoint', app.url, '--data-dir', app.dataFolder]);
     expect(JSON.parse(result.stdout).agents).toMatchObject([{ name: 'kept', runs: 5 }]);
   });

@@ -3,7 +3,10 @@ import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 
 function npm(args, stdio) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [process.env.npm_execpath, ...args], { stdio, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(process.execPath, [process.env.npm_execpath, ...args], {
+    stdio,
+    encoding: 'utf8',
+  });
   if (status === 0) return;
   process.stderr.write(`${stdout ?? ''}${stderr ?? ''}`);
   process.exit(status ?? 1);

@@ -13,7 +13,7 @@ export const describeWithServers = (title, body) =>
 const deployments = [];
 
 /** Starts the built product in this project's mode, until the end of the test file. */
-export async function deploy(variables = {}, servers = undefined) {
+export async function deploy(variables = {}, servers) {
   const deployment = await (mode === 'cluster'
     ? ClusterDeployment.start(servers ?? infrastructure(), variables)
     : LocalDeployment.start(variables));

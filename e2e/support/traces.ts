@@ -16,7 +16,14 @@ export function seeded(seed) {
  * same run. With `loops`, it searches that many more times in every run; `slowdown` multiplies its latency.
  */
 export function supportRuns(agent, from, count, options = {}) {
-  const { startMs = Date.now() - 1_800_000, everyMs = 1000, loops = 0, slowdown = 1, versions = {}, metadata = {} } = options;
+  const {
+    startMs = Date.now() - 1_800_000,
+    everyMs = 1000,
+    loops = 0,
+    slowdown = 1,
+    versions = {},
+    metadata = {},
+  } = options;
   return Array.from({ length: count }, (_, i) => {
     const random = seeded(from + i);
     const begin = startMs + (from + i) * everyMs;
@@ -37,7 +44,8 @@ export function supportRuns(agent, from, count, options = {}) {
         output: 'Your parcel left the depot this morning.',
       });
     const spans = [model()];
-    for (let search = (random() < 0.3 ? 2 : 1) + loops; search > 0; search--) spans.push(span('tool', 'search'), model());
+    for (let search = (random() < 0.3 ? 2 : 1) + loops; search > 0; search--)
+      spans.push(span('tool', 'search'), model());
     return {
       run_id: `${agent}-${from + i}`,
       agent,

@@ -1,18 +1,27 @@
 import { Command } from 'commander';
 import { CliError } from './cli-error.js';
+import { declareAgentCommands } from './commands/agents.js';
 import { declareGate } from './commands/gate.js';
+import { declareServerCommands } from './commands/server.js';
 
 const program = new Command('agentdrift')
   .description("Notices when an AI agent's behaviour changes.")
   .showHelpAfterError('(add --help to see the options)');
 
 // Each command loads its code only when it runs, which keeps `--help` instant.
-for (const declare of [declareGate]) declare(program);
+declareServerCommands(program);
+declareAgentCommands(program);
+declareGate(program);
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? process.exitCode : 1),
+);
 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CliError)) throw error;
-  console.error(error.message);
+  if (!(error instanceof CliError) && (error as Error).name !== 'SetupError') throw error;
+  console.error((error as Error).message);
   process.exit(1);
 }

@@ -17,7 +17,8 @@ export const agentSettingsSchema = z
 export type AgentSettings = z.infer<typeof agentSettingsSchema>;
 
 /** An agent's stored settings, with the defaults filled in. */
-export const settingsOf = (agent: { settings: Record<string, unknown> }): AgentSettings => agentSettingsSchema.parse(agent.settings);
+export const settingsOf = (agent: { settings: Record<string, unknown> }): AgentSettings =>
+  agentSettingsSchema.parse(agent.settings);
 
 /** The name under which a `segment_by` key's values can be compared like a version field's. */
 export const segmentField = (key: string): string => `metadata.${key}`;

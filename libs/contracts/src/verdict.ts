@@ -15,7 +15,10 @@ export const verdictSchema = judgementSchema
     project: z.string(),
     agent: z.string(),
     environment: z.string(),
-    sequence: z.number().int().describe("Counts the agent's verdicts from 1. Delivery is at least once: skip a number seen before"),
+    sequence: z
+      .number()
+      .int()
+      .describe("Counts the agent's verdicts from 1. Delivery is at least once: skip a number seen before"),
     at: z.iso.datetime(),
     previous_status: z.enum(DRIFT_STATUSES),
   })

@@ -4,13 +4,16 @@ import { SetupError } from './setup-error.js';
 const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
 const flag = z.stringbool({ error: 'expected true or false' });
 const count = z.coerce.number({ error: 'expected a whole number' }).int().min(1);
-const url = (protocol: RegExp, example: string): z.ZodURL => z.url({ protocol, error: `expected a URL such as ${example}` });
+const url = (protocol: RegExp, example: string): z.ZodURL =>
+  z.url({ protocol, error: `expected a URL such as ${example}` });
 const httpUrl = url(/^https?$/, 'https://drift.example.com').transform((text) => text.replace(/\/+$/, ''));
 const secret = (least: number): z.ZodString =>
   z.string().min(least, `needs at least ${least} characters; make one with: openssl rand -base64 32`);
 
 export const databaseSchema = z.object({
-  DATABASE_URL: z.string().regex(/^postgres(ql)?:\/\//, 'expected a URL such as postgres://user:password@host/database'),
+  DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'expected a URL such as postgres://user:password@host/database'),
 });
 
 const settingsSchema = databaseSchema.extend({
@@ -29,10 +32,17 @@ export const kafkaSchema = z.object({
   KAFKA_TLS_CA_FILE: z.string().optional(),
   KAFKA_TLS_CERT_FILE: z.string().optional(),
   KAFKA_TLS_KEY_FILE: z.string().optional(),
-  KAFKA_SASL_MECHANISM: z.string().toLowerCase().pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512'])).optional(),
+  KAFKA_SASL_MECHANISM: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(['plain', 'scram-sha-256', 'scram-sha-512']))
+    .optional(),
   KAFKA_SASL_USERNAME: z.string().default(''),
   KAFKA_SASL_PASSWORD: z.string().default(''),
-  AGENTDRIFT_TOPIC_PREFIX: z.string().regex(/^[\w.-]*$/, 'may hold letters, digits, dots, hyphens and underscores').default(''),
+  AGENTDRIFT_TOPIC_PREFIX: z
+    .string()
+    .regex(/^[\w.-]*$/, 'may hold letters, digits, dots, hyphens and underscores')
+    .default(''),
   AGENTDRIFT_TOPIC_PARTITIONS: count.default(6),
   AGENTDRIFT_TOPIC_REPLICATION: count.optional(),
   AGENTDRIFT_TOPIC_RETENTION_HOURS: count.default(168),
@@ -49,8 +59,13 @@ export type ClusterSettings = z.infer<typeof clusterSchema>;
 export type EnvironmentVariables = Record<string, string | undefined>;
 
 /** Reads the variables that a schema names. A blank one counts as unset; an error names each bad setting, never its value. */
-export function readSettings<Schema extends z.ZodObject>(schema: Schema, variables: EnvironmentVariables): z.infer<Schema> {
-  const given = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, value?.trim() || undefined]));
+export function readSettings<Schema extends z.ZodObject>(
+  schema: Schema,
+  variables: EnvironmentVariables,
+): z.infer<Schema> {
+  const given = Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [name, value?.trim() || undefined]),
+  );
   const parsed = schema.safeParse(given);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path: [name], message }) =>

@@ -34,7 +34,10 @@ export class Jobs implements OnModuleDestroy {
     private readonly loops: Loops,
   ) {
     if (cluster) {
-      this.redis = new Redis(cluster.REDIS_URL, { maxRetriesPerRequest: null, lazyConnect: true }).on('error', reportError);
+      this.redis = new Redis(cluster.REDIS_URL, { maxRetriesPerRequest: null, lazyConnect: true }).on(
+        'error',
+        reportError,
+      );
       this.options = { connection: this.redis, prefix: `${cluster.AGENTDRIFT_TOPIC_PREFIX}agentdrift` };
     } else {
       setDefaultBackendFactory(createPostgresBackend);

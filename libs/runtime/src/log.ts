@@ -9,7 +9,11 @@ function describeError(error: unknown): object {
 
 /** JSON lines on standard error. Put an error under `err`. */
 export const log = pino(
-  { serializers: { err: describeError }, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },
+  {
+    serializers: { err: describeError },
+    formatters: { level: (level) => ({ level }) },
+    timestamp: pino.stdTimeFunctions.isoTime,
+  },
   destination(2),
 );
 

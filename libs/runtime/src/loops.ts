@@ -28,7 +28,7 @@ export class Loop {
   }
 
   private async run(name: string, pauseMs: number, step: Step): Promise<void> {
-    for (let failures = 0; !this.stopped; ) {
+    for (let failures = 0; !this.stopped;) {
       this.woken = false;
       try {
         const more = await step();

@@ -50,8 +50,23 @@ export function connectDatabase(url: string): Promise<Database> {
 class PlatformModule {}
 
 function rootModule(services: readonly Service[], instances: Provider[]): DynamicModule {
-  const providers = [...instances, ...REPOSITORIES, Loops, Jobs, OutboxRelay, Authenticator, AccessGuard, TraceAdmission];
-  return { module: PlatformModule, global: true, imports: services.map(({ module }) => module), providers, exports: providers };
+  const providers = [
+    ...instances,
+    ...REPOSITORIES,
+    Loops,
+    Jobs,
+    OutboxRelay,
+    Authenticator,
+    AccessGuard,
+    TraceAdmission,
+  ];
+  return {
+    module: PlatformModule,
+    global: true,
+    imports: services.map(({ module }) => module),
+    providers,
+    exports: providers,
+  };
 }
 
 async function createApp(root: DynamicModule, services: readonly Service[], bus: Bus): Promise<NestFastifyApplication> {
@@ -67,7 +82,8 @@ async function createApp(root: DynamicModule, services: readonly Service[], bus:
 async function listen(app: NestFastifyApplication, { settings }: Config): Promise<string> {
   const { AGENTDRIFT_HOST: host, AGENTDRIFT_PORT: port } = settings;
   await app.listen(port, host).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'EADDRINUSE') throw new SetupError(`Port ${port} is taken. Choose another with --port or AGENTDRIFT_PORT.`);
+    if (error.code === 'EADDRINUSE')
+      throw new SetupError(`Port ${port} is taken. Choose another with --port or AGENTDRIFT_PORT.`);
     throw error.syscall ? new SetupError(`Cannot listen on ${host}:${port}: ${error.message}`) : error;
   });
   settings.AGENTDRIFT_PORT = (app.getHttpServer().address() as AddressInfo).port;
@@ -75,7 +91,11 @@ async function listen(app: NestFastifyApplication, { settings }: Config): Promis
 }
 
 /** Runs services in this process: all of them in local mode, one in a cluster. `name` names it in logs and to Kafka. */
-export async function startPlatform(config: Config, name: string, services: readonly Service[]): Promise<RunningPlatform> {
+export async function startPlatform(
+  config: Config,
+  name: string,
+  services: readonly Service[],
+): Promise<RunningPlatform> {
   log.level = config.settings.AGENTDRIFT_LOG_LEVEL;
   log.setBindings({ service: name });
   const closers: (() => Promise<void>)[] = [];
@@ -88,7 +108,9 @@ export async function startPlatform(config: Config, name: string, services: read
     await database.migrate();
     const keyring = new Keyring(config.settings.AGENTDRIFT_ENCRYPTION_KEYS);
     await registerKeyring(database, keyring);
-    const bus = config.cluster ? await KafkaBus.connect(config.cluster, new EnvelopeCodec(keyring, database), name) : new DirectBus();
+    const bus = config.cluster
+      ? await KafkaBus.connect(config.cluster, new EnvelopeCodec(keyring, database), name)
+      : new DirectBus();
     closers.push(() => bus.disconnect());
     const root = rootModule(services, [
       { provide: Config, useValue: config },

@@ -16,7 +16,8 @@ export class TraceAdmission {
     const traces: Trace[] = [];
     const rejected: Rejection[] = [];
     decoded.forEach((trace, index) => {
-      const outcome = trace instanceof TraceError || agents.has(trace.agent) ? trace : new TraceError('agent', TOO_MANY_AGENTS);
+      const outcome =
+        trace instanceof TraceError || agents.has(trace.agent) ? trace : new TraceError('agent', TOO_MANY_AGENTS);
       if (!(outcome instanceof TraceError)) traces.push(outcome);
       else rejected.push({ index, run_id: claimedRunId(values[index]), field: outcome.field, reason: outcome.message });
     });

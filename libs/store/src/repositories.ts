@@ -12,4 +12,17 @@ import { SummaryReader } from './summaries/summary.reader.js';
 import { SummaryRepository } from './summaries/summary.repository.js';
 
 /** What every service can inject. */
-export const REPOSITORIES = [ApiKeyRepository, ProjectRepository, AgentDirectory, AgentRepository, OutboxRepository, VerdictRepository, ArrivalRepository, BlockRepository, RunReader, RunRepository, SummaryReader, SummaryRepository];
+export const REPOSITORIES = [
+  ApiKeyRepository,
+  ProjectRepository,
+  AgentDirectory,
+  AgentRepository,
+  OutboxRepository,
+  VerdictRepository,
+  ArrivalRepository,
+  BlockRepository,
+  RunReader,
+  RunRepository,
+  SummaryReader,
+  SummaryRepository,
+];

@@ -4,7 +4,8 @@ import { kafkaProperties } from './local-servers.js';
 import { freePort } from './processes.js';
 import type { Server } from './server.js';
 
-export const dockerAnswers = (): boolean => spawnSync('docker', ['info'], { stdio: 'ignore', timeout: 10_000 }).status === 0;
+export const dockerAnswers = (): boolean =>
+  spawnSync('docker', ['info'], { stdio: 'ignore', timeout: 10_000 }).status === 0;
 
 async function start(
   image: string,
@@ -13,17 +14,26 @@ async function start(
   address: (container: StartedTestContainer) => string,
 ): Promise<Server> {
   const { GenericContainer, Wait } = await import('testcontainers');
-  const container = await configure(new GenericContainer(image)).withWaitStrategy(Wait.forLogMessage(readyMessage)).start();
-  return { address: address(container), stop: async () => void (await container.stop()) };
+  const container = await configure(new GenericContainer(image))
+    .withWaitStrategy(Wait.forLogMessage(readyMessage))
+    .start();
+  return {
+    address: address(container),
+    stop: async () => {
+      await container.stop();
+    },
+  };
 }
 
-const hostAndPort = (container: StartedTestContainer): string => `${container.getHost()}:${container.getFirstMappedPort()}`;
+const hostAndPort = (container: StartedTestContainer): string =>
+  `${container.getHost()}:${container.getFirstMappedPort()}`;
 
 export const startPostgresContainer = (): Promise<Server> =>
   start(
     'postgres:17-alpine',
     /listening on IPv4 address/,
-    (container) => container.withEnvironment({ POSTGRES_PASSWORD: 'test' }).withCommand(['-N', '300']).withExposedPorts(5432),
+    (container) =>
+      container.withEnvironment({ POSTGRES_PASSWORD: 'test' }).withCommand(['-N', '300']).withExposedPorts(5432),
     (container) => `postgresql://postgres:test@${hostAndPort(container)}/postgres`,
   );
 
@@ -43,7 +53,8 @@ export async function startKafkaContainer(): Promise<Server> {
   return start(
     'apache/kafka:4.2.1',
     /Kafka Server started/,
-    (container) => container.withEnvironment(Object.fromEntries(variables)).withExposedPorts({ container: port, host: port }),
+    (container) =>
+      container.withEnvironment(Object.fromEntries(variables)).withExposedPorts({ container: port, host: port }),
     () => `127.0.0.1:${port}`,
   );
 }

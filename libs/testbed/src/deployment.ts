@@ -26,11 +26,17 @@ export interface ApiResult<Body> {
 
 /** The machine's variables, less any that would point the product at something real. */
 const cleanVariables = (): Variables =>
-  Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(AGENTDRIFT_|KAFKA_|DATABASE_URL|REDIS_URL)/.test(name)));
+  Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(AGENTDRIFT_|KAFKA_|DATABASE_URL|REDIS_URL)/.test(name)),
+  );
 
 const newSecret = (): string => randomBytes(24).toString('hex');
 
-export function runCli(args: readonly string[], variables: Variables = {}, input: string | Buffer = ''): Promise<CliResult> {
+export function runCli(
+  args: readonly string[],
+  variables: Variables = {},
+  input: string | Buffer = '',
+): Promise<CliResult> {
   return new Promise((done) => {
     const options = { env: { ...cleanVariables(), ...variables }, maxBuffer: Infinity };
     const child = execFile(process.execPath, [CLI, ...args], options, (_error, stdout, stderr) =>
@@ -40,7 +46,11 @@ export function runCli(args: readonly string[], variables: Variables = {}, input
   });
 }
 
-export async function queryOnce<Row extends object>(url: string, sql: string, parameters: unknown[] = []): Promise<Row[]> {
+export async function queryOnce<Row extends object>(
+  url: string,
+  sql: string,
+  parameters: unknown[] = [],
+): Promise<Row[]> {
   const client = new pg.Client(url);
   await client.connect();
   return (await client.query<Row>(sql, parameters).finally(() => client.end())).rows;
@@ -75,7 +85,7 @@ export abstract class Deployment {
       body: typeof body === 'string' || body instanceof Uint8Array ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    const isJson = /json$/.test(response.headers.get('content-type')?.split(';')[0] ?? '');
+    const isJson = response.headers.get('content-type')?.split(';')[0]!.endsWith('json');
     return { status: response.status, headers: response.headers, body: (isJson ? JSON.parse(text) : text) as Body };
   }
 
@@ -162,7 +172,8 @@ export class ClusterDeployment extends Deployment {
       ...variables,
     });
     const fixedPorts: Partial<Record<ServiceName, number>> = { 'api-gateway': port, ingest: ingestPort };
-    for (const service of SERVICE_NAMES) deployment.addDaemon(service, ['service', service], fixedPorts[service] ?? (await freePort()));
+    for (const service of SERVICE_NAMES)
+      deployment.addDaemon(service, ['service', service], fixedPorts[service] ?? (await freePort()));
     return deployment.start();
   }
 

@@ -16,7 +16,9 @@ export async function startInfrastructure(): Promise<Infrastructure & { stop(): 
     : [startLocalPostgres, startLocalRedis, startLocalKafka];
   const results = await Promise.allSettled(starters.map((start) => start()));
   const servers = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
-  const stop = async (): Promise<void> => void (await Promise.all(servers.map((server) => server.stop())));
+  const stop = async (): Promise<void> => {
+    await Promise.all(servers.map((server) => server.stop()));
+  };
   const failure = results.find((result) => result.status === 'rejected');
   if (failure) {
     await stop();

@@ -32,7 +32,9 @@ async function startDaemon(daemon: Daemon, address: string, folder: string): Pro
   return {
     address,
     interrupt: () => daemon.stop('SIGKILL'),
-    resume: async () => void (await daemon.start()),
+    resume: async () => {
+      await daemon.start();
+    },
     stop: () => daemon.stop('SIGKILL').then(() => removeFolder(folder)),
   };
 }
@@ -41,7 +43,17 @@ async function startDaemon(daemon: Daemon, address: string, folder: string): Pro
 export async function startLocalRedis(): Promise<LocalServer> {
   if (!isInstalled('redis-server')) throw new Unavailable('Redis needs Docker, or redis-server on the PATH');
   const [port, folder] = [await freePort(), scratchFolder()];
-  const command = ['redis-server', '--bind', '127.0.0.1', '--port', String(port), '--save', '', '--dir', folder] as const;
+  const command = [
+    'redis-server',
+    '--bind',
+    '127.0.0.1',
+    '--port',
+    String(port),
+    '--save',
+    '',
+    '--dir',
+    folder,
+  ] as const;
   return startDaemon(new Daemon(command, port), `redis://127.0.0.1:${port}`, folder);
 }
 
@@ -86,11 +98,22 @@ export function kafkaProperties(bindHost: string, port: number, controllerPort: 
 export async function startLocalKafka(
   overrides: (properties: Record<string, string>) => Record<string, string> = () => ({}),
 ): Promise<LocalServer> {
-  const java = ['-Xmx512m', '-XX:+UseSerialGC', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn', '-cp', await kafkaClassPath()];
+  const java = [
+    '-Xmx512m',
+    '-XX:+UseSerialGC',
+    '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn',
+    '-cp',
+    await kafkaClassPath(),
+  ];
   const [port, folder] = [await freePort(), scratchFolder()];
   const properties = { ...kafkaProperties('127.0.0.1', port, await freePort()), 'log.dirs': join(folder, 'logs') };
   const file = join(folder, 'server.properties');
-  writeFileSync(file, Object.entries({ ...properties, ...overrides(properties) }).map((entry) => entry.join('=')).join('\n'));
+  writeFileSync(
+    file,
+    Object.entries({ ...properties, ...overrides(properties) })
+      .map((entry) => entry.join('='))
+      .join('\n'),
+  );
   const clusterId = `A${randomBytes(16).toString('base64url').slice(1)}`;
   await run('java', [...java, 'kafka.tools.StorageTool', 'format', '-t', clusterId, '-c', file]);
   return startDaemon(new Daemon(['java', ...java, 'kafka.Kafka', file], port), `127.0.0.1:${port}`, folder);

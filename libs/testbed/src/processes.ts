@@ -18,7 +18,10 @@ export async function freePort(): Promise<number> {
 export async function isListening(port: number): Promise<boolean> {
   const socket = connect(port, '127.0.0.1');
   return once(socket, 'connect')
-    .then(() => true, () => false)
+    .then(
+      () => true,
+      () => false,
+    )
     .finally(() => socket.destroy());
 }
 

@@ -71,7 +71,8 @@ function indexedMetadata(metadata: Trace['metadata']): Fingerprint['metadata'] {
 const instantOf = (time: string | undefined): Instant | undefined =>
   time === undefined ? undefined : parseInstant(time);
 
-const originOf = (trace: Trace): Instant | undefined => instantOf(trace.started_at ?? trace.spans?.find((span) => span.started_at)?.started_at);
+const originOf = (trace: Trace): Instant | undefined =>
+  instantOf(trace.started_at ?? trace.spans?.find((span) => span.started_at)?.started_at);
 
 /** The run's start and end as offsets from the origin; its spans' where it does not give them itself. */
 function extent(trace: Trace, origin: Instant, placed: readonly PlacedSpan[]): { start: number; end: number } {
@@ -133,4 +134,5 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
 }
 
 /** The trace's spans in the order of its trajectory. */
-export const spansInOrder = (trace: Trace): Span[] => placeSpans(trace.spans ?? [], originOf(trace)).map(({ span }) => span);
+export const spansInOrder = (trace: Trace): Span[] =>
+  placeSpans(trace.spans ?? [], originOf(trace)).map(({ span }) => span);

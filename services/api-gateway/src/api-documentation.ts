@@ -5,7 +5,9 @@ import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
 export function serveApiDocumentation(app: NestFastifyApplication): void {
   const about = new DocumentBuilder()
     .setTitle('Agent Drift')
-    .setDescription("A key belongs to one project. An administrator's key works on `default`, unless the `X-Agentdrift-Project` header names another.")
+    .setDescription(
+      "A key belongs to one project. An administrator's key works on `default`, unless the `X-Agentdrift-Project` header names another.",
+    )
     .setVersion('1')
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'API key' })
     .build();

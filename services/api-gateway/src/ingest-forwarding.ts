@@ -9,7 +9,10 @@ function forward(request: FastifyRequest, reply: FastifyReply): void {
   reply.from(request.routeOptions.url, {
     onError: (_reply, { error }) => {
       log.warn({ reason: error.message }, 'ingest did not answer');
-      sendProblem(reply, new Problem(503, 'The ingest service did not answer. Send the traces again: a run counts once.'));
+      sendProblem(
+        reply,
+        new Problem(503, 'The ingest service did not answer. Send the traces again: a run counts once.'),
+      );
     },
   });
 }
@@ -30,6 +33,9 @@ class IngestForwardingModule {}
 export const ingestForwarding: Service = {
   module: IngestForwardingModule,
   setUp: async (app) => {
-    await app.register(replyFrom, { base: app.get(Config).cluster!.AGENTDRIFT_INGEST_URL, disableRequestLogging: true });
+    await app.register(replyFrom, {
+      base: app.get(Config).cluster!.AGENTDRIFT_INGEST_URL,
+      disableRequestLogging: true,
+    });
   },
 };

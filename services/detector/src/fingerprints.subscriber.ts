@@ -15,7 +15,8 @@ export class FingerprintsSubscriber {
 
   @Subscribe(FINGERPRINTS)
   async handle({ parcels, foreign }: Batch<FingerprintedRun>): Promise<void> {
-    for (const { origin, problem } of foreign) log.error({ origin, problem }, 'skipped a message that no fingerprinter wrote');
+    for (const { origin, problem } of foreign)
+      log.error({ origin, problem }, 'skipped a message that no fingerprinter wrote');
     for (const [projectId, runs] of itemsByProject(parcels)) {
       await this.runs.record(projectId, await this.place(projectId, runs));
     }
@@ -23,15 +24,25 @@ export class FingerprintsSubscriber {
   }
 
   private async place(projectId: number, runs: readonly FingerprintedRun[]): Promise<NewRun[]> {
-    const agents = await this.agents.admit(projectId, runs.map(({ fingerprint }) => fingerprint.agent));
+    const agents = await this.agents.admit(
+      projectId,
+      runs.map(({ fingerprint }) => fingerprint.agent),
+    );
     const placed: NewRun[] = [];
     for (const { fingerprint, block_id, revision, counted } of runs) {
       // The door created the agent, so it is only missing once it has been deleted.
       const agent = agents.get(fingerprint.agent);
       if (!agent) continue;
       const environmentId =
-        agent.environmentIds.get(fingerprint.environment) ?? (await this.agents.addEnvironment(agent, fingerprint.environment));
-      placed.push({ fingerprint, block_id, revision, environmentId, counted: counted && isJudged(fingerprint.run_id, agent.settings) });
+        agent.environmentIds.get(fingerprint.environment) ??
+        (await this.agents.addEnvironment(agent, fingerprint.environment));
+      placed.push({
+        fingerprint,
+        block_id,
+        revision,
+        environmentId,
+        counted: counted && isJudged(fingerprint.run_id, agent.settings),
+      });
     }
     return placed;
   }

@@ -10,7 +10,10 @@ export class Judge {
   constructor(private readonly runs: RunReader) {}
 
   async judge(environment: AgentEnvironment): Promise<Judgement> {
-    const { status, score, findings } = reportWindows(await this.runs.latest({ environments: [environment], limit: LATEST_RUNS }), {});
+    const { status, score, findings } = reportWindows(
+      await this.runs.latest({ environments: [environment], limit: LATEST_RUNS }),
+      {},
+    );
     return { status, score, findings };
   }
 }

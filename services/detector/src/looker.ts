@@ -75,7 +75,13 @@ export class Looker {
     await this.agents.withLock(agentId, 'skip', (tx) => this.agents.update(tx, agentId, { next_look_at }));
   }
 
-  private async lookAtEnvironment(tx: Transaction, agent: LockedAgent, environment: AgentEnvironment, arrivals: Arrivals, now: number): Promise<void> {
+  private async lookAtEnvironment(
+    tx: Transaction,
+    agent: LockedAgent,
+    environment: AgentEnvironment,
+    arrivals: Arrivals,
+    now: number,
+  ): Promise<void> {
     const cells = fineCells(arrivals, settingsOf(agent).segment_by);
     if (cells.length === 0 && arrivals.newRuns === 0 && !agent.look_requested) return;
     await this.summaries.add(tx, environment.id, cells, now);
@@ -91,7 +97,11 @@ export class Looker {
         ...judgement,
       });
     }
-    const change = { judgement, runs: environment.runs + arrivals.newRuns, last_run_at: latestStart(environment.last_run_at, arrivals.new) };
+    const change = {
+      judgement,
+      runs: environment.runs + arrivals.newRuns,
+      last_run_at: latestStart(environment.last_run_at, arrivals.new),
+    };
     await this.agents.updateEnvironment(tx, environment.id, change);
     Object.assign(environment, change);
   }

@@ -27,7 +27,10 @@ export class Fingerprinter {
 
   /** Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped between the two. */
   async process(projectId: number, received: readonly ReceivedTrace[]): Promise<void> {
-    const blockIds = await this.blocks.store(projectId, received.map(({ trace }) => trace));
+    const blockIds = await this.blocks.store(
+      projectId,
+      received.map(({ trace }) => trace),
+    );
     const runs = received.map(({ trace, receivedAt, revision, counted }, index): FingerprintedRun => ({
       fingerprint: fingerprintTrace(trace, receivedAt),
       block_id: blockIds[index]!,

@@ -29,7 +29,9 @@ export class ProducedTraces {
     const projectId = (project ?? (await this.projects.find(DEFAULT_PROJECT))!).id;
     const values = project ? parse(message) : 'the "project" header names no project';
     const { traces, rejected } =
-      typeof values === 'string' ? { traces: [], rejected: [{ reason: values }] } : await this.admission.admit(projectId, values);
+      typeof values === 'string'
+        ? { traces: [], rejected: [{ reason: values }] }
+        : await this.admission.admit(projectId, values);
     if (rejected[0]) {
       const { origin, headers, value } = message;
       const dead = { origin, reason: rejected[0].reason, headers, value_base64: value.toString('base64') };

@@ -20,11 +20,15 @@ export class TracesController {
     return this.budget.within(async (reserve) => {
       const values = listedTraces(parseJsonBody(await readBody(request.raw, LIMITS.bodyBytes, reserve)));
       if (values.length > LIMITS.tracesPerRequest) {
-        throw new Problem(413, `A request can hold ${LIMITS.tracesPerRequest} traces, and this one has ${values.length}.`);
+        throw new Problem(
+          413,
+          `A request can hold ${LIMITS.tracesPerRequest} traces, and this one has ${values.length}.`,
+        );
       }
       const result = await this.intake.accept(project.id, values);
       const [first] = result.rejected;
-      if (first && result.accepted === 0) throw new Problem(400, `No trace was accepted. The first: ${first.reason}`, result);
+      if (first && result.accepted === 0)
+        throw new Problem(400, `No trace was accepted. The first: ${first.reason}`, result);
       return result;
     });
   }

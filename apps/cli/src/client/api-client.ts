@@ -71,13 +71,21 @@ export class ApiClient {
     if (response.ok) return response;
     const { status, statusText } = response;
     const sent = (await response.json().catch(() => ({}))) as Partial<ProblemDocument>;
-    const problem = { type: 'about:blank', title: statusText, detail: `${this.endpoint} answered ${status} ${statusText}.`, ...sent, status };
-    const hint = status === 401 ? ' Set AGENTDRIFT_API_KEY, or name the server\'s --data-dir.' : '';
+    const problem = {
+      type: 'about:blank',
+      title: statusText,
+      detail: `${this.endpoint} answered ${status} ${statusText}.`,
+      ...sent,
+      status,
+    };
+    const hint = status === 401 ? " Set AGENTDRIFT_API_KEY, or name the server's --data-dir." : '';
     throw new ApiError(problem.detail + hint, problem, Number(response.headers.get('retry-after')) || undefined);
   }
 
   private unreachable(error: Error): ApiError {
     const { code, message } = (error.cause ?? error) as NodeJS.ErrnoException;
-    return new ApiError(`Cannot reach ${this.endpoint} (${code ?? message}). Start it with "agentdrift serve", or set AGENTDRIFT_ENDPOINT.`);
+    return new ApiError(
+      `Cannot reach ${this.endpoint} (${code ?? message}). Start it with "agentdrift serve", or set AGENTDRIFT_ENDPOINT.`,
+    );
   }
 }

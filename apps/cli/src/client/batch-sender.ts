@@ -13,7 +13,7 @@ export class BatchSender {
 
   async send(traces: readonly string[]): Promise<IngestResult> {
     const body = `{"traces":[${traces.join(',')}]}`;
-    for (const deadline = Date.now() + PATIENCE_MS; ; ) {
+    for (const deadline = Date.now() + PATIENCE_MS; ;) {
       try {
         const result = await this.api.request<IngestResult>('POST', '/traces', body);
         this.reached = true;

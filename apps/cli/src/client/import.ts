@@ -1,7 +1,7 @@
 import { LIMITS } from '@agentdrift/contracts';
 import type { JsonRecord } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
-import { plain } from '../render/text.js';
+import { printable } from '../render/terminal.js';
 import { fileLabel, readTraceFile } from '../trace-files.js';
 import { ApiClient, ApiError, type ConnectionOptions } from './api-client.js';
 import { BatchSender } from './batch-sender.js';
@@ -71,7 +71,7 @@ class Import {
   }
 
   say(message: string): void {
-    console.error((process.stderr.isTTY ? '\r\x1b[K' : '') + plain(message));
+    console.error((process.stderr.isTTY ? '\r\x1b[K' : '') + printable(message));
   }
 
   private async send(path: string, { traces, lines }: Batch): Promise<void> {
@@ -90,7 +90,7 @@ class Import {
   }
 
   private showProgress(path: string): void {
-    const progress = plain(`${fileLabel(path)}: ${count(this.accepted)} traces sent`);
+    const progress = printable(`${fileLabel(path)}: ${count(this.accepted)} traces sent`);
     if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${progress}`);
     else if (Date.now() - this.progressShownAt > LOGGED_PROGRESS_MS) {
       this.progressShownAt = Date.now();
@@ -114,6 +114,10 @@ export async function importFiles(paths: readonly string[], options: ConnectionO
   }
   const { accepted, rejected } = work;
   if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
-  console.log(options.json ? JSON.stringify({ accepted, rejected }) : `Imported ${count(accepted)} traces; ${count(rejected)} refused.`);
+  console.log(
+    options.json
+      ? JSON.stringify({ accepted, rejected })
+      : `Imported ${count(accepted)} traces; ${count(rejected)} refused.`,
+  );
   if (failed || rejected > 0) process.exitCode = 1;
 }

@@ -7,7 +7,9 @@ export function declareAgentCommands(program: Command): void {
   withConnection(program.command('import <files...>'))
     .description('send trace files to the server: JSON Lines or JSON, plain or gzip, or - for standard input')
     .option('--json', 'print the totals as JSON')
-    .action(async (files: string[], options: ConnectionOptions) => (await import('../client/import.js')).importFiles(files, options));
+    .action(async (files: string[], options: ConnectionOptions) =>
+      (await import('../client/import.js')).importFiles(files, options),
+    );
 
   withConnection(program.command('status'))
     .description('list the agents, worst first')
@@ -20,7 +22,9 @@ export function declareAgentCommands(program: Command): void {
     .option('--window <runs>', 'compare this many of the latest runs…')
     .option('--baseline <runs>', '…with this many before them')
     .option('--json', 'print JSON')
-    .action(async (agent: string, options: ReportOptions) => (await import('../client/reports.js')).showReport(agent, options));
+    .action(async (agent: string, options: ReportOptions) =>
+      (await import('../client/reports.js')).showReport(agent, options),
+    );
 
   withConnection(program.command('compare <agent>'))
     .description("compare an agent's behaviour under two values of a version field")
@@ -29,5 +33,7 @@ export function declareAgentCommands(program: Command): void {
     .requiredOption('--b <value>', 'the value to judge')
     .option('--environment <name>', 'default: all')
     .option('--json', 'print JSON')
-    .action(async (agent: string, options: CompareOptions) => (await import('../client/reports.js')).showComparison(agent, options));
+    .action(async (agent: string, options: CompareOptions) =>
+      (await import('../client/reports.js')).showComparison(agent, options),
+    );
 }

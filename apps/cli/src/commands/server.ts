@@ -6,7 +6,8 @@ const withAddress = (command: Command): Command =>
     .option('--host <host>', 'address to listen on (AGENTDRIFT_HOST; default 127.0.0.1)')
     .option('--port <port>', 'port to listen on (AGENTDRIFT_PORT; default 8000)');
 
-const withDatabase = (command: Command): Command => command.option('--database-url <url>', 'Postgres to use (DATABASE_URL)');
+const withDatabase = (command: Command): Command =>
+  command.option('--database-url <url>', 'Postgres to use (DATABASE_URL)');
 
 const withStorage = (command: Command): Command =>
   withDatabase(command).option('--data-dir <folder>', 'where local mode keeps its data (AGENTDRIFT_DATA_DIR)');
@@ -25,7 +26,9 @@ export function declareServerCommands(program: Command): void {
 
   withDatabase(withAddress(program.command('service <name>')))
     .description('run one service of a cluster, on Kafka, Postgres and Redis')
-    .action(async (name: string, options: ServerOptions) => (await import('../server/run-service.js')).runService(name, options));
+    .action(async (name: string, options: ServerOptions) =>
+      (await import('../server/run-service.js')).runService(name, options),
+    );
 
   withStorage(program.command('migrate'))
     .description("bring the database up to date, and create a cluster's topics")

@@ -19,7 +19,9 @@ export async function runDemo(options: ServerOptions): Promise<void> {
   const connection = { endpoint: server.url, apiKey: server.adminKey };
   const { agent, runs } = await runResearchAgent(connection);
   await untilJudged(new ApiClient(connection), agent);
-  console.log(`A simulated research agent made ${runs} runs, and changed its prompt on the way. The server's report:\n`);
+  console.log(
+    `A simulated research agent made ${runs} runs, and changed its prompt on the way. The server's report:\n`,
+  );
   await showReport(agent, connection);
   console.log(`\n${server.welcome}\nPress Ctrl-C to stop.`);
 }

@@ -6,7 +6,8 @@ import { LOAD_SERVICE } from './services.js';
 import { stopOnSignal } from './stop-on-signal.js';
 
 export async function runService(name: string, options: ServerOptions): Promise<void> {
-  if (!Object.hasOwn(LOAD_SERVICE, name)) throw new CliError(`There is no service "${name}". The services: ${SERVICE_NAMES.join(', ')}.`);
+  if (!Object.hasOwn(LOAD_SERVICE, name))
+    throw new CliError(`There is no service "${name}". The services: ${SERVICE_NAMES.join(', ')}.`);
   const config = Config.cluster(asVariables(options));
   const services = [await LOAD_SERVICE[name as ServiceName]()];
   if (name === 'api-gateway') services.push((await import('@agentdrift/api-gateway')).ingestForwarding);

@@ -16,7 +16,10 @@ export interface LocalServer {
 export async function serve(options: ServerOptions): Promise<LocalServer> {
   const folder = new DataFolder(options.dataDir);
   const adminKey = folder.secret('AGENTDRIFT_ADMIN_KEY');
-  const secrets = { AGENTDRIFT_ADMIN_KEY: adminKey, AGENTDRIFT_ENCRYPTION_KEYS: folder.secret('AGENTDRIFT_ENCRYPTION_KEYS') };
+  const secrets = {
+    AGENTDRIFT_ADMIN_KEY: adminKey,
+    AGENTDRIFT_ENCRYPTION_KEYS: folder.secret('AGENTDRIFT_ENCRYPTION_KEYS'),
+  };
   const variables = asVariables(options);
   // The services load while Postgres starts.
   const [database, { Config, startPlatform }, ...services] = await Promise.all([

@@ -3,7 +3,9 @@ import { ROLES } from '../access.js';
 import { nameSchema, timeParameter } from './parameters.js';
 
 export const newProjectSchema = z.strictObject({
-  name: z.string().regex(/^[a-z0-9][a-z0-9._-]{0,62}$/i, 'expected up to 63 letters, digits, dots, hyphens or underscores'),
+  name: z
+    .string()
+    .regex(/^[a-z0-9][a-z0-9._-]{0,62}$/i, 'expected up to 63 letters, digits, dots, hyphens or underscores'),
 });
 export type NewProject = z.infer<typeof newProjectSchema>;
 

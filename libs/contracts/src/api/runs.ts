@@ -20,12 +20,28 @@ export const runsQuerySchema = rangeQuerySchema.extend({
 export type RunsQuery = z.infer<typeof runsQuerySchema>;
 
 export const runSummarySchema = fingerprintSchema
-  .pick({ run_id: true, agent: true, environment: true, status: true, eval_score: true, versions: true, metadata: true })
+  .pick({
+    run_id: true,
+    agent: true,
+    environment: true,
+    status: true,
+    eval_score: true,
+    versions: true,
+    metadata: true,
+  })
   .extend({
     started_at: z.string(),
     counted: z.boolean().describe('False for a run that is kept out of the statistics'),
     fingerprint: fingerprintSchema
-      .omit({ run_id: true, agent: true, environment: true, started_at: true, status: true, versions: true, metadata: true })
+      .omit({
+        run_id: true,
+        agent: true,
+        environment: true,
+        started_at: true,
+        status: true,
+        versions: true,
+        metadata: true,
+      })
       .extend({ success: z.boolean().nullable(), tools: z.record(z.string(), z.number()).describe('Calls by tool') }),
   })
   .meta({ id: 'RunSummary' });

@@ -20,7 +20,8 @@ export class AccessGuard implements CanActivate {
     let principal = await this.authenticator.byCredential(request.headers);
     if (permission === 'traces:send') principal ??= await this.authenticator.keylessSender(request.headers);
     if (!principal) throw new Problem(401, 'This needs an API key, sent as "Authorization: Bearer KEY".');
-    if (!may(principal, permission)) throw new Problem(403, `The role ${principal.role} lacks the permission ${permission}.`);
+    if (!may(principal, permission))
+      throw new Problem(403, `The role ${principal.role} lacks the permission ${permission}.`);
     request.principal = principal;
     return true;
   }

@@ -47,10 +47,12 @@ export class DirectBus extends Bus {
     const full = lane.waiting.findIndex(({ parcel }) => (items += parcel.items.length) >= ITEMS_PER_BATCH);
     const taken = lane.waiting.splice(0, full < 0 ? Infinity : full + 1);
     lane.inFlight++;
-    const delivery = this.deliver(topicName, { parcels: taken.map(({ parcel }) => parcel), foreign: [] }).finally(() => {
-      lane.inFlight--;
-      this.dispatch(topicName, lane);
-    });
+    const delivery = this.deliver(topicName, { parcels: taken.map(({ parcel }) => parcel), foreign: [] }).finally(
+      () => {
+        lane.inFlight--;
+        this.dispatch(topicName, lane);
+      },
+    );
     for (const { settle } of taken) settle(delivery);
   }
 }

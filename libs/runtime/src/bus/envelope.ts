@@ -12,7 +12,10 @@ const binding = (topic: Topic<never>, projectId: number): Binding => ({ projectI
 
 /** Writes a topic's items as Kafka messages, and reads them back. */
 export class EnvelopeCodec {
-  constructor(private readonly keyring: Keyring, private readonly database: Database) {}
+  constructor(
+    private readonly keyring: Keyring,
+    private readonly database: Database,
+  ) {}
 
   async encode<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<Message[]> {
     const headers = { [ENVELOPE_HEADER]: ENVELOPE_VERSION, [PROJECT_HEADER]: String(projectId) };
@@ -29,15 +32,22 @@ export class EnvelopeCodec {
     return messages;
   }
 
-  async decode<Item>(topic: Topic<Item>, message: KafkaMessage, origin: string): Promise<Parcel<Item> | ForeignMessage> {
-    const headers = Object.fromEntries(Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]));
+  async decode<Item>(
+    topic: Topic<Item>,
+    message: KafkaMessage,
+    origin: string,
+  ): Promise<Parcel<Item> | ForeignMessage> {
+    const headers = Object.fromEntries(
+      Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]),
+    );
     const value = message.value ?? Buffer.alloc(0);
     // A producer chooses its message's time, and may have none or a wrong one.
     const sentAt = Number(message.timestamp) > 0 ? Math.min(Number(message.timestamp), Date.now()) : Date.now();
     const foreign: ForeignMessage = { origin, sentAt, headers, value };
     const version = headers[ENVELOPE_HEADER];
     if (version === undefined) return foreign;
-    if (version !== ENVELOPE_VERSION) return { ...foreign, problem: 'an envelope of a version that this release does not read' };
+    if (version !== ENVELOPE_VERSION)
+      return { ...foreign, problem: 'an envelope of a version that this release does not read' };
     const projectId = Number(headers[PROJECT_HEADER]);
     try {
       const json = topic.sealed ? await this.keyring.open(binding(topic, projectId), value) : value;

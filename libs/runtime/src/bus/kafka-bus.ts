@@ -25,7 +25,12 @@ export class KafkaBus extends Bus {
   static async connect(settings: KafkaSettings, codec: EnvelopeCodec, service: string): Promise<KafkaBus> {
     const kafka = createKafka(settings, `agentdrift-${service}`);
     const prefix = settings.AGENTDRIFT_TOPIC_PREFIX;
-    const publisher = new KafkaPublisher(kafka, codec, prefix, await waitFor('Kafka', () => ensureTopics(kafka, settings)));
+    const publisher = new KafkaPublisher(
+      kafka,
+      codec,
+      prefix,
+      await waitFor('Kafka', () => ensureTopics(kafka, settings)),
+    );
     await waitFor('Kafka', () => publisher.connect());
     return new KafkaBus(kafka, codec, publisher, prefix, service);
   }
@@ -41,7 +46,9 @@ export class KafkaBus extends Bus {
   async listen(ready: () => void): Promise<void> {
     const starting = TOPICS.filter(({ name }) => this.getHandlers().has(name)).map((topic) => {
       const group = `${this.prefix}agentdrift.${this.service}.${topic.name}`;
-      const subscriber = new KafkaSubscriber(this.kafka, group, topic, this.codec, (batch) => this.deliver(topic.name, batch));
+      const subscriber = new KafkaSubscriber(this.kafka, group, topic, this.codec, (batch) =>
+        this.deliver(topic.name, batch),
+      );
       this.subscribers.push(subscriber);
       return waitFor('Kafka', () => subscriber.start(this.prefix + topic.name));
     });

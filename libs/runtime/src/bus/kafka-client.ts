@@ -57,7 +57,12 @@ export async function ensureTopics(kafka: Kafka, settings: KafkaSettings): Promi
     ];
     const missing = names
       .filter((topic) => !existing.has(topic))
-      .map((topic) => ({ topic, numPartitions: settings.AGENTDRIFT_TOPIC_PARTITIONS, replicationFactor, configEntries }));
+      .map((topic) => ({
+        topic,
+        numPartitions: settings.AGENTDRIFT_TOPIC_PARTITIONS,
+        replicationFactor,
+        configEntries,
+      }));
     if (missing.length > 0) await admin.createTopics({ topics: missing, waitForLeaders: false });
     const { topics } = await admin.fetchTopicMetadata({ topics: names });
     return new Map(topics.map(({ name, partitions }) => [name.slice(prefix.length), partitions.length]));

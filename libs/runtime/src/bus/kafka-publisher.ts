@@ -33,7 +33,10 @@ export class KafkaPublisher {
     private readonly partitions: ReadonlyMap<string, number>,
   ) {
     // `idempotent` stays off: kafkajs can reuse a sequence number, and the broker then drops a message that it acknowledges.
-    this.producer = kafka.producer({ allowAutoTopicCreation: false, createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
+    this.producer = kafka.producer({
+      allowAutoTopicCreation: false,
+      createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
+    });
   }
 
   connect(): Promise<void> {
@@ -55,7 +58,11 @@ export class KafkaPublisher {
   }
 
   /** Partitions are chosen here, not by the client, so that all the agents of one partition share an envelope. */
-  private byPartition<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Map<number, readonly Item[]> {
+  private byPartition<Item>(
+    topic: Topic<Item>,
+    projectId: number,
+    items: readonly Item[],
+  ): Map<number, readonly Item[]> {
     const count = this.partitions.get(topic.name)!;
     if (!topic.key) return new Map([[this.nextPartition++ % count, items]]);
     const groups = new Map<number, Item[]>();

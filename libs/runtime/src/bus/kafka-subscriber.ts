@@ -58,7 +58,7 @@ export class KafkaSubscriber<Item> {
     const heartbeats = setInterval(() => void fetched.heartbeat().catch(() => {}), HEARTBEAT_MS);
     const { messages } = fetched.batch;
     try {
-      for (let done = 0, failures = 0; done < messages.length && fetched.isRunning() && !fetched.isStale(); ) {
+      for (let done = 0, failures = 0; done < messages.length && fetched.isRunning() && !fetched.isStale();) {
         try {
           done = await this.deliverFrom(fetched.batch, done);
           fetched.resolveOffset(messages[done - 1]!.offset);

@@ -34,11 +34,14 @@ async function receive(request: IncomingMessage, limit: number, reserve: Reserve
 /** A request's body, decompressed, of at most `limit` bytes. */
 export async function readBody(request: IncomingMessage, limit: number, reserve: Reserve = () => {}): Promise<Buffer> {
   const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
-  if (encoding !== 'identity' && encoding !== 'gzip') throw new Problem(415, 'Content-Encoding must be gzip, or absent.');
+  if (encoding !== 'identity' && encoding !== 'gzip')
+    throw new Problem(415, 'Content-Encoding must be gzip, or absent.');
   const received = await receive(request, limit, reserve);
   if (encoding === 'identity') return received;
   const body = await unzip(received, { maxOutputLength: limit, chunkSize: 256 * 1024 }).catch((error: Error) => {
-    throw error instanceof RangeError ? tooLarge(limit) : new Problem(400, `The body is not valid gzip: ${error.message}.`);
+    throw error instanceof RangeError
+      ? tooLarge(limit)
+      : new Problem(400, `The body is not valid gzip: ${error.message}.`);
   });
   reserve(body.length);
   return body;

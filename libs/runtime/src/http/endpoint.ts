@@ -42,7 +42,8 @@ export const SendTracesEndpoint = (): MethodDecorator =>
   applyDecorators(
     Endpoint('POST', `${API_ROOT}/traces`, {
       summary: 'Send traces',
-      description: 'Each trace is accepted or refused on its own. Send the request again after a 429 or 503: a run counts once.',
+      description:
+        'Each trace is accepted or refused on its own. Send the request again after a 429 or 503: a run counts once.',
       permission: 'traces:send',
       status: 202,
       response: ingestResultSchema,

@@ -29,7 +29,11 @@ export class HealthController {
     return this.live();
   }
 
-  @Endpoint('GET', '/health/live', { summary: 'Whether this process needs no restart', permission: 'public', response: healthSchema })
+  @Endpoint('GET', '/health/live', {
+    summary: 'Whether this process needs no restart',
+    permission: 'public',
+    response: healthSchema,
+  })
   live(): Health {
     if (!this.bus.alive) throw new Problem(503, 'A Kafka consumer has stopped.');
     return { status: 'ok' };

@@ -20,7 +20,8 @@ export class Problem extends Error {
 
 /** SQLSTATE classes for a lost connection, a rollback, exhausted resources and a shutdown; and the network's own codes. */
 const OUTAGE_CODE = /^(08|40|53|57|58|E[A-Z_]+$)/;
-const OUTAGE_MESSAGE = /Connection terminated|timeout exceeded when trying to connect|connection error|Query runner already released/;
+const OUTAGE_MESSAGE =
+  /Connection terminated|timeout exceeded when trying to connect|connection error|Query runner already released/;
 
 function isOutage(error: unknown): boolean {
   const { code, message, name } = error as { code?: unknown; message?: unknown; name?: unknown };
@@ -38,7 +39,13 @@ export function asProblem(error: unknown): Problem {
 }
 
 export function sendProblem(reply: FastifyReply, { status, message, members, retryAfterSeconds }: Problem): void {
-  const document: ProblemDocument = { type: 'about:blank', title: STATUS_CODES[status]!, status, detail: message, ...members };
+  const document: ProblemDocument = {
+    type: 'about:blank',
+    title: STATUS_CODES[status]!,
+    status,
+    detail: message,
+    ...members,
+  };
   if (status === 429 || status === 503) reply.header('retry-after', retryAfterSeconds);
   if (status === 401) reply.header('www-authenticate', 'Bearer');
   reply.status(status).type('application/problem+json').send(document);

@@ -28,7 +28,8 @@ export function createHttpAdapter(): FastifyAdapter {
     requestTimeout: 60_000,
     // Fastify's own 503 while closing has no Retry-After. Requests are served until their connection closes.
     return503OnClosing: false,
-    frameworkErrors: (error: Error, _request: FastifyRequest, reply: FastifyReply) => sendProblem(reply, asProblem(error)),
+    frameworkErrors: (error: Error, _request: FastifyRequest, reply: FastifyReply) =>
+      sendProblem(reply, asProblem(error)),
   });
   const fastify = adapter.getInstance();
   fastify.removeAllContentTypeParsers();
@@ -42,6 +43,8 @@ export const validation = new StandardSchemaValidationPipe({
       field: path.map((key) => String(typeof key === 'object' ? key.key : key)).join('.'),
       reason: message.replace('Invalid input: ', ''),
     }));
-    return new Problem(400, errors.map(({ field, reason }) => (field ? `${field}: ${reason}` : reason)).join('; '), { errors });
+    return new Problem(400, errors.map(({ field, reason }) => (field ? `${field}: ${reason}` : reason)).join('; '), {
+      errors,
+    });
   },
 });

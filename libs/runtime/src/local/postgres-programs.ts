@@ -20,7 +20,8 @@ export interface Account {
 /** Postgres refuses to run as root, so root runs it as `postgres`, or as `nobody` where there is no such user. */
 export function postgresAccount(): Account | undefined {
   if (process.getuid?.() !== 0) return undefined;
-  const id = (flag: string): number => Number(spawnSync('id', [flag, 'postgres'], { encoding: 'utf8' }).stdout || 65_534);
+  const id = (flag: string): number =>
+    Number(spawnSync('id', [flag, 'postgres'], { encoding: 'utf8' }).stdout || 65_534);
   return { uid: id('-u'), gid: id('-g') };
 }
 
@@ -28,7 +29,10 @@ function* installedFolders(): Generator<string> {
   yield* (process.env.PATH ?? '').split(delimiter);
   for (const { parent, prefix } of VERSIONED_INSTALLS.filter((install) => existsSync(install.parent))) {
     const names = readdirSync(parent).filter((name) => name.startsWith(prefix));
-    yield* names.sort().reverse().map((name) => join(parent, name, 'bin'));
+    yield* names
+      .sort()
+      .reverse()
+      .map((name) => join(parent, name, 'bin'));
   }
 }
 
@@ -46,7 +50,10 @@ function unpackPackagedBuild(scratch: string): string | undefined {
   const source = searched.map((folder) => join(folder, name, 'native')).find((folder) => existsSync(folder));
   if (!source) return undefined;
   cpSync(source, join(scratch, 'native'), { recursive: true, verbatimSymlinks: true });
-  const links = JSON.parse(readFileSync(join(source, 'pg-symlinks.json'), 'utf8')) as { source: string; target: string }[];
+  const links = JSON.parse(readFileSync(join(source, 'pg-symlinks.json'), 'utf8')) as {
+    source: string;
+    target: string;
+  }[];
   for (const link of links) {
     rmSync(join(scratch, link.target), { force: true });
     symlinkSync(relative(dirname(link.target), link.source), join(scratch, link.target));
@@ -64,6 +71,7 @@ export function findPostgresPrograms(major: number | undefined, account: Account
   for (const folder of installedFolders()) if (suits(folder)) return folder;
   const packaged = unpackPackagedBuild(scratch);
   if (packaged && suits(packaged)) return packaged;
-  const wanted = major === undefined ? `PostgreSQL ${LEAST_MAJOR} or later` : `PostgreSQL ${major}, which wrote this data folder,`;
+  const wanted =
+    major === undefined ? `PostgreSQL ${LEAST_MAJOR} or later` : `PostgreSQL ${major}, which wrote this data folder,`;
   throw new SetupError(`${wanted} was not found. Install it, or name a server with --database-url.`);
 }

@@ -1,6 +1,16 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, closeSync, existsSync, mkdirSync, mkdtempSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import {
+  chownSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
@@ -127,7 +137,11 @@ export class PrivatePostgres {
     this.programs ??= findPostgresPrograms(major, this.account, this.socketFolder);
     if (major === undefined) await this.initialise();
     const settings = Object.entries({ ...SERVER_SETTINGS, unix_socket_directories: this.socketFolder });
-    const server = this.run('postgres', this.path, settings.flatMap(([name, value]) => ['-c', `${name}=${value}`]));
+    const server = this.run(
+      'postgres',
+      this.path,
+      settings.flatMap(([name, value]) => ['-c', `${name}=${value}`]),
+    );
     server.unref();
     return server;
   }

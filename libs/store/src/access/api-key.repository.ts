@@ -33,7 +33,9 @@ export class ApiKeyRepository {
     return key?.expires_at && key.expires_at.getTime() <= Date.now() ? undefined : key;
   }
 
-  async create(fields: Pick<ApiKey, 'project_id' | 'name' | 'role' | 'expires_at'>): Promise<{ key: ApiKey; secret: string }> {
+  async create(
+    fields: Pick<ApiKey, 'project_id' | 'name' | 'role' | 'expires_at'>,
+  ): Promise<{ key: ApiKey; secret: string }> {
     const secret = newSecret('adk');
     const { manager } = this.database;
     const row = manager.create(ApiKey, { ...fields, prefix: secret.slice(0, PREFIX_CHARS), hash: hashSecret(secret) });

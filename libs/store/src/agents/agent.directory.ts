@@ -55,8 +55,14 @@ export class AgentDirectory {
     let id = agent.environmentIds.get(stored);
     if (id === undefined) {
       const parameters = [agent.id, stored];
-      await this.database.query('INSERT INTO environments (agent_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING', parameters);
-      [{ id }] = await this.database.query<[{ id: number }]>('SELECT id FROM environments WHERE agent_id = $1 AND name = $2', parameters);
+      await this.database.query(
+        'INSERT INTO environments (agent_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING',
+        parameters,
+      );
+      [{ id }] = await this.database.query<[{ id: number }]>(
+        'SELECT id FROM environments WHERE agent_id = $1 AND name = $2',
+        parameters,
+      );
       agent.environmentIds.set(stored, id);
     }
     return id;

@@ -32,11 +32,17 @@ export class AgentRepository {
       [...filters, query.limit, query.offset],
     );
     if (query.offset === 0 && agents.length < query.limit) return { agents, total: agents.length };
-    const [{ total }] = await this.database.query<[{ total: number }]>(`SELECT count(*) AS total FROM agents WHERE ${matching}`, filters);
+    const [{ total }] = await this.database.query<[{ total: number }]>(
+      `SELECT count(*) AS total FROM agents WHERE ${matching}`,
+      filters,
+    );
     return { agents, total };
   }
 
-  async environments(agent: Pick<Agent, 'id' | 'name'>, tx: Transaction = this.database.manager): Promise<AgentEnvironment[]> {
+  async environments(
+    agent: Pick<Agent, 'id' | 'name'>,
+    tx: Transaction = this.database.manager,
+  ): Promise<AgentEnvironment[]> {
     const environments = await tx.find(Environment, { where: { agent_id: agent.id }, order: { id: 'ASC' } });
     return environments.map((environment) => Object.assign(environment, { agent: agent.name }));
   }
@@ -45,7 +51,11 @@ export class AgentRepository {
    * Runs `work` in a transaction that holds the agent's lock, under which its summaries, watch and episodes change.
    * Gives undefined if the agent is gone or, with `skip`, if another has the lock.
    */
-  withLock<T>(id: number, whenTaken: 'wait' | 'skip', work: (tx: Transaction, agent: LockedAgent) => Promise<T>): Promise<T | undefined> {
+  withLock<T>(
+    id: number,
+    whenTaken: 'wait' | 'skip',
+    work: (tx: Transaction, agent: LockedAgent) => Promise<T>,
+  ): Promise<T | undefined> {
     return this.database.transaction(async (tx) => {
       const [agent] = await tx.query<LockedAgent[]>(
         `SELECT *, (SELECT name FROM projects WHERE id = project_id) AS project FROM agents WHERE id = $1

@@ -23,7 +23,10 @@ export class OutboxRepository {
   /** Hands the topic's oldest entries to `publish`, in one process at a time, then forgets them. Gives whether there were any. */
   async drain<Item>(topic: Topic<Item>, publish: (entries: OutboxEntry<Item>[]) => Promise<void>): Promise<boolean> {
     const oldest = (limit: number): Promise<OutboxEntry<Item>[]> =>
-      this.database.query('SELECT id, project_id, item FROM outbox WHERE topic = $1 ORDER BY id LIMIT $2', [topic.name, limit]);
+      this.database.query('SELECT id, project_id, item FROM outbox WHERE topic = $1 ORDER BY id LIMIT $2', [
+        topic.name,
+        limit,
+      ]);
     if ((await oldest(1)).length === 0) return false;
     const drained = await this.database.withLock(`outbox ${topic.name}`, 'skip', async () => {
       const entries = await oldest(RELAY_BATCH);

@@ -48,7 +48,10 @@ function conditions(query: RunQuery, parameter: (value: unknown) => string): str
   ].filter((condition) => typeof condition === 'string');
 }
 
-function toRun({ run, block_id, revision, counted }: RunRow, { agent, name }: Omit<EnvironmentRef, 'id'>): FingerprintedRun {
+function toRun(
+  { run, block_id, revision, counted }: RunRow,
+  { agent, name }: Omit<EnvironmentRef, 'id'>,
+): FingerprintedRun {
   return { fingerprint: unpackFingerprint(run, { agent, environment: name }), block_id, revision, counted };
 }
 
@@ -95,7 +98,7 @@ export class RunReader {
 
   /** Every run that the query matches, in pages of `limit`. */
   async *pages(query: RunQuery): AsyncGenerator<FingerprintedRun[]> {
-    for (let page = await this.list(query); page.length > 0; ) {
+    for (let page = await this.list(query); page.length > 0;) {
       yield page;
       page = page.length < query.limit ? [] : await this.list({ ...query, after: page.at(-1)!.fingerprint });
     }

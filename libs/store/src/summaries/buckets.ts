@@ -29,7 +29,11 @@ function cover({ from, to }: TimeRange, level: number): BucketSpan[] {
   const width = WIDTHS_MS[level]!;
   const inner = { from: ceilTo(from, width), to: floorTo(to, width) };
   if (inner.from >= inner.to) return cover({ from, to }, level - 1);
-  return [...cover({ from, to: inner.from }, level - 1), { ...inner, width }, ...cover({ from: inner.to, to }, level - 1)];
+  return [
+    ...cover({ from, to: inner.from }, level - 1),
+    { ...inner, width },
+    ...cover({ from: inner.to, to }, level - 1),
+  ];
 }
 
 /** The buckets that hold a range, once it is widened to whole five minutes, or to whole hours in the further past. */

@@ -32,7 +32,8 @@ export function mergeCell(cells: Map<string, Cell>, cell: Cell, sign: 1 | -1 = 1
 
 function labelsOf(run: Fingerprint, segmentBy: string | null): [field: string, value: string][] {
   const labels = Object.entries(run.versions).filter(([field]) => field !== 'environment');
-  if (segmentBy !== null && Object.hasOwn(run.metadata, segmentBy)) labels.push([segmentField(segmentBy), run.metadata[segmentBy]!]);
+  if (segmentBy !== null && Object.hasOwn(run.metadata, segmentBy))
+    labels.push([segmentField(segmentBy), run.metadata[segmentBy]!]);
   return [[TOTAL, TOTAL], ...labels];
 }
 
@@ -51,7 +52,11 @@ function cohorts(runs: readonly Fingerprint[], segmentBy: string | null): Iterab
 /** What the arrivals change, as cells of the finest width. */
 export function fineCells(arrivals: Arrivals, segmentBy: string | null): Cell[] {
   const cells = new Map<string, Cell>();
-  for (const [runs, sign] of [[arrivals.new, 1], [arrivals.revised, 1], [arrivals.removed, -1]] as const) {
+  for (const [runs, sign] of [
+    [arrivals.new, 1],
+    [arrivals.revised, 1],
+    [arrivals.removed, -1],
+  ] as const) {
     for (const cohort of cohorts(runs, segmentBy)) {
       const first = Math.floor(cohort.reduce((least, run) => Math.min(least, run.started_at), Infinity));
       const last = Math.floor(cohort.reduce((most, run) => Math.max(most, run.started_at), 0));

@@ -59,9 +59,16 @@ export class SummaryReader {
     ]);
     const seen = new Map<string, SeenValue>();
     for (const { environmentId, runs, first, last, ...label } of parts) {
-      const { field, value } = label.field === TOTAL ? { field: 'environment', value: names.get(environmentId)! } : label;
+      const { field, value } =
+        label.field === TOTAL ? { field: 'environment', value: names.get(environmentId)! } : label;
       const sum = seen.get(`${field}\0${value}`) ?? { runs: 0, first, last };
-      seen.set(`${field}\0${value}`, { field, value, runs: sum.runs + runs, first: Math.min(sum.first, first), last: Math.max(sum.last, last) });
+      seen.set(`${field}\0${value}`, {
+        field,
+        value,
+        runs: sum.runs + runs,
+        first: Math.min(sum.first, first),
+        last: Math.max(sum.last, last),
+      });
     }
     return [...seen.values()].filter(({ runs }) => runs > 0).sort((a, b) => a.first - b.first);
   }
@@ -71,10 +78,15 @@ export class SummaryReader {
     return locked ? read(locked) : this.database.transaction('REPEATABLE READ', read);
   }
 
-  private async waiting(view: Transaction, { agent, environments }: Traffic): Promise<(Cell & { environmentId: number })[]> {
+  private async waiting(
+    view: Transaction,
+    { agent, environments }: Traffic,
+  ): Promise<(Cell & { environmentId: number })[]> {
     const arrivals = await this.arrivals.peek(view, agent.id, environments);
     const segmentBy = settingsOf(agent).segment_by;
-    return environments.flatMap(({ id }, i) => fineCells(arrivals[i]!, segmentBy).map((cell) => ({ ...cell, environmentId: id })));
+    return environments.flatMap(({ id }, i) =>
+      fineCells(arrivals[i]!, segmentBy).map((cell) => ({ ...cell, environmentId: id })),
+    );
   }
 
   private async cells(view: Transaction, traffic: Traffic, spans: readonly BucketSpan[]): Promise<Cell[]> {
@@ -92,7 +104,10 @@ export class SummaryReader {
       [traffic.environments.map(({ id }) => id), field, value, JSON.stringify(spans)],
     );
     const waiting = (await this.waiting(view, traffic)).filter(
-      (cell) => cell.field === field && cell.value === value && spans.some(({ from, to }) => cell.bucket >= from && cell.bucket < to),
+      (cell) =>
+        cell.field === field &&
+        cell.value === value &&
+        spans.some(({ from, to }) => cell.bucket >= from && cell.bucket < to),
     );
     return [...stored.map((row) => ({ ...row, summary: JSON.parse(row.summary) as Summary })), ...waiting];
   }

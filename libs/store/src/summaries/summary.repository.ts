@@ -50,7 +50,8 @@ export class SummaryRepository {
          ($1, cell.width::integer, cell.field, cell.bucket::bigint, cell.value) LIMIT 1) AS stored`,
       [environmentId, ...places],
     );
-    for (const { position, summary } of stored) addSummary(cells[position - 1]!.summary, JSON.parse(summary) as Summary);
+    for (const { position, summary } of stored)
+      addSummary(cells[position - 1]!.summary, JSON.parse(summary) as Summary);
     await tx.query(
       `INSERT INTO summaries (environment_id, width_minutes, field, bucket_ms, value, runs, first_ms, last_ms, summary)
        SELECT $1, * FROM unnest(${PLACES}, $6::float8[], $7::float8[], $8::float8[], $9::text[])

@@ -1,4 +1,11 @@
-import { type CreatedKey, createdKeySchema, keyListSchema, type KeyView, type NewKey, newKeySchema } from '@agentdrift/contracts';
+import {
+  type CreatedKey,
+  createdKeySchema,
+  keyListSchema,
+  type KeyView,
+  type NewKey,
+  newKeySchema,
+} from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
 import { type ApiKey, ApiKeyRepository } from '@agentdrift/store';
 import { Body, Controller, Param } from '@nestjs/common';
@@ -20,13 +27,25 @@ const view = ({ id, name, role, prefix, created_at, expires_at, revoked_at }: Ap
 export class KeysController {
   constructor(private readonly keys: ApiKeyRepository) {}
 
-  @Endpoint('GET', '', { summary: "List the project's API keys", permission: 'project:manage', response: keyListSchema })
+  @Endpoint('GET', '', {
+    summary: "List the project's API keys",
+    permission: 'project:manage',
+    response: keyListSchema,
+  })
   async list(@Caller() { project }: Principal): Promise<{ keys: KeyView[] }> {
     return { keys: (await this.keys.list(project.id)).map(view) };
   }
 
-  @Endpoint('POST', '', { summary: 'Create an API key', permission: 'project:manage', response: createdKeySchema, status: 201 })
-  async create(@Caller() { project }: Principal, @Body({ schema: newKeySchema }) { name, role, expires_at }: NewKey): Promise<CreatedKey> {
+  @Endpoint('POST', '', {
+    summary: 'Create an API key',
+    permission: 'project:manage',
+    response: createdKeySchema,
+    status: 201,
+  })
+  async create(
+    @Caller() { project }: Principal,
+    @Body({ schema: newKeySchema }) { name, role, expires_at }: NewKey,
+  ): Promise<CreatedKey> {
     const expiry = expires_at == null ? null : new Date(expires_at);
     const { key, secret } = await this.keys.create({ project_id: project.id, name, role, expires_at: expiry });
     return { ...view(key), key: secret };
@@ -34,6 +53,7 @@ export class KeysController {
 
   @Endpoint('DELETE', ':id', { summary: 'Revoke an API key', permission: 'project:manage' })
   async revoke(@Caller() { project }: Principal, @Param('id', { schema: z.uuid() }) id: string): Promise<void> {
-    if (!(await this.keys.revoke(project.id, id))) throw new Problem(404, `The project ${project.name} has no key ${id}.`);
+    if (!(await this.keys.revoke(project.id, id)))
+      throw new Problem(404, `The project ${project.name} has no key ${id}.`);
   }
 }

@@ -1,4 +1,10 @@
-import { type NewProject, newProjectSchema, projectListSchema, projectSchema, type ProjectView } from '@agentdrift/contracts';
+import {
+  type NewProject,
+  newProjectSchema,
+  projectListSchema,
+  projectSchema,
+  type ProjectView,
+} from '@agentdrift/contracts';
 import { API_ROOT, Endpoint, Problem } from '@agentdrift/runtime';
 import { type Project, ProjectRepository } from '@agentdrift/store';
 import { Body, Controller } from '@nestjs/common';
@@ -16,7 +22,12 @@ export class ProjectsController {
     return { projects: (await this.projects.list()).map(view) };
   }
 
-  @Endpoint('POST', '', { summary: 'Create a project', permission: 'installation:manage', response: projectSchema, status: 201 })
+  @Endpoint('POST', '', {
+    summary: 'Create a project',
+    permission: 'installation:manage',
+    response: projectSchema,
+    status: 201,
+  })
   async create(@Body({ schema: newProjectSchema }) { name }: NewProject): Promise<ProjectView> {
     const project = await this.projects.create(name);
     if (!project) throw new Problem(409, `There is already a project named ${name}.`);

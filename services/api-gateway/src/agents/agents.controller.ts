@@ -34,10 +34,20 @@ export class AgentsController {
     private readonly summaries: SummaryReader,
   ) {}
 
-  @Endpoint('GET', '', { summary: 'List agents with their status', permission: 'drift:read', response: agentListSchema })
-  async list(@Caller() { project }: Principal, @Query({ schema: agentsQuerySchema }) query: AgentsQuery): Promise<AgentList> {
+  @Endpoint('GET', '', {
+    summary: 'List agents with their status',
+    permission: 'drift:read',
+    response: agentListSchema,
+  })
+  async list(
+    @Caller() { project }: Principal,
+    @Query({ schema: agentsQuerySchema }) query: AgentsQuery,
+  ): Promise<AgentList> {
     const { agents, total } = await this.agents.list(project.id, query);
-    return { agents: agents.map((agent) => ({ ...agent, last_run_at: agent.last_run_at?.toISOString() ?? null })), total };
+    return {
+      agents: agents.map((agent) => ({ ...agent, last_run_at: agent.last_run_at?.toISOString() ?? null })),
+      total,
+    };
   }
 
   @Endpoint('GET', ':name/drift', {
@@ -46,18 +56,44 @@ export class AgentsController {
     permission: 'drift:read',
     response: driftReportSchema,
   })
-  async drift(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: driftQuerySchema }) query: DriftQuery): Promise<DriftReport> {
+  async drift(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: driftQuerySchema }) query: DriftQuery,
+  ): Promise<DriftReport> {
     return this.reports.drift(await this.finder.find(caller, name), query);
   }
 
-  @Endpoint('GET', ':name/compare', { summary: 'Compare two values of a version field', permission: 'drift:read', response: reportSchema })
-  async compare(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: compareQuerySchema }) query: CompareQuery): Promise<Report> {
+  @Endpoint('GET', ':name/compare', {
+    summary: 'Compare two values of a version field',
+    permission: 'drift:read',
+    response: reportSchema,
+  })
+  async compare(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: compareQuerySchema }) query: CompareQuery,
+  ): Promise<Report> {
     return this.reports.compare(await this.finder.find(caller, name, query.environment), query);
   }
 
-  @Endpoint('GET', ':name/versions', { summary: 'List the version values seen, oldest first', permission: 'drift:read', response: versionListSchema })
-  async versions(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery): Promise<VersionList> {
+  @Endpoint('GET', ':name/versions', {
+    summary: 'List the version values seen, oldest first',
+    permission: 'drift:read',
+    response: versionListSchema,
+  })
+  async versions(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery,
+  ): Promise<VersionList> {
     const seen = await this.summaries.values(await this.finder.find(caller, name, query.environment));
-    return { versions: seen.map(({ first, last, ...value }) => ({ ...value, first_seen: isoTime(first), last_seen: isoTime(last) })) };
+    return {
+      versions: seen.map(({ first, last, ...value }) => ({
+        ...value,
+        first_seen: isoTime(first),
+        last_seen: isoTime(last),
+      })),
+    };
   }
 }

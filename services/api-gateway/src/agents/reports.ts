@@ -21,7 +21,9 @@ const UNJUDGED = { status: 'unknown', score: 0 } as const;
 
 /** Of equally bad environments, the busiest. */
 export const worstEnvironment = (environments: readonly AgentEnvironment[]): AgentEnvironment | undefined =>
-  environments.toSorted((a, b) => worstStatusFirst(a.judgement ?? UNJUDGED, b.judgement ?? UNJUDGED) || b.runs - a.runs)[0];
+  environments.toSorted(
+    (a, b) => worstStatusFirst(a.judgement ?? UNJUDGED, b.judgement ?? UNJUDGED) || b.runs - a.runs,
+  )[0];
 
 @Injectable()
 export class Reports {
@@ -31,13 +33,18 @@ export class Reports {
   ) {}
 
   async drift({ agent, environments }: FoundAgent, query: DriftQuery): Promise<DriftReport> {
-    const environment = query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
+    const environment =
+      query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
     const { window = DEFAULT_WINDOW, baseline = DEFAULT_BASELINE } = query;
     const runs = await this.runs.latest({ environments: environment ? [environment] : [], limit: window + baseline });
     return {
       agent: agent.name,
       environment: environment?.name ?? null,
-      environments: environments.map(({ name, judgement, runs }) => ({ name, status: (judgement ?? UNJUDGED).status, runs })),
+      environments: environments.map(({ name, judgement, runs }) => ({
+        name,
+        status: (judgement ?? UNJUDGED).status,
+        runs,
+      })),
       ...reportWindows(runs, { window, baseline, segmentBy: settingsOf(agent).segment_by }),
     };
   }
@@ -54,10 +61,14 @@ export class Reports {
   /** A mistyped name must not read as "too few runs". */
   private async refuseUnseen(found: FoundAgent, field: string, wanted: readonly string[]): Promise<void> {
     const seen = await this.summaries.values(found);
-    const some = (names: string[]): string => [...new Set(names)].slice(-VALUES_NAMED_IN_ERROR).join(', ') || 'none yet';
+    const some = (names: string[]): string =>
+      [...new Set(names)].slice(-VALUES_NAMED_IN_ERROR).join(', ') || 'none yet';
     const values = seen.filter((item) => item.field === field).map(({ value }) => value);
     if (values.length === 0) {
-      throw new Problem(404, `No run has the version field "${field}". The fields: ${some(seen.map((item) => item.field))}.`);
+      throw new Problem(
+        404,
+        `No run has the version field "${field}". The fields: ${some(seen.map((item) => item.field))}.`,
+      );
     }
     const unseen = wanted.find((value) => !values.includes(value));
     if (unseen !== undefined) throw new Problem(404, `No run has ${field} "${unseen}". Its values: ${some(values)}.`);

@@ -13,7 +13,11 @@ export function runSummary({ fingerprint, counted }: FingerprintedRun): RunSumma
     versions,
     metadata,
     counted,
-    fingerprint: { ...measured, success: status === null ? null : status === 'success', tools: Object.fromEntries(tools) },
+    fingerprint: {
+      ...measured,
+      success: status === null ? null : status === 'success',
+      tools: Object.fromEntries(tools),
+    },
   };
 }
 
@@ -22,5 +26,15 @@ export function runDetail(run: FingerprintedRun, body: Trace | undefined): Run {
   const summary = runSummary(run);
   if (!body) return { ...summary, spans: [] };
   const { started_at = summary.started_at, ended_at, input, output, error, cut } = body;
-  return { ...summary, started_at, ended_at, metadata: body.metadata ?? {}, input, output, error, cut, spans: spansInOrder(body) };
+  return {
+    ...summary,
+    started_at,
+    ended_at,
+    metadata: body.metadata ?? {},
+    input,
+    output,
+    error,
+    cut,
+    spans: spansInOrder(body),
+  };
 }

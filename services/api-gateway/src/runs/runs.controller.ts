@@ -1,4 +1,11 @@
-import { type Run, type RunList, runListSchema, runSchema, type RunsQuery, runsQuerySchema } from '@agentdrift/contracts';
+import {
+  type Run,
+  type RunList,
+  runListSchema,
+  runSchema,
+  type RunsQuery,
+  runsQuerySchema,
+} from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
 import { BlockRepository, RunReader } from '@agentdrift/store';
 import { storableName } from '@agentdrift/traces';
@@ -18,8 +25,16 @@ export class RunsController {
     private readonly blocks: BlockRepository,
   ) {}
 
-  @Endpoint('GET', 'agents/:name/runs', { summary: "List an agent's runs, newest first", permission: 'drift:read', response: runListSchema })
-  async list(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: runsQuerySchema }) query: RunsQuery): Promise<RunList> {
+  @Endpoint('GET', 'agents/:name/runs', {
+    summary: "List an agent's runs, newest first",
+    permission: 'drift:read',
+    response: runListSchema,
+  })
+  async list(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: runsQuerySchema }) query: RunsQuery,
+  ): Promise<RunList> {
     const { limit, offset, cursor, status, tool, version, metadata } = query;
     const { environments } = await this.finder.find(caller, name, query.environment);
     const found = await this.runs.list({
@@ -35,10 +50,17 @@ export class RunsController {
       metadata,
     });
     const page = found.slice(0, limit);
-    return { runs: page.map(runSummary), next_cursor: found.length > limit ? writeCursor(page.at(-1)!.fingerprint) : null };
+    return {
+      runs: page.map(runSummary),
+      next_cursor: found.length > limit ? writeCursor(page.at(-1)!.fingerprint) : null,
+    };
   }
 
-  @Endpoint('GET', 'runs/:run_id', { summary: 'One run, with its spans and fingerprint', permission: 'text:read', response: runSchema })
+  @Endpoint('GET', 'runs/:run_id', {
+    summary: 'One run, with its spans and fingerprint',
+    permission: 'text:read',
+    response: runSchema,
+  })
   async read(@Caller() { project }: Principal, @Param('run_id') runId: string): Promise<Run> {
     const run = await this.runs.find(project.id, storableName(runId));
     if (!run) throw new Problem(404, `The project ${project.name} has no run "${runId}".`);
