@@ -1,3 +1,4 @@
+import { Stream } from 'node:stream';
 import { types } from 'node:util';
 import { warnOnce } from './warn.js';
 
@@ -9,7 +10,8 @@ const CUT_MARK = '…[cut]';
 const MOST_DEPTH = 48;
 // oxlint-disable-next-line no-control-regex
 const NEEDS_ESCAPE = /["\\\u0000-\u001f\ud800-\udfff]/;
-const CREDENTIAL = /(key|token|secret|password|authorization|cookie|connection_?string)$/i;
+const CREDENTIAL = /^((proxy-)?authorization(_token)?|(set-)?cookies?|(x-)?api[-_]?key|password)$/i;
+const LIKELY_CREDENTIAL = /(key|token|secret|password|authorization|cookies?|connection_?string)$/i;
 
 export const quote = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`);
 
@@ -43,7 +45,8 @@ export class Encoder {
   write(value: unknown, key?: string): string | undefined {
     switch (typeof value) {
       case 'string':
-        if (this.insideInstance && key !== undefined && CREDENTIAL.test(key)) return this.literal('"[redacted]"');
+        if (key !== undefined && (this.insideInstance ? LIKELY_CREDENTIAL : CREDENTIAL).test(key))
+          return this.literal('"[redacted]"');
         return this.text(this.masked(value, key));
       case 'number':
         return Number.isFinite(value) ? this.number(String(value), key) : this.literal('null');
@@ -113,6 +116,7 @@ export class Encoder {
   private instance(value: object, key: string | undefined): string | undefined {
     if (ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value)) return this.text(`[${value.byteLength} bytes]`);
     if (types.isNativeError(value)) return this.write(`${errorName(value)}: ${value.message}`, key);
+    if (value instanceof Stream) return this.text(`[${value.constructor.name}]`);
     if (types.isSet(value)) return this.items(value, key);
     if (types.isMap(value)) return this.members(value.keys(), (name) => value.get(name));
     if ('toJSON' in value && typeof value.toJSON === 'function') return this.write(value.toJSON(), key);

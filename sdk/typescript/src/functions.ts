@@ -1,6 +1,7 @@
 import { types } from 'node:util';
 
-export type AnyFunction = (...args: never[]) => unknown;
+/** With a call signature here, a generic function would lose its type parameters inside a second wrapper. */
+export type AnyFunction = Function;
 
 /** Puts a wrapper between a guard and its function. */
 type WrapInside = (wrap: (fn: AnyFunction) => AnyFunction) => AnyFunction;

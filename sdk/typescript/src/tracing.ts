@@ -83,8 +83,8 @@ export function tool<F extends AnyFunction>(options: string | ToolOptions, fn: F
 export function tool(...given: unknown[]): AnyFunction {
   const [options, fn] = splitArguments<ToolOptions>('tool', 'name', given);
   const type = checkType(options.type ?? 'tool');
-  const name = String(options.name || fn.name || type);
-  const record = (inner: AnyFunction): AnyFunction => wrap(inner, name, () => startSpan(type, name));
+  const name = String(options.name || fn.name);
+  const record = (inner: AnyFunction): AnyFunction => wrap(inner, name, () => startSpan(type, name || type));
   // A blocked tool never ran, so the guard goes outside the span whichever way round they were written.
   return describe(fn).wrapInside?.(record) ?? record(fn);
 }
@@ -94,8 +94,8 @@ export function llm<F extends AnyFunction>(fn: F): F;
 export function llm<F extends AnyFunction>(options: string | LlmOptions, fn: F): F;
 export function llm(...given: unknown[]): AnyFunction {
   const [options, fn] = splitArguments<LlmOptions>('llm', 'name', given);
-  const name = String(options.name || fn.name || 'llm');
-  return wrap(fn, name, () => startModelCall(name, options));
+  const name = String(options.name || fn.name);
+  return wrap(fn, name, () => startModelCall(name || 'llm', options));
 }
 
 /** Calls the function now, as one run of an agent. */

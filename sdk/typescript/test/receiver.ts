@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { gunzipSync } from 'node:zlib';
 import { configure, flush, shutdown } from '@agentdrift/sdk';
@@ -5,11 +6,12 @@ import { decodeTrace, TraceError } from '@agentdrift/traces';
 
 /** A server on loopback. `answer` gets each request with its parsed body. */
 export async function listen(answer) {
-  const server = createServer(async (request, response) => {
+  const handle = async (request, response) => {
     const bytes = Buffer.concat(await request.toArray());
     const text = (request.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
     answer(JSON.parse(text), response, request);
-  });
+  };
+  const server = createServer((request, response) => void handle(request, response));
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
   return {
     url: `http://127.0.0.1:${server.address().port}`,
@@ -53,3 +55,9 @@ export function recording() {
     return texts.map((text) => JSON.parse(text));
   };
 }
+
+export function withoutTimes({ started_at: _start, ended_at: _end, ...rest }) {
+  return rest.spans ? { ...rest, spans: rest.spans.map(withoutTimes) } : rest;
+}
+
+export const readCases = (name) => JSON.parse(readFileSync(`sdk/cases/${name}.json`, 'utf8'));

@@ -8,6 +8,7 @@ import { type EncodedTrace, type Exporter, type Refusal, RetryLater } from './ex
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 300_000;
+const COMMA = 0x2c;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 type Headers = Record<string, string>;
@@ -18,8 +19,17 @@ interface Reply {
   body: string;
 }
 
-const toBody = (traces: readonly EncodedTrace[]): Buffer =>
-  Buffer.from(`{"traces":[${traces.map(({ json }) => json).join(',')}]}`);
+/** Written straight into place: joining the texts first would be a tenth of a span's cost. */
+function toBody(traces: readonly EncodedTrace[]): Buffer {
+  const body = Buffer.allocUnsafe(traces.reduce((total, { bytes }) => total + bytes + 1, '{"traces":[}'.length));
+  let at = body.write('{"traces":[');
+  for (const { json } of traces) {
+    at += body.write(json, at);
+    body[at++] = COMMA;
+  }
+  body.write(']}', at - 1);
+  return body;
+}
 
 function post(url: URL, headers: Headers, body: Buffer): Promise<Reply> {
   return new Promise((resolve, reject) => {

@@ -173,11 +173,13 @@ export class Queue {
 
   private async sendBatch(): Promise<void> {
     const batch = this.nextBatch();
-    const refusal = await this.exportInTime(batch);
+    const wasDiscarded = (): boolean => this.traces[0] !== batch[0];
+    const refusal = await this.exportInTime(batch).catch((error: unknown) => {
+      if (!wasDiscarded()) throw error;
+    });
+    if (wasDiscarded()) return;
     this.failures = 0;
     rearmWarning('down');
-    const wasDiscarded = this.traces[0] !== batch[0];
-    if (wasDiscarded) return;
     const refused = refusal?.count ?? 0;
     if (refused > 0) warnOnce('refused', `Runs were refused (stats() counts them): ${refusal!.reason}`);
     this.counts.rejected += refused;
@@ -194,7 +196,6 @@ export class Queue {
   }
 
   private backOff(error: unknown): void {
-    if (this.traces.length === 0) return;
     warnOnce('down', `Runs cannot be delivered, and are being kept for another try: ${messageOf(error)}`);
     const asked = error instanceof RetryLater ? error.afterMs : 0;
     const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** this.failures++, LONGEST_BACKOFF_MS);

@@ -37,11 +37,20 @@ function readRule(value: unknown, where: string): Rule {
   return { action: known, reason: reason ?? undefined };
 }
 
+const countKeys = (json: string): number => json.replace(/"(\\.|[^"\\])*"/g, '').split(':').length;
+
+/** `JSON.parse` would keep the last of two rules for a tool. */
+function parseJson(text: string): PolicyRules {
+  const rules = JSON.parse(text) as PolicyRules;
+  if (countKeys(text) > countKeys(JSON.stringify(rules))) throw new Error('a key is listed twice; keys must be unique');
+  return rules;
+}
+
 /** The package is the application's, so it is looked for where the application is. */
-function parseYaml(text: string, file: string): unknown {
+function parseYaml(text: string, file: string): PolicyRules {
   const load = createRequire(file);
   const paths = [dirname(resolve(process.argv[1] ?? file)), process.cwd(), dirname(file)];
-  let yaml: { parse(text: string, options: object): unknown };
+  let yaml: { parse(text: string, options: object): PolicyRules };
   try {
     yaml = load(load.resolve('yaml', { paths }));
   } catch (cause) {
@@ -66,7 +75,7 @@ export class Policy {
   static fromFile(path: string): Policy {
     try {
       const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-      return new Policy(/\.ya?ml$/i.test(path) ? parseYaml(text, resolve(path)) : JSON.parse(text));
+      return new Policy(/\.ya?ml$/i.test(path) ? parseYaml(text, resolve(path)) : parseJson(text));
     } catch (cause) {
       throw new Error(`Cannot use the policy in ${path}: ${messageOf(cause)}`, { cause });
     }

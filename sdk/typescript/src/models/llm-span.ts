@@ -29,6 +29,8 @@ interface ProviderRequest extends FormatRequest {
 /** A failed call would otherwise report `gpt-4o` beside the others' `gpt-4o-2024-08-06`, and look like a new version. */
 const modelByAlias = new Map<string, string>();
 
+class ResponseFailed extends Error {}
+
 function isProviderRequest(value: unknown): value is ProviderRequest {
   const { model, messages, input } = (value ?? {}) as Partial<ProviderRequest>;
   return typeof model === 'string' && (messages ?? input) !== undefined;
@@ -130,7 +132,7 @@ export class LlmSpan extends SpanRecord {
       usage.schemaValid = followsSchema(text, this.schema);
     }
     this.setAnswer(completion.output, text);
-    if (failure !== undefined) this.fail(new Error(failure));
+    if (failure !== undefined) this.fail(new ResponseFailed(failure));
   }
 
   private setAnswer(output: unknown, text: string): void {

@@ -28,9 +28,6 @@ export interface ProviderUsage {
   cache_creation_input_tokens?: number | null;
 }
 
-const AMOUNTS = ['inputTokens', 'outputTokens', 'cachedTokens', 'costUsd'] as const;
-const FACTS = ['model', 'provider', 'finishReason', 'refused', 'safetyFlagged', 'schemaValid'] as const;
-
 const isAmount = (value: unknown): value is number => typeof value === 'number' && value >= 0 && value <= 1e12;
 
 export function readTokens(usage: ProviderUsage | undefined): Usage {
@@ -46,15 +43,26 @@ export function readTokens(usage: ProviderUsage | undefined): Usage {
 /** The first, with whatever the second knows in place of its own. */
 export function overlay(base: Usage, over: Usage | undefined): Usage {
   if (!over) return base;
-  const merged: Record<string, unknown> = { ...base };
-  for (const key of [...AMOUNTS, ...FACTS]) merged[key] = over[key] ?? base[key];
-  return merged;
+  return {
+    model: over.model ?? base.model,
+    provider: over.provider ?? base.provider,
+    inputTokens: over.inputTokens ?? base.inputTokens,
+    outputTokens: over.outputTokens ?? base.outputTokens,
+    cachedTokens: over.cachedTokens ?? base.cachedTokens,
+    costUsd: over.costUsd ?? base.costUsd,
+    finishReason: over.finishReason ?? base.finishReason,
+    refused: over.refused ?? base.refused,
+    safetyFlagged: over.safetyFlagged ?? base.safetyFlagged,
+    schemaValid: over.schemaValid ?? base.schemaValid,
+  };
 }
 
 export function addUsage(total: Usage | undefined, added: Usage): Usage {
   const sum = overlay(readTokens(added as ProviderUsage), added);
   if (!total) return sum;
-  for (const key of AMOUNTS) sum[key] = isAmount(sum[key]) ? sum[key] + (total[key] ?? 0) : undefined;
+  for (const key of ['inputTokens', 'outputTokens', 'cachedTokens', 'costUsd'] as const) {
+    sum[key] = isAmount(sum[key]) ? sum[key] + (total[key] ?? 0) : undefined;
+  }
   return overlay(total, sum);
 }
 
