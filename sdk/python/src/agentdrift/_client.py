@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+import asyncio
+import atexit
+import dataclasses
+import multiprocessing
+import multiprocessing.util
+import os
+from typing import TYPE_CHECKING, Any
+
+from ._exporter import HttpExporter
+from ._log import warn_once
+from ._queue import Queue, Stats
+from ._settings import Options, Settings, resolve_settings
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._records import RunRecord
+
+_FLUSH_SECONDS = 10.0
+_EXIT_FLUSH_SECONDS = 2.0
+_IDLE_MINUTES = 10
+_MOST_UNFINISHED = 10_000
+
+# Runs that wait for a stream or a stray span, oldest first. Those may never end, and the run must be sent even so.
+unfinished: dict[RunRecord, None] = {}
+_options: dict[str, Any] = {}
+_current: Settings | None = None
+_started_in_process = 0
+
+
+def _sweep() -> None:
+    for run in unfinished.copy():
+        run.idle_minutes += 1
+        if run.idle_minutes > _IDLE_MINUTES:
+            run.close()
+
+
+queue = Queue(_sweep)
+
+
+def configure(**options: Unpack[Options]) -> None:
+    """Takes effect for runs that start afterwards. Options that are not given keep their values."""
+    global _current
+    resolved = resolve_settings({**_options, **options})
+    _options.update(options, policy=resolved.policy)
+    queue.exporter = resolved.exporter or HttpExporter(resolved.endpoint, resolved.api_key)
+    queue.max_bytes = resolved.max_queue_bytes
+    _current = resolved
+
+
+def settings() -> Settings:
+    while _current is None:
+        configure()
+    return _current
+
+
+def stats() -> Stats:
+    """Counts of runs since the process started."""
+    return queue.stats()
+
+
+def flush(timeout: float = _FLUSH_SECONDS) -> bool:
+    """Sends every finished run. It never raises: False means that some were not delivered in time, or were dropped."""
+    for run in unfinished.copy():
+        if run.is_over:
+            run.close()
+    return queue.flush(timeout)
+
+
+def shutdown(timeout: float = _FLUSH_SECONDS) -> bool:
+    """Flushes, and records nothing more until `configure` is called."""
+    global _current
+    _current = dataclasses.replace(settings(), enabled=False)
+    for run in unfinished.copy():
+        run.close()
+    delivered = queue.flush(timeout)
+    if lost := queue.discard():
+        warn_once("abandoned", f"{lost} {'run was' if lost == 1 else 'runs were'} not delivered.")
+    return delivered
+
+
+def start_delivery() -> None:
+    global _started_in_process
+    queue.start()
+    if _started_in_process != os.getpid():
+        _started_in_process = os.getpid()
+        # Its children skip `atexit`.
+        if multiprocessing.parent_process():
+            multiprocessing.util.Finalize(None, shutdown, [_EXIT_FLUSH_SECONDS], exitpriority=0)
+
+
+def wait_for(run: RunRecord) -> None:
+    unfinished[run] = None
+    if len(unfinished) > _MOST_UNFINISHED:
+        next(iter(unfinished.copy())).close()
+
+
+def deliver(trace: str) -> None:
+    """A `multiprocessing.Pool` kills its workers without notice, so they send each run before they return."""
+    queue.add(trace)
+    if multiprocessing.current_process().daemon and not queue.is_failing and asyncio._get_running_loop() is None:
+        queue.flush(_EXIT_FLUSH_SECONDS)
+
+
+atexit.register(shutdown, _EXIT_FLUSH_SECONDS)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=queue.reset)
+    os.register_at_fork(after_in_child=unfinished.clear)
