@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { CliError } from './cli-error.js';
 import { declareAgentCommands } from './commands/agents.js';
+import { declareDeadLetters } from './commands/dead-letters.js';
 import { declareGate } from './commands/gate.js';
 import { declareServerCommands } from './commands/server.js';
 
@@ -12,6 +13,7 @@ const program = new Command('agentdrift')
 declareServerCommands(program);
 declareAgentCommands(program);
 declareGate(program);
+declareDeadLetters(program);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

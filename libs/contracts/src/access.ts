@@ -6,6 +6,7 @@ export type Role = (typeof ROLES)[number];
 /** Who may do what within a project. An installation administrator may do everything, in any project. */
 export const PERMISSIONS = {
   'traces:send': ['ingest', 'operator', 'admin'],
+  'scores:send': ['ingest', 'operator', 'admin'],
   'drift:read': ['viewer', 'operator', 'admin'],
   'text:read': ['operator', 'admin'],
   'agents:operate': ['operator', 'admin'],

@@ -1,6 +1,7 @@
 export * from './access.js';
 export * from './api/access.js';
 export * from './api/agents.js';
+export * from './api/intake.js';
 export * from './api/parameters.js';
 export * from './api/runs.js';
 export * from './episode.js';

@@ -1,4 +1,5 @@
 import type { Fingerprint } from './fingerprint.js';
+import type { MappedSpan } from './otlp.js';
 import type { Trace } from './trace.js';
 import type { Verdict } from './verdict.js';
 
@@ -23,6 +24,9 @@ export interface FingerprintedRun {
 
 export const RAW_TRACES: Topic<Trace> = { name: 'traces.raw', sealed: true };
 
+/** A trace's spans keep their order, so that a root does not overtake its children. */
+export const OTLP_SPANS: Topic<MappedSpan> = { name: 'traces.otlp', sealed: true, key: (span) => span.trace_id };
+
 export const FINGERPRINTS: Topic<FingerprintedRun> = {
   name: 'fingerprints',
   sealed: true,
@@ -34,12 +38,13 @@ export interface DeadTrace {
   /** Topic, partition and offset. */
   origin: string;
   reason: string;
-  headers: Record<string, string>;
-  value_base64: string;
+  /** Both are left out of a very large message. */
+  headers?: Record<string, string>;
+  value_base64?: string;
 }
 
 export const DEAD_TRACES: Topic<DeadTrace> = { name: 'traces.dead', sealed: true };
 
 export const VERDICTS: Topic<Verdict> = { name: 'drift.verdicts', sealed: false, key: (verdict) => verdict.agent };
 
-export const TOPICS: readonly Topic<never>[] = [RAW_TRACES, DEAD_TRACES, FINGERPRINTS, VERDICTS];
+export const TOPICS: readonly Topic<never>[] = [RAW_TRACES, OTLP_SPANS, DEAD_TRACES, FINGERPRINTS, VERDICTS];

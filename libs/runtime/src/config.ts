@@ -24,6 +24,7 @@ const settingsSchema = databaseSchema.extend({
   AGENTDRIFT_ADMIN_KEY: secret(16),
   AGENTDRIFT_ENCRYPTION_KEYS: list.pipe(z.array(secret(32)).min(1)),
   AGENTDRIFT_ALLOWED_HOSTS: list.default([]),
+  AGENTDRIFT_OTLP_TIMEOUT_SECONDS: count.max(43_200).default(120),
 });
 
 export const kafkaSchema = z.object({

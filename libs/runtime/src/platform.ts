@@ -15,6 +15,9 @@ import { Config } from './config.js';
 import { HealthController } from './http/health.controller.js';
 import { ProblemFilter } from './http/problem.js';
 import { createHttpAdapter, validation } from './http/server.js';
+import { DeadLetters } from './intake/dead-letters.js';
+import { ProducedMessages } from './intake/produced-messages.js';
+import { SpanIntake } from './intake/span-intake.js';
 import { Jobs } from './jobs.js';
 import { log, nestLogger } from './log.js';
 import { Loops } from './loops.js';
@@ -59,6 +62,9 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
     Authenticator,
     AccessGuard,
     TraceAdmission,
+    SpanIntake,
+    ProducedMessages,
+    DeadLetters,
   ];
   return {
     module: PlatformModule,

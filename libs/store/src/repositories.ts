@@ -4,6 +4,9 @@ import { AgentDirectory } from './agents/agent.directory.js';
 import { AgentRepository } from './agents/agent.repository.js';
 import { OutboxRepository } from './events/outbox.repository.js';
 import { VerdictRepository } from './events/verdict.repository.js';
+import { DeadLetterRepository } from './intake/dead-letter.repository.js';
+import { LateScoreRepository } from './intake/late-score.repository.js';
+import { OtlpTraceRepository } from './intake/otlp-trace.repository.js';
 import { ArrivalRepository } from './runs/arrival.repository.js';
 import { BlockRepository } from './runs/block.repository.js';
 import { RunReader } from './runs/run.reader.js';
@@ -19,6 +22,9 @@ export const REPOSITORIES = [
   AgentRepository,
   OutboxRepository,
   VerdictRepository,
+  DeadLetterRepository,
+  LateScoreRepository,
+  OtlpTraceRepository,
   ArrivalRepository,
   BlockRepository,
   RunReader,

@@ -3,6 +3,7 @@ import { Project } from './access/project.entity.js';
 import { Agent } from './agents/agent.entity.js';
 import { Environment } from './agents/environment.entity.js';
 import { Core1798761600000 } from './migrations/1798761600000-core.js';
+import { Intake1798761700000 } from './migrations/1798761700000-intake.js';
 
 // prettier-ignore
 export const ENTITIES = [
@@ -15,4 +16,5 @@ export const ENTITIES = [
 // prettier-ignore
 export const MIGRATIONS = [
   Core1798761600000,
+  Intake1798761700000,
 ];

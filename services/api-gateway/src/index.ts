@@ -6,6 +6,8 @@ import { AgentFinder } from './agents/agent-finder.js';
 import { AgentsController } from './agents/agents.controller.js';
 import { Reports } from './agents/reports.js';
 import { serveApiDocumentation } from './api-documentation.js';
+import { DeadLettersController } from './intake/dead-letters.controller.js';
+import { ScoresController } from './intake/scores.controller.js';
 import { RunsController } from './runs/runs.controller.js';
 
 export { ingestForwarding } from './ingest-forwarding.js';
@@ -15,6 +17,8 @@ export { ingestForwarding } from './ingest-forwarding.js';
   controllers: [
     AgentsController,
     RunsController,
+    ScoresController,
+    DeadLettersController,
     ProjectsController,
     KeysController,
   ],

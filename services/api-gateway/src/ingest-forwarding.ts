@@ -1,18 +1,24 @@
-import { Config, log, Problem, sendProblem, SendTracesEndpoint, type Service } from '@agentdrift/runtime';
+import {
+  Config,
+  log,
+  OtlpEndpoint,
+  Problem,
+  sendOtlpProblem,
+  sendProblem,
+  SendTracesEndpoint,
+  type Service,
+} from '@agentdrift/runtime';
 import replyFrom from '@fastify/reply-from';
 import { Controller, Module, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 
-function forward(request: FastifyRequest, reply: FastifyReply): void {
+function forward(request: FastifyRequest, reply: FastifyReply, refuse: typeof sendProblem): void {
   request.body = request.raw;
   reply.from(request.routeOptions.url, {
     onError: (_reply, { error }) => {
       log.warn({ reason: error.message }, 'ingest did not answer');
-      sendProblem(
-        reply,
-        new Problem(503, 'The ingest service did not answer. Send the traces again: a run counts once.'),
-      );
+      refuse(reply, new Problem(503, 'The ingest service did not answer. Send the traces again: a run counts once.'));
     },
   });
 }
@@ -22,7 +28,12 @@ function forward(request: FastifyRequest, reply: FastifyReply): void {
 class ForwardingController {
   @SendTracesEndpoint()
   send(@Req() request: FastifyRequest, @Res() reply: FastifyReply): void {
-    forward(request, reply);
+    forward(request, reply, sendProblem);
+  }
+
+  @OtlpEndpoint()
+  sendSpans(@Req() request: FastifyRequest, @Res() reply: FastifyReply): void {
+    forward(request, reply, sendOtlpProblem);
   }
 }
 

@@ -16,7 +16,12 @@ const MICROSECOND_MS = 0.001;
 
 /** Runs that are filed at their arrival keep the order that they were sent in. */
 export const asReceived = (traces: readonly Trace[], sentAt: number): ReceivedTrace[] =>
-  traces.map((trace, index) => ({ trace, receivedAt: sentAt + index * MICROSECOND_MS, revision: 0, counted: true }));
+  traces.map((trace, index) => ({
+    trace,
+    receivedAt: sentAt + index * MICROSECOND_MS,
+    revision: 0,
+    counted: !trace.incomplete,
+  }));
 
 @Injectable()
 export class Fingerprinter {

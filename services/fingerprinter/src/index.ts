@@ -1,10 +1,15 @@
 import type { Service } from '@agentdrift/runtime';
 import { Module } from '@nestjs/common';
 import { Fingerprinter } from './fingerprinter.js';
-import { ProducedTraces } from './produced-traces.js';
+import { IntakeUpkeep } from './intake-upkeep.js';
+import { OtlpSpansSubscriber } from './otlp-spans.subscriber.js';
 import { RawTracesSubscriber } from './raw-traces.subscriber.js';
+import { RunAssembler } from './run-assembler.js';
 
-@Module({ controllers: [RawTracesSubscriber], providers: [Fingerprinter, ProducedTraces] })
+@Module({
+  controllers: [RawTracesSubscriber, OtlpSpansSubscriber],
+  providers: [Fingerprinter, RunAssembler, IntakeUpkeep],
+})
 class FingerprinterModule {}
 
 export const fingerprinter: Service = { module: FingerprinterModule };

@@ -1,21 +1,52 @@
 import { RAW_TRACES, type Trace } from '@agentdrift/contracts';
-import { type Batch, itemsByProject, Subscribe } from '@agentdrift/runtime';
+import {
+  type Batch,
+  DeadLetters,
+  type ForeignMessage,
+  itemsByProject,
+  type Parcel,
+  type Produced,
+  ProducedMessages,
+  SpanIntake,
+  Subscribe,
+} from '@agentdrift/runtime';
 import { Controller } from '@nestjs/common';
 import { asReceived, Fingerprinter } from './fingerprinter.js';
-import { ProducedTraces } from './produced-traces.js';
 
 @Controller()
 export class RawTracesSubscriber {
   constructor(
-    private readonly produced: ProducedTraces,
+    private readonly produced: ProducedMessages,
+    private readonly deadLetters: DeadLetters,
+    private readonly spans: SpanIntake,
     private readonly fingerprinter: Fingerprinter,
   ) {}
 
   @Subscribe(RAW_TRACES)
   async handle(batch: Batch<Trace>): Promise<void> {
-    const parcels = [...batch.parcels];
-    for (const message of batch.foreign) parcels.push(await this.produced.read(message));
+    const parcels = [...batch.parcels, ...(await this.readProduced(batch.foreign))];
     const received = parcels.map(({ projectId, items, sentAt }) => ({ projectId, items: asReceived(items, sentAt) }));
     for (const [projectId, traces] of itemsByProject(received)) await this.fingerprinter.process(projectId, traces);
+  }
+
+  /** Gives the traces that producers wrote. Their OTLP spans go on to be assembled, and the rest are dead letters. */
+  private async readProduced(messages: readonly ForeignMessage[]): Promise<Parcel<Trace>[]> {
+    const parcels: Parcel<Trace>[] = [];
+    const exported: { projectId: number; items: Produced[] }[] = [];
+    for (const message of messages) {
+      const produced = await this.produced.read(message);
+      const { projectId, traces, spans, problem } = produced;
+      if (problem !== undefined) await this.deadLetters.keep(projectId, message, problem);
+      if (projectId === null) continue;
+      if (traces.length > 0) parcels.push({ projectId, sentAt: message.sentAt, items: traces });
+      if (spans.length > 0) exported.push({ projectId, items: [produced] });
+    }
+    for (const [projectId, own] of itemsByProject(exported)) {
+      await this.spans.accept(projectId, {
+        spans: own.flatMap(({ spans }) => spans),
+        scores: own.flatMap(({ scores }) => scores),
+      });
+    }
+    return parcels;
   }
 }

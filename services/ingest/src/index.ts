@@ -2,9 +2,10 @@ import type { Service } from '@agentdrift/runtime';
 import { Module } from '@nestjs/common';
 import { Intake } from './intake.js';
 import { MemoryBudget } from './memory-budget.js';
+import { OtlpController } from './otlp.controller.js';
 import { TracesController } from './traces.controller.js';
 
-@Module({ controllers: [TracesController], providers: [Intake, MemoryBudget] })
+@Module({ controllers: [TracesController, OtlpController], providers: [Intake, MemoryBudget] })
 class IngestModule {}
 
 export const ingest: Service = { module: IngestModule };

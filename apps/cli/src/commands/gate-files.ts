@@ -51,8 +51,9 @@ async function readRuns(path: string, now: number): Promise<Fingerprint[]> {
   for await (const records of readTraceFile(path)) {
     for (const record of records) {
       const trace = record.problem === undefined ? decodeTrace(record.value) : new TraceError(null, record.problem);
-      if (!(trace instanceof TraceError)) runs.set(trace.run_id, fingerprintTrace(trace, now));
-      else if (++skipped <= MOST_LISTED)
+      if (!(trace instanceof TraceError)) {
+        if (!trace.incomplete) runs.set(trace.run_id, fingerprintTrace(trace, now));
+      } else if (++skipped <= MOST_LISTED)
         console.error(printable(`${fileLabel(path)}, line ${record.line}: ${trace.message}`));
     }
   }

@@ -51,7 +51,17 @@ export const runListSchema = z.object({ runs: z.array(runSummarySchema), next_cu
 export type RunList = z.infer<typeof runListSchema>;
 
 export const runSchema = runSummarySchema
-  .extend(traceSchema.pick({ ended_at: true, input: true, output: true, error: true, metadata: true, cut: true }).shape)
+  .extend(
+    traceSchema.pick({
+      ended_at: true,
+      input: true,
+      output: true,
+      error: true,
+      metadata: true,
+      cut: true,
+      incomplete: true,
+    }).shape,
+  )
   .extend({ spans: traceSchema.shape.spans.unwrap().describe('In the order that they started') })
   .meta({ id: 'Run' });
 export type Run = z.infer<typeof runSchema>;

@@ -5,6 +5,7 @@ import kafkajs, { type Kafka, type SASLOptions } from 'kafkajs';
 import type { KafkaSettings } from '../config.js';
 import { log } from '../log.js';
 import { SetupError } from '../setup-error.js';
+import { registerCodecs } from './kafka-codecs.js';
 
 function readTlsFile(settings: KafkaSettings, name: `KAFKA_TLS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {
   const path = settings[name];
@@ -24,6 +25,7 @@ function tlsOptions(settings: KafkaSettings): ConnectionOptions | false {
 
 export function createKafka(settings: KafkaSettings, clientId: string): Kafka {
   const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = settings;
+  registerCodecs();
   return new kafkajs.Kafka({
     clientId,
     brokers: settings.KAFKA_BROKERS,

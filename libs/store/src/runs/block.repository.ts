@@ -1,10 +1,12 @@
-import type { Trace } from '@agentdrift/contracts';
+import type { MappedSpan, Trace } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
+import type { OtlpTrace } from '../intake/otlp-trace.repository.js';
 import { type Binding, Keyring } from '../keyring.js';
 
 const BLOCK_CHARS = 1_000_000;
+const BLOCKS_PER_READ = 50;
 
 const binding = (projectId: number): Binding => ({ projectId, purpose: 'block' });
 
@@ -14,7 +16,13 @@ interface Block {
   chars: number;
 }
 
-function intoBlocks(traces: readonly Trace[]): Block[] {
+/** One delivery of an OTLP trace's spans, filed under the id of its first run. */
+interface SpansLine {
+  run_id: string;
+  mapped_spans: MappedSpan[];
+}
+
+function intoBlocks(traces: readonly (Trace | SpansLine)[]): Block[] {
   const blocks: Block[] = [];
   for (const trace of traces) {
     const line = JSON.stringify(trace);
@@ -36,16 +44,41 @@ export class BlockRepository {
   ) {}
 
   /** Gives the id of each trace's block. */
-  async store(projectId: number, traces: readonly Trace[]): Promise<number[]> {
-    const stored = intoBlocks(traces).map(async ({ runIds, lines }) => {
-      const body = await this.keyring.seal(binding(projectId), lines.join('\n'));
-      const [{ id }] = await this.database.query<[{ id: number }]>(
-        'INSERT INTO trace_blocks (project_id, run_ids, body) VALUES ($1, $2, $3) RETURNING id',
-        [projectId, textArray(runIds), body],
+  store(projectId: number, traces: readonly Trace[]): Promise<number[]> {
+    return this.insert(projectId, traces, false);
+  }
+
+  /** Keeps OTLP spans, by trace, for assembling later. Gives the id of each trace's block. */
+  storeSpans(projectId: number, traces: ReadonlyMap<string, MappedSpan[]>): Promise<number[]> {
+    return this.insert(
+      projectId,
+      [...traces].map(([run_id, mapped_spans]) => ({ run_id, mapped_spans })),
+      true,
+    );
+  }
+
+  /** All the spans of each trace. A block is opened once, however many of the traces it holds. */
+  async readSpans(projectId: number, traces: readonly OtlpTrace[]): Promise<Map<string, MappedSpan[]>> {
+    const spans = new Map(traces.map(({ traceId }): [string, MappedSpan[]] => [traceId, []]));
+    const blockIds = [...new Set(traces.flatMap((trace) => trace.blockIds))];
+    while (blockIds.length > 0) {
+      const blocks = await this.database.query<{ body: Buffer; run_ids: string[] }[]>(
+        'SELECT body, run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1',
+        [projectId, blockIds.splice(0, BLOCKS_PER_READ)],
       );
-      return runIds.map(() => id);
-    });
-    return (await Promise.all(stored)).flat();
+      for (const { body, run_ids } of blocks) {
+        const lines = await this.lines(projectId, body);
+        run_ids.forEach((traceId, at) => {
+          const found = spans.get(traceId);
+          if (found) for (const span of (JSON.parse(lines[at]!) as SpansLine).mapped_spans) found.push(span);
+        });
+      }
+    }
+    return spans;
+  }
+
+  async forgetSpansBefore(time: Date): Promise<void> {
+    await this.database.query('DELETE FROM trace_blocks WHERE holds_spans AND created_at < $1', [time]);
   }
 
   /** Gives undefined once the body has gone. */
@@ -55,7 +88,27 @@ export class BlockRepository {
       [projectId, blockId, runId],
     );
     if (!block?.position) return undefined;
-    const lines = (await this.keyring.open(binding(projectId), block.body)).toString().split('\n');
+    const lines = await this.lines(projectId, block.body);
     return JSON.parse(lines[block.position - 1]!) as Trace;
+  }
+
+  private async insert(
+    projectId: number,
+    traces: readonly (Trace | SpansLine)[],
+    holdsSpans: boolean,
+  ): Promise<number[]> {
+    const stored = intoBlocks(traces).map(async ({ runIds, lines }) => {
+      const body = await this.keyring.seal(binding(projectId), lines.join('\n'));
+      const [{ id }] = await this.database.query<[{ id: number }]>(
+        'INSERT INTO trace_blocks (project_id, run_ids, body, holds_spans) VALUES ($1, $2, $3, $4) RETURNING id',
+        [projectId, textArray(runIds), body, holdsSpans],
+      );
+      return runIds.map(() => id);
+    });
+    return (await Promise.all(stored)).flat();
+  }
+
+  private async lines(projectId: number, body: Buffer): Promise<string[]> {
+    return (await this.keyring.open(binding(projectId), body)).toString().split('\n');
   }
 }

@@ -30,8 +30,8 @@ const pack = (run: Fingerprint) =>
     run.schema_valid,
   ] as const;
 
-/** Where SQL finds the fields that runs are filtered by. */
-export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3 } as const;
+/** Where SQL finds the fields that runs are filtered by, or that it changes. */
+export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3, eval_score: 6 } as const;
 
 export const packFingerprint = (run: Fingerprint): string => JSON.stringify(pack(run));
 

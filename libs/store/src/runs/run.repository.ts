@@ -2,7 +2,7 @@ import type { FingerprintedRun } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
-import { microseconds, packFingerprint, runJsonSql } from './packed-fingerprint.js';
+import { microseconds, packFingerprint, POSITION, runJsonSql } from './packed-fingerprint.js';
 
 export interface NewRun extends FingerprintedRun {
   environmentId: number;
@@ -44,6 +44,18 @@ const REPLACE_OLDER = `
     SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM older UNION ALL
     SELECT ${RUN_COLUMNS}, CASE WHEN was_counted THEN 'revised' ELSE 'new' END, 1 FROM replaced`)}`;
 
+const APPLY_LATE_SCORES = `
+  WITH older AS (
+    SELECT runs.*, score FROM late_scores JOIN runs USING (project_id, run_id)
+    WHERE project_id = $1 AND run_id = ANY($2::text[]) AND fingerprint::jsonb -> ${POSITION.eval_score} <> to_jsonb(score)
+    ORDER BY run_id FOR UPDATE),
+  scored AS (
+    UPDATE runs SET fingerprint = jsonb_set(older.fingerprint::jsonb, '{${POSITION.eval_score}}', to_jsonb(score))::text
+    FROM older WHERE runs.project_id = $1 AND runs.run_id = older.run_id RETURNING runs.*)
+  ${recordArrivals(`
+    SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM older UNION ALL
+    SELECT ${RUN_COLUMNS}, 'revised', 1 FROM scored`)}`;
+
 @Injectable()
 export class RunRepository {
   constructor(private readonly database: Database) {}
@@ -57,8 +69,17 @@ export class RunRepository {
     await this.execute(
       REPLACE_OLDER,
       projectId,
-      runs.filter(({ revision }) => revision > 0),
+      runs.filter(({ revision }) => revision !== 0),
     );
+    await this.applyLateScores(
+      projectId,
+      runs.map(({ fingerprint }) => fingerprint.run_id),
+    );
+  }
+
+  /** Gives each of these runs the score that was sent apart from it, if there is one. Its revision stays the same. */
+  async applyLateScores(projectId: number, runIds: readonly string[]): Promise<void> {
+    await this.database.query(APPLY_LATE_SCORES, [projectId, textArray(runIds)]);
   }
 
   private async execute(sql: string, projectId: number, runs: readonly NewRun[]): Promise<void> {

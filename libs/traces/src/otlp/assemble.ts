@@ -6,11 +6,11 @@ import { type SpanNode, spanTree } from './span-tree.js';
 /** What one trace's spans come to so far. */
 export interface Assembly {
   /**
-   * `whole`: every step leads up to the first span of its process. `callerMissing`: they all lie within one agent's
-   * invocation, whose own parent has not come. `open`: some step still lacks what it belongs to.
+   * `whole`: every step leads up to the first span of its process. `gapped`: a span on the way is missing, but the
+   * runs have their roots, or all lie within one agent's invocation. `open`: some step still lacks what it belongs to.
    */
-  state: 'whole' | 'callerMissing' | 'open';
-  /** When the earliest step that lacks its root started, in Unix microseconds; Infinity for a whole trace. */
+  state: 'whole' | 'gapped' | 'open';
+  /** When the earliest step with a missing ancestor started, in Unix microseconds; Infinity for a whole trace. */
   openSince: number;
   /** None for a trace with no AI spans. They are still to be checked by `decodeTrace`. */
   runs: SentTrace[];
@@ -131,10 +131,11 @@ export function assembleTrace(spans: readonly MappedSpan[]): Assembly {
   const runs = intoGroups(steps).map((group, index) =>
     index === 0 ? wireRun(group, trace_id, otherScores) : wireRun(group, `${trace_id}-${index + 1}`, []),
   );
-  const openSince = steps.find(({ entry }) => !entry)?.span.start;
+  const openSince = steps.find(({ cutOff }) => cutOff)?.span.start;
   if (openSince === undefined) return { state: 'whole', openSince: Infinity, runs };
   const tops = steps.filter(({ enclosingStep }) => !enclosingStep);
-  return { state: tops.length === 1 && tops[0]!.span.invocation ? 'callerMissing' : 'open', openSince, runs };
+  const rooted = steps.every(({ entry }) => entry) || (tops.length === 1 && tops[0]!.span.invocation);
+  return { state: rooted ? 'gapped' : 'open', openSince, runs };
 }
 
 export function groupByTrace(

@@ -5,8 +5,10 @@ export interface SpanNode {
   parent: SpanNode | undefined;
   /** The nearest ancestor that is about AI. */
   enclosingStep: SpanNode | undefined;
-  /** The first span of this one's process; undefined while a span between the two is missing. */
+  /** The first span of this one's process, if it has come. */
   entry: SpanNode | undefined;
+  /** A span between this one and the first of its process is missing. */
+  cutOff: boolean;
 }
 
 /** Parents before children, as far as clocks tell, and the same for any order of arrival. */
@@ -25,6 +27,7 @@ function adoptOrphans(nodes: SpanNode[]): void {
   for (const node of nodes) {
     const { span } = node;
     if (!node.parent && !span.entry) {
+      node.cutOff = true;
       link(
         node,
         guardians.findLast(({ span: around }) => around.service === span.service && around.end >= span.end),
@@ -55,6 +58,7 @@ function inherit(nodes: SpanNode[]): void {
       const { parent } = node;
       node.enclosingStep = parent?.span.step ? parent : parent?.enclosingStep;
       node.entry = node.span.entry ? node : parent?.entry;
+      if (parent?.cutOff && !node.span.entry) node.cutOff = true;
       settled.add(node);
     }
   }
@@ -65,7 +69,7 @@ export function spanTree(spans: readonly MappedSpan[]): SpanNode[] {
   const byId = new Map<string | undefined, SpanNode>();
   for (const span of spans) {
     if (!byId.has(span.span_id)) {
-      byId.set(span.span_id, { span, parent: undefined, enclosingStep: undefined, entry: undefined });
+      byId.set(span.span_id, { span, parent: undefined, enclosingStep: undefined, entry: undefined, cutOff: false });
     }
   }
   const nodes = [...byId.values()].sort(outermostFirst);

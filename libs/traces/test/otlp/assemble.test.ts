@@ -105,13 +105,13 @@ describe('assembling spans into runs', () => {
 
   it("has a complete run when only the agent's caller is missing", () => {
     const { state, traces } = runsOf(underHttp.slice(1));
-    expect(state).toBe('callerMissing');
+    expect(state).toBe('gapped');
     expect(traces).toMatchObject([{ agent: 'billing', status: 'success', incomplete: undefined }]);
   });
 
-  it('is whole when a span in the middle was filtered out', () => {
+  it('bridges the gap when a span in the middle was filtered out', () => {
     const { state, fingerprints } = runsOf(underHttp.toSpliced(2, 1));
-    expect(state).toBe('whole');
+    expect(state).toBe('gapped');
     expect(fingerprints).toMatchObject([{ input_tokens: 300, trajectory: ['llm', 'refund', 'llm'] }]);
   });
 

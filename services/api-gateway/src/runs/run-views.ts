@@ -25,7 +25,7 @@ export function runSummary({ fingerprint, counted }: FingerprintedRun): RunSumma
 export function runDetail(run: FingerprintedRun, body: Trace | undefined): Run {
   const summary = runSummary(run);
   if (!body) return { ...summary, spans: [] };
-  const { started_at = summary.started_at, ended_at, input, output, error, cut } = body;
+  const { started_at = summary.started_at, ended_at, input, output, error, cut, incomplete } = body;
   return {
     ...summary,
     started_at,
@@ -35,6 +35,7 @@ export function runDetail(run: FingerprintedRun, body: Trace | undefined): Run {
     output,
     error,
     cut,
+    incomplete,
     spans: spansInOrder(body),
   };
 }

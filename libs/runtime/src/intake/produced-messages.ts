@@ -1,0 +1,78 @@
+import { DEFAULT_PROJECT, type LateScore, type MappedSpan, type Trace } from '@agentdrift/contracts';
+import { ProjectRepository } from '@agentdrift/store';
+import {
+  decodeOtlpJson,
+  decodeOtlpProtobuf,
+  isOtlpJson,
+  jsonProblem,
+  listedTraces,
+  mapSpans,
+  OtlpError,
+  type OtlpRequest,
+  storableName,
+} from '@agentdrift/traces';
+import { Injectable } from '@nestjs/common';
+import type { ForeignMessage } from '../bus/bus.js';
+import { TraceAdmission } from '../trace-admission.js';
+
+/** What could be used of a producer's message. */
+export interface Produced {
+  /** Null if the message does not show whose it is. */
+  projectId: number | null;
+  traces: Trace[];
+  spans: MappedSpan[];
+  scores: LateScore[];
+  /** Why some or all of it could not be used. */
+  problem?: string;
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** The tag of an OTLP export's only field. It is also a line feed, which JSON may begin with. */
+const OTLP_FIRST_BYTE = 0x0a;
+const NOTHING = { traces: [], spans: [], scores: [] };
+
+/** Wire traces, an OTLP export, or the reason that it is neither. */
+function parse(value: Buffer): unknown[] | OtlpRequest | string {
+  let json: unknown;
+  try {
+    json = JSON.parse(utf8.decode(value));
+  } catch (error) {
+    if (value[0] === OTLP_FIRST_BYTE) return decodeOtlpProtobuf(value);
+    return error instanceof SyntaxError ? jsonProblem(error) : 'not valid UTF-8';
+  }
+  return isOtlpJson(json) ? decodeOtlpJson(json) : listedTraces(json);
+}
+
+/** Reads what producers write straight to Kafka: traces in the wire format, or the Collector's OTLP exports. */
+@Injectable()
+export class ProducedMessages {
+  constructor(
+    private readonly projects: ProjectRepository,
+    private readonly admission: TraceAdmission,
+  ) {}
+
+  async read({ headers, value, problem }: ForeignMessage): Promise<Produced> {
+    if (problem !== undefined) return { ...NOTHING, projectId: null, problem };
+    const name = storableName(headers.project || DEFAULT_PROJECT);
+    const project = await this.projects.find(name);
+    if (project) return this.readFor(project.id, value);
+    return { ...NOTHING, projectId: null, problem: `there is no project named "${storableName(name.slice(0, 100))}"` };
+  }
+
+  async readFor(projectId: number, value: Buffer): Promise<Produced> {
+    try {
+      const content = parse(value);
+      if (typeof content === 'string') return { ...NOTHING, projectId, problem: content };
+      if (Array.isArray(content)) {
+        const { traces, rejected } = await this.admission.admit(projectId, content);
+        return { ...NOTHING, projectId, traces, problem: rejected[0]?.reason };
+      }
+      const { spans, scores, rejected } = mapSpans(content);
+      return { ...NOTHING, projectId, spans, scores, problem: rejected[0] };
+    } catch (error) {
+      if (error instanceof OtlpError) return { ...NOTHING, projectId, problem: error.message };
+      throw error;
+    }
+  }
+}

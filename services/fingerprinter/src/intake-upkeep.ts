@@ -1,0 +1,45 @@
+import { DAY_MS, HOUR_MS, SECOND_MS } from '@agentdrift/contracts';
+import { itemsByProject, Jobs, Loops } from '@agentdrift/runtime';
+import { BlockRepository, DeadLetterRepository, LateScoreRepository, OtlpTraceRepository } from '@agentdrift/store';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { RunAssembler } from './run-assembler.js';
+
+const TRACES_PER_CLOSING = 200;
+
+const SPANS_KEPT_MS = DAY_MS;
+const SCORES_KEPT_MS = 7 * DAY_MS;
+const DEAD_LETTERS_KEPT_MS = 14 * DAY_MS;
+
+const ago = (ms: number): Date => new Date(Date.now() - ms);
+
+/** Closes the OTLP traces whose wait is over, and removes what was kept for latecomers. */
+@Injectable()
+export class IntakeUpkeep implements OnApplicationBootstrap {
+  constructor(
+    private readonly loops: Loops,
+    private readonly jobs: Jobs,
+    private readonly assembler: RunAssembler,
+    private readonly traces: OtlpTraceRepository,
+    private readonly blocks: BlockRepository,
+    private readonly scores: LateScoreRepository,
+    private readonly deadLetters: DeadLetterRepository,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.loops.start('closing OTLP traces', SECOND_MS, () => this.closeDue());
+    this.jobs.every('intake-sweep', HOUR_MS, () => this.sweep());
+  }
+
+  private async closeDue(): Promise<boolean> {
+    const due = await this.traces.claimDue(TRACES_PER_CLOSING);
+    const parcels = due.map((trace) => ({ projectId: trace.projectId, items: [trace] }));
+    for (const [projectId, traces] of itemsByProject(parcels)) await this.assembler.close(projectId, traces);
+    return due.length === TRACES_PER_CLOSING;
+  }
+
+  private async sweep(): Promise<void> {
+    await this.blocks.forgetSpansBefore(await this.traces.forgetBefore(ago(SPANS_KEPT_MS)));
+    await this.scores.forgetBefore(ago(SCORES_KEPT_MS));
+    await this.deadLetters.forgetBefore(ago(DEAD_LETTERS_KEPT_MS));
+  }
+}

@@ -1,0 +1,20 @@
+import { type MappedSpan, OTLP_SPANS } from '@agentdrift/contracts';
+import { type Batch, DeadLetters, itemsByProject, Subscribe } from '@agentdrift/runtime';
+import { Controller } from '@nestjs/common';
+import { RunAssembler } from './run-assembler.js';
+
+@Controller()
+export class OtlpSpansSubscriber {
+  constructor(
+    private readonly assembler: RunAssembler,
+    private readonly deadLetters: DeadLetters,
+  ) {}
+
+  @Subscribe(OTLP_SPANS)
+  async handle({ parcels, foreign }: Batch<MappedSpan>): Promise<void> {
+    for (const message of foreign) {
+      await this.deadLetters.keep(null, message, message.problem ?? 'producers must write to traces.raw');
+    }
+    for (const [projectId, spans] of itemsByProject(parcels)) await this.assembler.add(projectId, spans);
+  }
+}

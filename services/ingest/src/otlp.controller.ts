@@ -1,0 +1,43 @@
+import { LIMITS } from '@agentdrift/contracts';
+import {
+  Caller,
+  isProtobuf,
+  OtlpEndpoint,
+  parseJsonBody,
+  type Principal,
+  Problem,
+  readBody,
+  sendOtlpResult,
+  SpanIntake,
+} from '@agentdrift/runtime';
+import { decodeOtlpJson, decodeOtlpProtobuf, mapSpans, OtlpError, type OtlpRequest } from '@agentdrift/traces';
+import { Controller, Req, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { MemoryBudget } from './memory-budget.js';
+
+function decode(request: FastifyRequest, body: Buffer): OtlpRequest {
+  try {
+    return isProtobuf(request) || body.length === 0 ? decodeOtlpProtobuf(body) : decodeOtlpJson(parseJsonBody(body));
+  } catch (error) {
+    throw error instanceof OtlpError ? new Problem(400, `The body cannot be read: ${error.message}.`) : error;
+  }
+}
+
+@ApiTags('Traces')
+@Controller()
+export class OtlpController {
+  constructor(
+    private readonly budget: MemoryBudget,
+    private readonly intake: SpanIntake,
+  ) {}
+
+  @OtlpEndpoint()
+  send(@Caller() { project }: Principal, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
+    return this.budget.within(async (reserve) => {
+      const mapped = mapSpans(decode(request, await readBody(request.raw, LIMITS.bodyBytes, reserve)));
+      await this.intake.accept(project.id, mapped);
+      sendOtlpResult(reply, mapped.rejected);
+    });
+  }
+}
