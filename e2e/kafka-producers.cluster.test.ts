@@ -38,13 +38,13 @@ describeWithServers('Kafka producers', () => {
   itWith('kcat').each(CODECS)('takes %s from kcat', async (codec) => {
     const command = ['kcat', '-P', '-b', broker, '-t', topic, '-z', codec, '-H', 'project=default'];
     await runExample(command, {}, lines(`kcat-${codec}`));
-    expect(await untilJudged(app, `kcat-${codec}`, RUNS)).toBeDefined();
+    await untilJudged(app, `kcat-${codec}`, RUNS);
   });
 
   itWith('java').each(CODECS)("takes %s from Kafka's Java producer", async (codec) => {
     const java = ['java', '-XX:TieredStopAtLevel=1', '-cp', await kafkaClassPath()];
     await runExample([...java, 'examples/kafka/Produce.java', broker, topic, codec], {}, lines(`java-${codec}`));
-    expect(await untilJudged(app, `java-${codec}`, RUNS)).toBeDefined();
+    await untilJudged(app, `java-${codec}`, RUNS);
   });
 
   it('runs the Node example', async () => {
