@@ -26,7 +26,7 @@ def test_concurrent_tasks_are_kept_apart(sent):
     async def wait(number):
         return await asyncio.sleep((5 - number) / 1000, number)
 
-    @observe(agent="agent", prompt_version=17)
+    @observe(agent="agent", prompt_version=17, versions={"shard": "b"})
     async def agent(number):
         await asyncio.gather(wait(number), wait(number), asyncio.to_thread(echo, number))
 
@@ -36,7 +36,7 @@ def test_concurrent_tasks_are_kept_apart(sent):
     asyncio.run(main())
     assert len(sent()) == 5
     for trace in sent():
-        assert trace["versions"] == {"prompt_version": "17"}
+        assert trace["versions"] == {"prompt_version": "17", "shard": "b"}
         assert [(each["output"], each.get("parent_id")) for each in trace["spans"]] == [(trace["input"], None)] * 3
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Function)
 Metadata = Mapping[str, object]
+Versions = Mapping[str, Version]
 
 
 class _Handle(Protocol):
@@ -79,12 +80,20 @@ def _decorator(given: Any, decorate: Callable[[Function, str], Function]) -> Any
 @overload
 def observe(function: F, /) -> F: ...
 @overload
-def observe(agent: str | None = None, *, metadata: Metadata | None = None, **versions: Version) -> Callable[[F], F]: ...
-def observe(agent: Any = None, *, metadata: Metadata | None = None, **versions: Version) -> Any:
+def observe(
+    agent: str | None = None,
+    *,
+    metadata: Metadata | None = None,
+    versions: Versions | None = None,
+    **more_versions: Version,
+) -> Callable[[F], F]: ...
+def observe(
+    agent: Any = None, *, metadata: Metadata | None = None, versions: Versions | None = None, **more_versions: Version
+) -> Any:
     """Makes each call of the function one run of an agent. Other keywords are versions, such as `prompt_version`."""
 
     def start(name: str) -> Step | None:
-        if record := start_run(name, None, versions):
+        if record := start_run(name, None, {**(versions or {}), **more_versions}):
             record.set_metadata(metadata)
         return record
 
@@ -151,7 +160,7 @@ def run(
     **versions: Version,
 ) -> Iterator[Run]:
     """Records the block as one run of an agent. A `run_id` that is sent again counts once."""
-    yield from _inside(start_run(agent, run_id, versions), input, metadata)
+    yield from _inside(start_run(agent, run_id, {**(versions or {}), **more_versions}), input, metadata)
 
 
 @contextmanager
