@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { CliError } from './cli-error.js';
 import { declareAgentCommands } from './commands/agents.js';
 import { declareDeadLetters } from './commands/dead-letters.js';
+import { declareEpisodeCommands } from './commands/episodes.js';
 import { declareGate } from './commands/gate.js';
 import { declareServerCommands } from './commands/server.js';
 
@@ -12,6 +13,7 @@ const program = new Command('agentdrift')
 // Each command loads its code only when it runs, which keeps `--help` instant.
 declareServerCommands(program);
 declareAgentCommands(program);
+declareEpisodeCommands(program);
 declareGate(program);
 declareDeadLetters(program);
 

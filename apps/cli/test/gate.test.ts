@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { gateFiles, parseSince } from '../src/commands/gate-files.js';
+import { parseSince } from '@agentdrift/traces';
+import { gateFiles } from '../src/commands/gate-files.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'agentdrift-gate-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -95,5 +96,5 @@ test('--since leaves out older runs, and overlapping files are judged over the s
 test('--since takes times and lengths', () => {
   const texts = ['2026-01-01', '2026-01-01 00:00', '2026-01-01T02:00:00+02:00', '2000m'];
   expect(texts.map((text) => parseSince(text, NOW))).toEqual(Array(4).fill(START));
-  for (const text of ['5', 'yesterday', '2026-13-01']) expect(() => parseSince(text, NOW)).toThrow('--since takes');
+  for (const text of ['5', 'yesterday', '2026-13-01']) expect(parseSince(text, NOW)).toBeNaN();
 });

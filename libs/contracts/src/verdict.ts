@@ -1,26 +1,59 @@
 import { z } from 'zod';
+import { episodeSchema } from './episode.js';
 import { DRIFT_STATUSES, type DriftStatus, findingSchema } from './finding.js';
+import { dimensionVerdictSchema } from './report.js';
+
+export const storedEpisodeSchema = z
+  .object({
+    id: z.uuid(),
+    agent: z.string(),
+    environment: z.string(),
+    past: z.boolean().describe('Found in history that was sent later. It alerts nobody'),
+    intended: z.boolean().describe('It coincides with an announced release, and errors, quality and guardrails are no worse'),
+    found_at: z.iso.datetime().describe('When the platform opened it'),
+    models: z.array(z.string()).describe('Those that its runs commonly use'),
+    tools: z.array(z.string()),
+    ...episodeSchema.shape,
+  })
+  .meta({ id: 'StoredEpisode' });
+export type StoredEpisode = z.infer<typeof storedEpisodeSchema>;
 
 /** How one environment of an agent stands. */
 export const judgementSchema = z.object({
   status: z.enum(DRIFT_STATUSES),
   score: z.number().describe('0 to 100, only for sorting'),
   findings: z.array(findingSchema).describe('Worst first'),
+  missing: z.array(z.string()).describe('Signals that have stopped being recorded'),
+  collected: z.object({ runs: z.number(), needed: z.number() }).describe('Progress towards a first baseline'),
+  silent_since: z.iso.datetime().nullable().describe('Set while it has sent nothing for longer than is its habit'),
 });
 export type Judgement = z.infer<typeof judgementSchema>;
 
-/** A message on `drift.verdicts`: an environment's judgement has changed. */
-export const verdictSchema = judgementSchema
-  .extend({
+export const UNJUDGED: Judgement = {
+  status: 'unknown',
+  score: 0,
+  findings: [],
+  missing: [],
+  collected: { runs: 0, needed: 30 },
+  silent_since: null,
+};
+
+export const windowSchema = z.object({ from: z.iso.datetime(), to: z.iso.datetime() });
+
+/** A message on `drift.verdicts`: an environment's status, findings or episodes have changed. */
+export const verdictSchema = z
+  .object({
     project: z.string(),
     agent: z.string(),
     environment: z.string(),
-    sequence: z
-      .number()
-      .int()
-      .describe("Counts the agent's verdicts from 1. Delivery is at least once: skip a number seen before"),
+    sequence: z.number().int().describe("Counts the agent's verdicts from 1. Delivery is at least once: skip a number seen before"),
     at: z.iso.datetime(),
     previous_status: z.enum(DRIFT_STATUSES),
+    ...judgementSchema.shape,
+    window: windowSchema.describe('The trailing hour, which `dimensions` describes'),
+    dimensions: z.array(dimensionVerdictSchema),
+    episode: storedEpisodeSchema.nullable().describe('The open one'),
+    ended: z.array(storedEpisodeSchema).describe('Those that ended since the verdict before, apart from past ones'),
   })
   .meta({ id: 'Verdict' });
 export type Verdict = z.infer<typeof verdictSchema>;

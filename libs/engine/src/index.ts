@@ -14,3 +14,5 @@ export * from './gate/shared-period.js';
 export * from './thresholds/judge-dimensions.js';
 export * from './episodes/index.js';
 export * from './watch/index.js';
+export * from './thresholds/intended-release.js';
+export * from './thresholds/silence.js';

@@ -23,6 +23,7 @@ const settingsSchema = databaseSchema.extend({
   AGENTDRIFT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   AGENTDRIFT_ADMIN_KEY: secret(16),
   AGENTDRIFT_ENCRYPTION_KEYS: list.pipe(z.array(secret(32)).min(1)),
+  AGENTDRIFT_EVALUATION_SECONDS: count.default(300),
   AGENTDRIFT_ALLOWED_HOSTS: list.default([]),
   AGENTDRIFT_OTLP_TIMEOUT_SECONDS: count.max(43_200).default(120),
 });

@@ -1,3 +1,4 @@
+export { Authenticator } from './access/authenticator.js';
 export { Caller, may, type Principal } from './access/principal.js';
 export { type Batch, Bus, type ForeignMessage, itemsByProject, type Parcel, Subscribe } from './bus/bus.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
@@ -16,3 +17,8 @@ export { migrate } from './migrate.js';
 export { type RunningPlatform, type Service, startPlatform } from './platform.js';
 export { SetupError } from './setup-error.js';
 export { TraceAdmission } from './trace-admission.js';
+export { BaselineKeeper } from './watch/baseline-keeper.js';
+export { DimensionReader, windowOf } from './watch/dimension-reader.js';
+export { EpisodeKeeper } from './watch/episode-keeper.js';
+export type { Sitting } from './watch/sitting.js';
+export { type WatchContext, WatchKeeper } from './watch/watch-keeper.js';

@@ -24,6 +24,10 @@ import { Loops } from './loops.js';
 import { SetupError } from './setup-error.js';
 import { TraceAdmission } from './trace-admission.js';
 import { waitFor } from './wait-for.js';
+import { BaselineKeeper } from './watch/baseline-keeper.js';
+import { DimensionReader } from './watch/dimension-reader.js';
+import { EpisodeKeeper } from './watch/episode-keeper.js';
+import { WatchKeeper } from './watch/watch-keeper.js';
 
 /** What a service gives to the process that runs it. */
 export interface Service {
@@ -65,6 +69,10 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
     SpanIntake,
     ProducedMessages,
     DeadLetters,
+    DimensionReader,
+    EpisodeKeeper,
+    WatchKeeper,
+    BaselineKeeper,
   ];
   return {
     module: PlatformModule,

@@ -13,6 +13,12 @@ import { RunReader } from './runs/run.reader.js';
 import { RunRepository } from './runs/run.repository.js';
 import { SummaryReader } from './summaries/summary.reader.js';
 import { SummaryRepository } from './summaries/summary.repository.js';
+import { ConfigRepository } from './settings/config.repository.js';
+import { EpisodeRepository } from './watch/episode.repository.js';
+import { HabitReader } from './summaries/habit.reader.js';
+import { PinRepository } from './watch/pin.repository.js';
+import { ReleaseRepository } from './watch/release.repository.js';
+import { WatchRepository } from './watch/watch.repository.js';
 
 /** What every service can inject. */
 export const REPOSITORIES = [
@@ -31,4 +37,10 @@ export const REPOSITORIES = [
   RunRepository,
   SummaryReader,
   SummaryRepository,
+  ConfigRepository,
+  EpisodeRepository,
+  HabitReader,
+  PinRepository,
+  ReleaseRepository,
+  WatchRepository,
 ];

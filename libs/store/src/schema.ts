@@ -4,6 +4,8 @@ import { Agent } from './agents/agent.entity.js';
 import { Environment } from './agents/environment.entity.js';
 import { Core1798761600000 } from './migrations/1798761600000-core.js';
 import { Intake1798761700000 } from './migrations/1798761700000-intake.js';
+import { Pin } from './watch/pin.entity.js';
+import { Release } from './watch/release.entity.js';
 
 // prettier-ignore
 export const ENTITIES = [
@@ -11,6 +13,8 @@ export const ENTITIES = [
   ApiKey,
   Agent,
   Environment,
+  Pin,
+  Release,
 ];
 
 // prettier-ignore

@@ -15,3 +15,4 @@ export { decodeOtlpJson, isOtlpJson } from './otlp/decode-json.js';
 export { decodeOtlpProtobuf } from './otlp/decode-protobuf.js';
 export { type MappedRequest, mapSpans } from './otlp/map-spans.js';
 export { OtlpError, type OtlpRequest } from './otlp/otlp-span.js';
+export { parseSince, SINCE_FORMS } from './since.js';

@@ -8,7 +8,18 @@ import { Reports } from './agents/reports.js';
 import { serveApiDocumentation } from './api-documentation.js';
 import { DeadLettersController } from './intake/dead-letters.controller.js';
 import { ScoresController } from './intake/scores.controller.js';
+import { BaselinesController } from './baselines/baselines.controller.js';
+import { Charts } from './baselines/charts.js';
+import { EpisodeViews } from './episodes/episode-views.js';
+import { EpisodesController } from './episodes/episodes.controller.js';
+import { ReleasesController } from './episodes/releases.controller.js';
+import { GatesController } from './gates/gates.controller.js';
+import { VersionGate } from './gates/version-gate.js';
 import { RunsController } from './runs/runs.controller.js';
+import { ConfigSection } from './settings/config-section.js';
+import { SaveGate } from './settings/save-gate.js';
+import { SettingsController } from './settings/settings.controller.js';
+import { Settings } from './settings/settings.js';
 
 export { ingestForwarding } from './ingest-forwarding.js';
 
@@ -21,10 +32,21 @@ export { ingestForwarding } from './ingest-forwarding.js';
     DeadLettersController,
     ProjectsController,
     KeysController,
+    EpisodesController,
+    ReleasesController,
+    BaselinesController,
+    SettingsController,
+    GatesController,
   ],
   providers: [
     AgentFinder,
     Reports,
+    EpisodeViews,
+    Charts,
+    Settings,
+    ConfigSection,
+    SaveGate,
+    VersionGate,
   ],
 })
 class GatewayModule {}

@@ -1,11 +1,13 @@
 import type { Service } from '@agentdrift/runtime';
 import { Module } from '@nestjs/common';
+import { Backfill } from './backfill.js';
+import { Evaluation } from './evaluation.js';
 import { FingerprintsSubscriber } from './fingerprints.subscriber.js';
-import { Judge } from './judge.js';
 import { LookScheduler } from './look-scheduler.js';
 import { Looker } from './looker.js';
+import { Watcher } from './watcher.js';
 
-@Module({ controllers: [FingerprintsSubscriber], providers: [Judge, Looker, LookScheduler] })
+@Module({ controllers: [FingerprintsSubscriber], providers: [Backfill, Evaluation, Watcher, Looker, LookScheduler] })
 class DetectorModule {}
 
 export const detector: Service = { module: DetectorModule };

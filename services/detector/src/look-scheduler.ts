@@ -13,7 +13,6 @@ const COMPACT_EVERY_MS = 5000;
 @Injectable()
 export class LookScheduler implements OnApplicationBootstrap {
   private looking: Loop | undefined;
-  private relaying: Loop | undefined;
   private lastRoundAt = 0;
   private lookedSinceCompacting = false;
 
@@ -26,7 +25,7 @@ export class LookScheduler implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.relaying = this.relay.start(VERDICTS);
+    this.relay.start(VERDICTS);
     this.looking = this.loops.start('looking at agents', POLL_MS, () => this.round());
     this.loops.start('compacting arrivals', COMPACT_EVERY_MS, async () => {
       if (this.lookedSinceCompacting) await this.arrivals.compact();
@@ -55,9 +54,7 @@ export class LookScheduler implements OnApplicationBootstrap {
   /** One agent's failure holds up no other. */
   private async lookAt(id: number): Promise<boolean> {
     try {
-      const outcome = await this.looker.look(id);
-      if (outcome?.announced) this.relaying?.wake();
-      return outcome !== undefined;
+      return await this.looker.look(id);
     } catch (error) {
       log.error({ err: error, agent_id: id }, 'a look failed, and will be tried again');
       await this.looker.postpone(id);

@@ -1,108 +1,79 @@
-import { isoTime, type Judgement, SECOND_MS, settingsOf, worstStatusFirst } from '@agentdrift/contracts';
-import {
-  type AgentEnvironment,
-  AgentRepository,
-  ArrivalRepository,
-  type Arrivals,
-  fineCells,
-  type LockedAgent,
-  RUNS_PER_TAKE,
-  SummaryRepository,
-  type Transaction,
-  VerdictRepository,
-} from '@agentdrift/store';
+import { type Fingerprint, HOUR_MS, SECOND_MS, settingsOf } from '@agentdrift/contracts';
+import { type Sitting, WatchKeeper } from '@agentdrift/runtime';
+import { type AgentEnvironment, ArrivalRepository, type Arrivals, fineCells, RUNS_PER_TAKE, SummaryRepository } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
-import { Judge } from './judge.js';
+import { Backfill } from './backfill.js';
 import { Pacing } from './pacing.js';
+import { Watcher } from './watcher.js';
 
 const PAUSE_AFTER_FAILURE_MS = 5 * SECOND_MS;
-const FINDINGS_IN_LIST = 3;
+/** History is judged again once this long has passed without more of it arriving. */
+const BACKFILL_PAUSE_MS = 1.5 * SECOND_MS;
 
-const gist = (judgement: Judgement | null): string =>
-  JSON.stringify([
-    judgement?.status ?? 'unknown',
-    (judgement?.findings ?? []).map(({ signal, subject, severity }) => `${signal} ${subject} ${severity}`).sort(),
-  ]);
+const isHistory = (run: Fingerprint, now: number): boolean => run.started_at + (run.latency_ms ?? 0) < now - HOUR_MS;
 
-function latestStart(known: Date | null, runs: Arrivals['new']): Date | null {
-  const latest = runs.reduce((most, run) => Math.max(most, run.started_at), known?.getTime() ?? -1);
-  return latest < 0 ? null : new Date(latest);
+function noteLatestRun(environment: AgentEnvironment, runs: readonly Fingerprint[], now: number): void {
+  const latest = runs.reduce<Fingerprint | undefined>((a, b) => (a && a.started_at > b.started_at ? a : b), undefined);
+  if (!latest || latest.started_at < (environment.last_run_at?.getTime() ?? 0)) return;
+  environment.last_run_at = new Date(latest.started_at);
+  environment.live = !isHistory(latest, now);
 }
 
-/** One look at one agent, in one transaction: summarise what has arrived, judge it, and announce what changed. */
+/** One look at one agent, in one transaction: summarise what has arrived, and show it to the watch. */
 @Injectable()
 export class Looker {
   private readonly pacing = new Pacing();
 
   constructor(
-    private readonly agents: AgentRepository,
+    private readonly keeper: WatchKeeper,
     private readonly arrivals: ArrivalRepository,
     private readonly summaries: SummaryRepository,
-    private readonly verdicts: VerdictRepository,
-    private readonly judge: Judge,
+    private readonly watcher: Watcher,
+    private readonly backfill: Backfill,
   ) {}
 
-  /** Gives undefined if another replica is looking, or just has. */
-  look(agentId: number): Promise<{ announced: boolean } | undefined> {
-    return this.agents.withLock(agentId, 'skip', async (tx, agent) => {
-      const now = Date.now();
-      const sequenceBefore = agent.verdict_sequence;
-      const environments = await this.agents.environments(agent, tx);
+  /** Gives false if another replica is looking, or just has. */
+  async look(agentId: number): Promise<boolean> {
+    const looked = await this.keeper.sit(agentId, 'skip', async (sitting) => {
+      const { tx, agent, environments, now } = sitting;
       const arrivals = await this.arrivals.take(tx, agent.id, environments);
+      let unfinished = false;
       for (const [index, environment] of environments.entries()) {
-        await this.lookAtEnvironment(tx, agent, environment, arrivals[index]!, now);
+        if (await this.lookAtEnvironment(sitting, environment, arrivals[index]!)) unfinished = true;
       }
       const taken = arrivals.reduce((sum, { newRuns, revised }) => sum + newRuns + revised.length, 0);
-      const pause = taken >= RUNS_PER_TAKE / 2 ? 0 : this.pacing.pauseAfterLook(agent.id, taken, now);
-      const [worst] = environments.flatMap(({ judgement }) => judgement ?? []).sort(worstStatusFirst);
-      const lastRuns = environments.flatMap(({ last_run_at }) => last_run_at?.getTime() ?? []);
-      await this.agents.update(tx, agent.id, {
-        runs: environments.reduce((sum, { runs }) => sum + runs, 0),
-        last_run_at: lastRuns.length > 0 ? new Date(Math.max(...lastRuns)) : null,
-        status: worst?.status ?? 'unknown',
-        score: worst?.score ?? 0,
-        findings: worst?.findings.slice(0, FINDINGS_IN_LIST) ?? [],
-        verdict_sequence: agent.verdict_sequence,
-        look_requested: false,
-        next_look_at: new Date(now + pause),
-      });
-      return { announced: agent.verdict_sequence > sequenceBefore };
+      const pause = Math.max(this.pacing.pauseAfterLook(agent.id, taken, now), unfinished ? BACKFILL_PAUSE_MS : 0);
+      agent.next_look_at = new Date(taken >= RUNS_PER_TAKE / 2 ? now : now + pause);
+      agent.look_requested = unfinished;
+      return true;
     });
+    return looked ?? false;
   }
 
   async postpone(agentId: number): Promise<void> {
-    const next_look_at = new Date(Date.now() + PAUSE_AFTER_FAILURE_MS);
-    await this.agents.withLock(agentId, 'skip', (tx) => this.agents.update(tx, agentId, { next_look_at }));
+    await this.keeper.sit(agentId, 'skip', async ({ agent, now }) => {
+      agent.next_look_at = new Date(now + PAUSE_AFTER_FAILURE_MS);
+    });
   }
 
-  private async lookAtEnvironment(
-    tx: Transaction,
-    agent: LockedAgent,
-    environment: AgentEnvironment,
-    arrivals: Arrivals,
-    now: number,
-  ): Promise<void> {
-    const cells = fineCells(arrivals, settingsOf(agent).segment_by);
-    if (cells.length === 0 && arrivals.newRuns === 0 && !agent.look_requested) return;
-    await this.summaries.add(tx, environment.id, cells, now);
-    const judgement = await this.judge.judge(environment);
-    if (gist(judgement) !== gist(environment.judgement)) {
-      await this.verdicts.announce(tx, agent, {
-        project: agent.project,
-        agent: agent.name,
-        environment: environment.name,
-        sequence: ++agent.verdict_sequence,
-        at: isoTime(now),
-        previous_status: environment.judgement?.status ?? 'unknown',
-        ...judgement,
-      });
+  /** Says whether the environment needs another look even if nothing more arrives. */
+  private async lookAtEnvironment(sitting: Sitting, environment: AgentEnvironment, arrivals: Arrivals): Promise<boolean> {
+    const { tx, agent, now } = sitting;
+    const settings = settingsOf(agent);
+    await this.summaries.add(tx, environment.id, fineCells(arrivals, settings.segment_by), now);
+    const newestBefore = environment.last_run_at?.getTime() ?? -Infinity;
+    environment.runs += arrivals.newRuns;
+    noteLatestRun(environment, arrivals.new, now);
+    if (!settings.monitor || (arrivals.new.length + arrivals.revised.length === 0 && !agent.look_requested)) return false;
+
+    const history = arrivals.new.filter((run) => isHistory(run, now));
+    if (environment.needs_rebuild && history.length === 0) {
+      environment.needs_rebuild = false;
+      if (await this.backfill.rebuild(sitting, environment)) return false;
     }
-    const change = {
-      judgement,
-      runs: environment.runs + arrivals.newRuns,
-      last_run_at: latestStart(environment.last_run_at, arrivals.new),
-    };
-    await this.agents.updateEnvironment(tx, environment.id, change);
-    Object.assign(environment, change);
+    const { too_late, state } = await this.watcher.show(sitting, environment, arrivals);
+    const outOfOrder = too_late > 0 || state.withheld !== null;
+    if (outOfOrder && history.some(({ started_at }) => started_at < newestBefore)) environment.needs_rebuild = true;
+    return environment.needs_rebuild || state.withheld !== null;
   }
 }

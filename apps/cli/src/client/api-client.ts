@@ -26,6 +26,14 @@ export class ApiError extends CliError {
 
 export const agentPath = (name: string): string => `/agents/${encodeURIComponent(name)}`;
 
+type Query = Record<string, string | undefined>;
+
+/** Parameters that are undefined are left out. */
+export function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `${path}?${new URLSearchParams(given).toString()}`;
+}
+
 export class ApiClient {
   private readonly endpoint: string;
   private readonly headers: Record<string, string> = { 'content-type': 'application/json' };
@@ -44,10 +52,8 @@ export class ApiClient {
     if ((project ||= env.AGENTDRIFT_PROJECT)) this.headers['x-agentdrift-project'] = project;
   }
 
-  /** Parameters that are undefined are left out. */
-  get<Answer>(path: string, query: Record<string, string | undefined> = {}): Promise<Answer> {
-    const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
-    return this.request('GET', `${path}?${new URLSearchParams(given).toString()}`);
+  get<Answer>(path: string, query: Query = {}): Promise<Answer> {
+    return this.request('GET', withQuery(path, query));
   }
 
   /** `path` is under `/api/v1`. A body that is a string is sent as it is. */

@@ -1,15 +1,9 @@
 import {
-  DAY_MS,
   DEFAULT_ENVIRONMENT,
   type Fingerprint,
   type Gate,
-  HOUR_MS,
-  isoTime,
-  MINUTE_MS,
-  SECOND_MS,
 } from '@agentdrift/contracts';
 import {
-  formatTime,
   gateMarkdown,
   judgeGate,
   sharedPeriod,
@@ -17,7 +11,7 @@ import {
   type Summary,
   type Timed,
 } from '@agentdrift/engine';
-import { decodeTrace, epochMillis, fingerprintTrace, parseInstant, TraceError } from '@agentdrift/traces';
+import { decodeTrace, fingerprintTrace, parseSince, SINCE_FORMS, TraceError } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { printable } from '../render/terminal.js';
 import { fileLabel, readTraceFile } from '../trace-files.js';
@@ -28,21 +22,9 @@ export interface GateFileOptions {
   agent?: string;
 }
 
-const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
 const MOST_LISTED = 10;
 /** The traces that cannot be read may be the very runs that failed, so more than this share gives no verdict. */
 const MOST_LEFT_OUT = 0.01;
-
-/** Unix milliseconds, from a time or from how long ago it was. A time with no zone is UTC, as in a trace. */
-export function parseSince(text: string, now: number): number {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*([smhd])$/i.exec(text.trim()) ?? [];
-  if (unit) return now - Number(amount) * UNIT_MS[unit.toLowerCase()]!;
-  const instant = parseInstant(text) ?? parseInstant(`${text}T00:00`);
-  if (instant) return epochMillis(instant);
-  throw new CliError(
-    `--since takes a time such as 2026-09-16T09:00Z, or a length such as 30m, 24h or 7d, not "${printable(text)}".`,
-  );
-}
 
 /** A bad trace is reported and left out. A run that is in the file twice counts once. */
 async function readRuns(path: string, now: number): Promise<Fingerprint[]> {
@@ -90,6 +72,7 @@ export async function gateFiles(
 ): Promise<{ gate: Gate; markdown: string }> {
   if (baseline === '-' && candidate === '-') throw new CliError('Only one of the two files can be standard input.');
   const since = options.since === undefined ? -Infinity : parseSince(options.since, now);
+  if (Number.isNaN(since)) throw new CliError(`--since takes ${SINCE_FORMS}, not "${printable(options.since!)}".`);
   async function select(path: string): Promise<Fingerprint[]> {
     const ofAgent = only(await readRuns(path, now), 'agent', options.agent, path);
     return only(ofAgent, 'environment', options.environment, path).filter((run) => run.started_at >= since);
@@ -101,8 +84,6 @@ export async function gateFiles(
   const judged = (runs: Fingerprint[]): Summary =>
     summarise(period ? runs.filter(({ started_at }) => started_at >= period.from && started_at <= period.to) : runs);
   const gate = judgeGate(judged(a), judged(b));
-  const markdown = gateMarkdown(gate, { baseline: fileLabel(baseline), candidate: fileLabel(candidate) });
-  if (!period || gate.baseline_runs + gate.current_runs === a.length + b.length) return { gate, markdown };
-  const [from, to] = [period.from, period.to].map((time) => formatTime(isoTime(time)));
-  return { gate, markdown: `${markdown}\nOnly the runs from ${from} to ${to} count, when the two ran side by side.\n` };
+  const narrowed = gate.baseline_runs + gate.current_runs < a.length + b.length;
+  return { gate, markdown: gateMarkdown(gate, { baseline: fileLabel(baseline), candidate: fileLabel(candidate) }, narrowed ? period : null) };
 }

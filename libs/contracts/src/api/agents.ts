@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { DRIFT_STATUSES } from '../finding.js';
 import { LIMITS } from '../limits.js';
-import { reportSchema } from '../report.js';
+import { dimensionVerdictSchema, reportSchema } from '../report.js';
 import { judgementSchema } from '../verdict.js';
+import { pinSchema } from './baselines.js';
+import { episodeViewSchema } from './episodes.js';
 import { countParameter, environmentQuerySchema, nameSchema, rangeQuerySchema } from './parameters.js';
 
 export const agentsQuerySchema = z.object({
@@ -14,9 +16,10 @@ export const agentsQuerySchema = z.object({
 export type AgentsQuery = z.infer<typeof agentsQuerySchema>;
 
 export const agentSummarySchema = judgementSchema
-  .pick({ status: true, score: true, findings: true })
+  .pick({ status: true, score: true, findings: true, collected: true, silent_since: true })
   .extend({
     name: z.string(),
+    monitor: z.boolean(),
     runs: z.number().int(),
     pending_runs: z.number().int().describe('Of `runs`, those that the status does not reflect yet'),
     last_run_at: z.iso.datetime().nullable(),
@@ -39,6 +42,10 @@ export type DriftQuery = z.infer<typeof driftQuerySchema>;
 export const driftReportSchema = reportSchema
   .extend({
     agent: z.string(),
+    ...judgementSchema.pick({ collected: true, silent_since: true }).shape,
+    episode: episodeViewSchema.nullable().describe('The open one. The report is then its baseline against the runs since its onset'),
+    pin: pinSchema.nullable(),
+    dimensions: z.array(dimensionVerdictSchema).describe('The trailing hour against the pin'),
     environment: z.string().nullable().describe('The one asked for, or else the worst'),
     environments: z.array(z.object({ name: z.string(), status: z.enum(DRIFT_STATUSES), runs: z.number().int() })),
   })

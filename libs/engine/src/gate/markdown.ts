@@ -1,5 +1,6 @@
-import type { Gate, GateCheck } from '@agentdrift/contracts';
-import { formatChange, formatNumber, formatValue } from '../comparison/wording.js';
+import { type Gate, type GateCheck, isoTime } from '@agentdrift/contracts';
+import { formatChange, formatNumber, formatTime, formatValue } from '../comparison/wording.js';
+import type { Period } from './shared-period.js';
 
 const MOST_OTHER_CHANGES = 10;
 
@@ -27,8 +28,10 @@ function checkRow({ label, unit, baseline, current, change, worst_case, toleranc
   return `| ${cells.join(' | ')} |`;
 }
 
+const moment = (time: number): string => formatTime(isoTime(time));
+
 /** For a pull request or a job summary. `names` says what the two sides are, such as files or version values. */
-export function gateMarkdown(gate: Gate, names: { baseline: string; candidate: string }): string {
+export function gateMarkdown(gate: Gate, names: { baseline: string; candidate: string }, period: Period | null = null): string {
   const side = (name: string, runs: number): string =>
     `${literal(name)} (${formatNumber(runs)} ${runs === 1 ? 'run' : 'runs'})`;
   const table = [
@@ -45,6 +48,7 @@ export function gateMarkdown(gate: Gate, names: { baseline: string; candidate: s
     `Candidate ${side(names.candidate, gate.current_runs)} against baseline ${side(names.baseline, gate.baseline_runs)}.`,
     ...(gate.checks.length > 0 ? [table.join('\n')] : []),
     ...(others.length > 0 ? ['These also changed, and do not decide the verdict:', others.join('\n')] : []),
+    ...(period ? [`Only the runs from ${moment(period.from)} to ${moment(period.to)} count, when the two ran side by side.`] : []),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

@@ -1,4 +1,4 @@
-import type { DriftStatus, Finding } from '@agentdrift/contracts';
+import type { DriftStatus, Judgement } from '@agentdrift/contracts';
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 
 @Entity('agents')
@@ -14,7 +14,7 @@ export class Agent {
   /** This and the next two are those of the worst environment. */
   @Column('text') status!: DriftStatus;
   @Column('real') score!: number;
-  @Column('json') findings!: Finding[];
+  @Column('json', { nullable: true }) judgement!: Judgement | null;
   @Column('integer') verdict_sequence!: number;
   @Column('boolean') look_requested!: boolean;
   @Column('timestamptz') next_look_at!: Date;

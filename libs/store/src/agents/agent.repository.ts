@@ -4,7 +4,7 @@ import { Database, type Transaction } from '../database.js';
 import { Agent } from './agent.entity.js';
 import { Environment, type EnvironmentRef } from './environment.entity.js';
 
-export type ListedAgent = Pick<Agent, 'name' | 'status' | 'score' | 'findings' | 'runs' | 'last_run_at'> & {
+export type ListedAgent = Pick<Agent, 'name' | 'settings' | 'judgement' | 'runs' | 'last_run_at'> & {
   pending_runs: number;
 };
 
@@ -26,7 +26,7 @@ export class AgentRepository {
     const matching = `project_id = $1 AND ($2::text IS NULL OR status = $2) AND strpos(lower(name COLLATE "default"), lower($3)) > 0`;
     const filters = [projectId, query.status, query.search ?? ''];
     const agents = await this.database.query<ListedAgent[]>(
-      `SELECT name, status, score, findings, last_run_at, runs + coalesce(pending, 0) AS runs, coalesce(pending, 0) AS pending_runs
+      `SELECT name, settings, judgement, last_run_at, runs + coalesce(pending, 0) AS runs, coalesce(pending, 0) AS pending_runs
        FROM agents LEFT JOIN (SELECT agent_id AS id, sum(new_runs) AS pending FROM arrivals GROUP BY 1) AS waiting USING (id)
        WHERE ${matching} ORDER BY ${STATUS_RANK} DESC, score DESC, name LIMIT $4 OFFSET $5`,
       [...filters, query.limit, query.offset],
@@ -66,12 +66,14 @@ export class AgentRepository {
     });
   }
 
-  async update(tx: Transaction, id: number, change: Partial<Omit<Agent, 'id'>>): Promise<void> {
+  async save(tx: Transaction, agent: Agent): Promise<void> {
+    const { id, settings, runs, last_run_at, status, score, judgement, verdict_sequence, look_requested, next_look_at } = agent;
+    const change = { settings, runs, last_run_at, status, score, judgement, verdict_sequence, look_requested, next_look_at };
     await tx.update(Agent, id, change as object);
   }
 
-  async updateEnvironment(tx: Transaction, id: number, change: Partial<Omit<Environment, 'id'>>): Promise<void> {
-    await tx.update(Environment, id, change as object);
+  async saveEnvironment(tx: Transaction, { id, runs, last_run_at, judgement, live, needs_rebuild }: Environment): Promise<void> {
+    await tx.update(Environment, id, { runs, last_run_at, judgement, live, needs_rebuild });
   }
 
   /** Agents with something to look at whose turn has come: those with the fewest waiting runs first, as they are quick. */
@@ -87,5 +89,18 @@ export class AgentRepository {
       [limit],
     );
     return rows.map(({ id }) => id);
+  }
+
+  /** Asks for a look at each agent that time alone can change: by its pin's trailing hour, or by a release's soak. */
+  async requestTimelyLooks(pinnedActiveSince: Date): Promise<void> {
+    await this.database.query(
+      `UPDATE agents SET look_requested = true WHERE id IN (
+         SELECT id FROM agents WHERE NOT look_requested AND id IN (
+           SELECT agent_id FROM environments WHERE
+             id IN (SELECT environment_id FROM pins) AND (last_run_at >= $1 OR judgement ->> 'status' IN ('warn', 'drift'))
+             OR id IN (SELECT environment_id FROM episodes WHERE resolved_at IS NULL AND NOT past))
+         FOR NO KEY UPDATE SKIP LOCKED)`,
+      [pinnedActiveSince],
+    );
   }
 }

@@ -11,6 +11,8 @@ export class Environment {
   @Column('timestamptz', { nullable: true }) last_run_at!: Date | null;
   /** Null until the first look. */
   @Column('json', { nullable: true }) judgement!: Judgement | null;
+  /** Its latest run arrived within an hour of ending, so it is traffic and not history being filled in. */
+  @Column('boolean') live!: boolean;
   /** History arrived out of order, so the watch has to read the stored runs again. */
   @Column('boolean') needs_rebuild!: boolean;
 }

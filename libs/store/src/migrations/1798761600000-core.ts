@@ -37,7 +37,7 @@ export class Core1798761600000 extends ForwardMigration {
         last_run_at timestamptz,
         status text NOT NULL DEFAULT 'unknown',
         score real NOT NULL DEFAULT 0,
-        findings json NOT NULL DEFAULT '[]',
+        judgement json,
         verdict_sequence integer NOT NULL DEFAULT 0,
         look_requested boolean NOT NULL DEFAULT false,
         next_look_at timestamptz NOT NULL DEFAULT now(),
@@ -53,11 +53,45 @@ export class Core1798761600000 extends ForwardMigration {
         runs bigint NOT NULL DEFAULT 0,
         last_run_at timestamptz,
         judgement json,
+        live boolean NOT NULL DEFAULT false,
         needs_rebuild boolean NOT NULL DEFAULT false,
-        watch bytea,
         UNIQUE (agent_id, name)
       ) WITH (fillfactor = 70);
-      ALTER TABLE environments ALTER watch SET STORAGE EXTERNAL;
+
+      CREATE TABLE watches (
+        environment_id integer PRIMARY KEY REFERENCES environments ON DELETE CASCADE,
+        state bytea NOT NULL
+      );
+      ALTER TABLE watches ALTER state SET STORAGE EXTERNAL;
+
+      CREATE TABLE pins (
+        environment_id integer PRIMARY KEY REFERENCES environments ON DELETE CASCADE,
+        range_from timestamptz NOT NULL,
+        range_to timestamptz NOT NULL,
+        pinned_at timestamptz NOT NULL,
+        pinned_by text NOT NULL,
+        summary json NOT NULL
+      );
+
+      CREATE TABLE releases (
+        agent_id integer NOT NULL REFERENCES agents ON DELETE CASCADE,
+        field text NOT NULL,
+        value text NOT NULL,
+        soak_minutes double precision NOT NULL,
+        announced_at timestamptz NOT NULL,
+        expires_at timestamptz NOT NULL,
+        PRIMARY KEY (agent_id, field, value)
+      );
+
+      CREATE TABLE agent_configs (
+        agent_id integer NOT NULL REFERENCES agents ON DELETE CASCADE,
+        revision integer NOT NULL,
+        project_id integer NOT NULL,
+        saved_at timestamptz NOT NULL DEFAULT now(),
+        saved_by text NOT NULL,
+        body bytea NOT NULL,
+        PRIMARY KEY (agent_id, revision)
+      );
 
       -- The three tables on the path of every run have no foreign keys, whose checks would halve its speed.
       CREATE TABLE trace_blocks (
@@ -109,17 +143,20 @@ export class Core1798761600000 extends ForwardMigration {
       ) WITH (toast_tuple_target = 8160);
 
       CREATE TABLE episodes (
-        id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+        id uuid PRIMARY KEY,
         environment_id integer NOT NULL REFERENCES environments ON DELETE CASCADE,
+        project_id integer NOT NULL,
         ordinal integer NOT NULL,
         past boolean NOT NULL,
         onset_at timestamptz NOT NULL,
         resolved_at timestamptz,
-        created_at timestamptz NOT NULL DEFAULT now(),
-        detail json NOT NULL,
+        found_at timestamptz NOT NULL,
+        episode json NOT NULL,
+        summaries json NOT NULL,
         UNIQUE (environment_id, ordinal)
       );
-      CREATE INDEX episodes_by_onset ON episodes (onset_at);
+      CREATE INDEX episodes_by_onset ON episodes (project_id, onset_at);
+      CREATE INDEX episodes_open ON episodes (environment_id) WHERE resolved_at IS NULL;
 
       CREATE TABLE verdicts (
         agent_id integer NOT NULL REFERENCES agents ON DELETE CASCADE,

@@ -1,7 +1,7 @@
 import type { Fingerprint, FingerprintedRun } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
-import { Database } from '../database.js';
+import { Database, type Transaction } from '../database.js';
 import { microseconds, POSITION, type RunJson, runJsonSql, unpackFingerprint } from './packed-fingerprint.js';
 
 export type RunPosition = Pick<Fingerprint, 'started_at' | 'run_id'>;
@@ -69,7 +69,7 @@ export class RunReader {
     return row && toRun(row, row);
   }
 
-  async list(query: RunQuery): Promise<FingerprintedRun[]> {
+  async list(query: RunQuery, tx: Transaction = this.database.manager): Promise<FingerprintedRun[]> {
     const { environments, limit, offset = 0 } = query;
     if (environments.length === 0) return [];
     const parameters: unknown[] = [];
@@ -81,7 +81,7 @@ export class RunReader {
       const where = [`environment_id = ${parameter(id)}`, ...shared].join(' AND ');
       return `(SELECT * FROM runs WHERE ${where} ${order} LIMIT ${parameter(limit + offset)})`;
     });
-    const rows = await this.database.query<RunRow[]>(
+    const rows = await tx.query<RunRow[]>(
       `SELECT ${SELECTED} FROM (${branches.join(' UNION ALL ')}) AS runs
        ${order} LIMIT ${parameter(limit)} OFFSET ${parameter(offset)}`,
       parameters,
@@ -91,16 +91,16 @@ export class RunReader {
   }
 
   /** The latest runs that count, oldest first. */
-  async latest(query: Omit<RunQuery, 'order' | 'countedOnly'>): Promise<Fingerprint[]> {
-    const runs = await this.list({ ...query, order: 'newest', countedOnly: true });
+  async latest(query: Omit<RunQuery, 'order' | 'countedOnly'>, tx?: Transaction): Promise<Fingerprint[]> {
+    const runs = await this.list({ ...query, order: 'newest', countedOnly: true }, tx);
     return runs.map(({ fingerprint }) => fingerprint).reverse();
   }
 
   /** Every run that the query matches, in pages of `limit`. */
-  async *pages(query: RunQuery): AsyncGenerator<FingerprintedRun[]> {
-    for (let page = await this.list(query); page.length > 0;) {
+  async *pages(query: RunQuery, tx?: Transaction): AsyncGenerator<FingerprintedRun[]> {
+    for (let page = await this.list(query, tx); page.length > 0;) {
       yield page;
-      page = page.length < query.limit ? [] : await this.list({ ...query, after: page.at(-1)!.fingerprint });
+      page = page.length < query.limit ? [] : await this.list({ ...query, after: page.at(-1)!.fingerprint }, tx);
     }
   }
 }

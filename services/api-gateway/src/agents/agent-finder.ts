@@ -1,6 +1,7 @@
-import { type Principal, Problem } from '@agentdrift/runtime';
-import { type Agent, type AgentEnvironment, AgentRepository } from '@agentdrift/store';
-import { storableName } from '@agentdrift/traces';
+import { DEFAULT_ENVIRONMENT, UNJUDGED, worstStatusFirst } from '@agentdrift/contracts';
+import { type Principal, Problem, type Sitting, WatchKeeper } from '@agentdrift/runtime';
+import { type Agent, AgentDirectory, TOO_MANY_AGENTS, type AgentEnvironment, AgentRepository } from '@agentdrift/store';
+import { decodeTrace, storableName, TraceError } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 
 export interface FoundAgent {
@@ -12,13 +13,29 @@ export interface FoundAgent {
 /** Turns the names in a request into the caller's own agent, or a 404. */
 @Injectable()
 export class AgentFinder {
-  constructor(private readonly agents: AgentRepository) {}
+  constructor(private readonly agents: AgentRepository, private readonly directory: AgentDirectory, private readonly keeper: WatchKeeper) {}
 
   async find({ project }: Principal, name: string, environment?: string): Promise<FoundAgent> {
     const agent = await this.agents.find(project.id, storableName(name));
     if (!agent) throw new Problem(404, `The project ${project.name} has no agent named "${name}".`);
     const environments = await this.agents.environments(agent);
     return { agent, environments: environment === undefined ? environments : [named(environments, environment)] };
+  }
+
+  /** For what can be set up before an agent's first trace. */
+  async findOrCreate(caller: Principal, name: string): Promise<FoundAgent> {
+    const checked = decodeTrace({ run_id: '-', agent: name });
+    if (checked instanceof TraceError) throw new Problem(400, checked.message);
+    if ((await this.directory.admit(caller.project.id, [checked.agent])).size === 0) throw new Problem(409, `agent: ${TOO_MANY_AGENTS}`);
+    return this.find(caller, name);
+  }
+
+  /** Changes the agent under its lock. Nothing is changed if `work` throws. */
+  async change<T>({ agent }: FoundAgent, work: (sitting: Sitting) => Promise<T>): Promise<T> {
+    const done = await this.keeper.sit(agent.id, 'wait', async (sitting) => ({ result: await work(sitting) }));
+    if (!done) throw new Problem(404, `The agent "${agent.name}" has been deleted.`);
+    this.directory.forget(agent.project_id, agent.name);
+    return done.result;
   }
 }
 
@@ -28,3 +45,11 @@ export function named(environments: readonly AgentEnvironment[], name: string): 
   const known = environments.map((candidate) => candidate.name).join(', ') || 'none yet';
   throw new Problem(404, `The agent has no runs in the environment "${name}". Its environments: ${known}.`);
 }
+
+/** Of equally bad environments, the busiest. */
+export const worstEnvironment = (environments: readonly AgentEnvironment[]): AgentEnvironment | undefined =>
+  environments.toSorted((a, b) => worstStatusFirst(a.judgement ?? UNJUDGED, b.judgement ?? UNJUDGED) || b.runs - a.runs)[0];
+
+/** Production, or else the busiest. */
+export const mainEnvironment = (environments: readonly AgentEnvironment[]): AgentEnvironment | undefined =>
+  environments.find(({ name }) => name === DEFAULT_ENVIRONMENT) ?? environments.toSorted((a, b) => b.runs - a.runs)[0];

@@ -2,6 +2,7 @@ import {
   type AgentList,
   agentListSchema,
   type AgentsQuery,
+  type AgentSummary,
   agentsQuerySchema,
   type CompareQuery,
   compareQuerySchema,
@@ -14,15 +15,24 @@ import {
   isoTime,
   type Report,
   reportSchema,
+  settingsOf,
+  UNJUDGED,
   type VersionList,
   versionListSchema,
 } from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
-import { AgentRepository, SummaryReader } from '@agentdrift/store';
+import { AgentRepository, type ListedAgent, SummaryReader } from '@agentdrift/store';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { AgentFinder } from './agent-finder.js';
 import { Reports } from './reports.js';
+
+function agentSummary(agent: ListedAgent): AgentSummary {
+  const { name, runs, pending_runs, last_run_at } = agent;
+  const { status, score, findings, collected, silent_since } = agent.judgement ?? UNJUDGED;
+  const { monitor } = settingsOf(agent);
+  return { name, status, score, runs, findings, pending_runs, last_run_at: last_run_at?.toISOString() ?? null, monitor, collected, silent_since };
+}
 
 @ApiTags('Agents')
 @Controller(`${API_ROOT}/agents`)
@@ -44,15 +54,12 @@ export class AgentsController {
     @Query({ schema: agentsQuerySchema }) query: AgentsQuery,
   ): Promise<AgentList> {
     const { agents, total } = await this.agents.list(project.id, query);
-    return {
-      agents: agents.map((agent) => ({ ...agent, last_run_at: agent.last_run_at?.toISOString() ?? null })),
-      total,
-    };
+    return { agents: agents.map(agentSummary), total };
   }
 
   @Endpoint('GET', ':name/drift', {
     summary: "An agent's drift report",
-    description: 'With `window` or `baseline`, one comparison of those windows.',
+    description: 'The open episode, or else the latest window. With `window` or `baseline`, one comparison of those windows.',
     permission: 'drift:read',
     response: driftReportSchema,
   })

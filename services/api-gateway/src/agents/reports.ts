@@ -1,51 +1,61 @@
-import {
-  type CompareQuery,
-  type DriftQuery,
-  type DriftReport,
-  type Report,
-  settingsOf,
-  worstStatusFirst,
-} from '@agentdrift/contracts';
-import { reportVersions, reportWindows } from '@agentdrift/engine';
-import { Problem } from '@agentdrift/runtime';
-import { type AgentEnvironment, RunReader, SummaryReader } from '@agentdrift/store';
+import { type CompareQuery, type DriftQuery, type DriftReport, type Judgement, type Report, settingsOf, UNJUDGED } from '@agentdrift/contracts';
+import { formatTime, reportVersions, reportWindows, scoreFindings } from '@agentdrift/engine';
+import { DimensionReader, Problem } from '@agentdrift/runtime';
+import { EpisodeRepository, PinRepository, RunReader, SummaryReader } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
+import { pinView } from '../baselines/pin-view.js';
+import { EpisodeViews } from '../episodes/episode-views.js';
 import { timeRange } from '../time-range.js';
-import { type FoundAgent, named } from './agent-finder.js';
+import { type FoundAgent, named, worstEnvironment } from './agent-finder.js';
 
 const DEFAULT_WINDOW = 50;
 const DEFAULT_BASELINE = 200;
 const VALUES_NAMED_IN_ERROR = 20;
 
-const UNJUDGED = { status: 'unknown', score: 0 } as const;
-
-/** Of equally bad environments, the busiest. */
-export const worstEnvironment = (environments: readonly AgentEnvironment[]): AgentEnvironment | undefined =>
-  environments.toSorted(
-    (a, b) => worstStatusFirst(a.judgement ?? UNJUDGED, b.judgement ?? UNJUDGED) || b.runs - a.runs,
-  )[0];
+/** The latest window's tables under the watch's status. A window alone never means `drift`. */
+function asWatched(report: Report, { status, findings, missing }: Judgement): Report {
+  return { ...report, status, findings, missing, ...scoreFindings(findings) };
+}
 
 @Injectable()
 export class Reports {
   constructor(
     private readonly runs: RunReader,
     private readonly summaries: SummaryReader,
+    private readonly episodes: EpisodeRepository,
+    private readonly episodeViews: EpisodeViews,
+    private readonly pins: PinRepository,
+    private readonly dimensions: DimensionReader,
   ) {}
 
   async drift({ agent, environments }: FoundAgent, query: DriftQuery): Promise<DriftReport> {
-    const environment =
-      query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
-    const { window = DEFAULT_WINDOW, baseline = DEFAULT_BASELINE } = query;
-    const runs = await this.runs.latest({ environments: environment ? [environment] : [], limit: window + baseline });
+    const environment = query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
+    const judgement = environment?.judgement ?? UNJUDGED;
+    const settings = settingsOf(agent);
+    const watched = query.window === undefined && query.baseline === undefined;
+    const open = watched && environment ? await this.episodes.open(environment.id) : undefined;
+    const episode = open && (await this.episodeViews.withReport(agent.project_id, open.id));
+    const pin = environment ? await this.pins.find(environment.id) : null;
+
+    const windowReport = async (): Promise<Report> => {
+      const { window = DEFAULT_WINDOW, baseline = DEFAULT_BASELINE } = query;
+      const judged = environment && settings.monitor ? [environment] : [];
+      const runs = await this.runs.latest({ environments: judged, limit: window + baseline });
+      const report = reportWindows(runs, { window, baseline, segmentBy: settings.segment_by });
+      if (!settings.monitor) report.explanation.summary = 'Monitoring is off.';
+      else if (watched && judgement.silent_since) report.explanation.summary = `No runs since ${formatTime(judgement.silent_since)}.`;
+      return watched ? asWatched(report, judgement) : report;
+    };
     return {
       agent: agent.name,
       environment: environment?.name ?? null,
-      environments: environments.map(({ name, judgement, runs }) => ({
-        name,
-        status: (judgement ?? UNJUDGED).status,
-        runs,
-      })),
-      ...reportWindows(runs, { window, baseline, segmentBy: settingsOf(agent).segment_by }),
+      ...(episode ? { ...episode.report, status: 'drift', missing: judgement.missing } : await windowReport()),
+      collected: judgement.collected,
+      silent_since: judgement.silent_since,
+      episode: episode?.view ?? null,
+      pin: pin && pinView(environment!, pin),
+      dimensions: (await this.dimensions.judgeLastHour(agent, environment, pin, Date.now())).dimensions,
+      environments: environments.map(({ name, judgement, runs }) => ({ name, status: (judgement ?? UNJUDGED).status, runs })),
     };
   }
 

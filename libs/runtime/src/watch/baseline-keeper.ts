@@ -1,0 +1,84 @@
+import { type Fingerprint, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
+import { acceptEpisode, comesFromReplays, look, MOST_PINNED_RUNS, pinBaseline, SIGNALS, summarise, type Summary, unpinBaseline } from '@agentdrift/engine';
+import { type AgentEnvironment, type Pin, PinRepository, RunReader, SummaryReader, type TimeRange } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import { trailingHour } from './dimension-reader.js';
+import type { Sitting } from './sitting.js';
+import { WatchKeeper } from './watch-keeper.js';
+
+/** Up to this many runs, a pin is made from the runs themselves and its edges are exact. */
+const MOST_RUNS_READ = 10_000;
+const SAMPLED_STRETCHES = 20;
+
+/** Changes what counts as an environment's normal behaviour. */
+@Injectable()
+export class BaselineKeeper {
+  constructor(
+    private readonly runs: RunReader,
+    private readonly summaries: SummaryReader,
+    private readonly pins: PinRepository,
+    private readonly keeper: WatchKeeper,
+  ) {}
+
+  /** Gives undefined, and changes nothing, when the range has no runs. */
+  async pin(sitting: Sitting, environment: AgentEnvironment, range: TimeRange, actor: string): Promise<Pin | undefined> {
+    const pin = await this.replacePin(sitting, environment, range, actor);
+    if (pin) await this.keeper.advance(sitting, environment, (context) => look({ ...context, arrivals: [] }));
+    return pin;
+  }
+
+  async unpin(sitting: Sitting, environment: AgentEnvironment): Promise<void> {
+    if (!(await this.pins.remove(sitting.tx, environment.id))) return;
+    await this.keeper.advance(sitting, environment, unpinBaseline, settingsOf(sitting.agent).monitor ? {} : environment.judgement!);
+  }
+
+  /** Makes the behaviour since the open episode's onset the normal one. A pin moves to those runs. */
+  async accept(sitting: Sitting, environment: AgentEnvironment, open: StoredEpisode, actor: string): Promise<StoredEpisode> {
+    const { ended } = await this.keeper.advance(sitting, environment, acceptEpisode);
+    if (await this.pins.find(environment.id, sitting.tx)) {
+      await this.replacePin(sitting, environment, { from: Date.parse(open.onset.at), to: trailingHour(sitting.now).to }, actor);
+    }
+    return ended.find(({ id }) => id === open.id)!;
+  }
+
+  private async replacePin(sitting: Sitting, environment: AgentEnvironment, range: TimeRange, actor: string): Promise<Pin | undefined> {
+    const { summary, sample } = await this.read(sitting, environment, range);
+    if (sample.length === 0) return undefined;
+    const times = { range_from: new Date(range.from), range_to: new Date(range.to), pinned_at: new Date(sitting.now) };
+    const pin = { environment_id: environment.id, ...times, pinned_by: actor, summary };
+    await this.pins.save(sitting.tx, pin);
+    await this.keeper.advance(sitting, environment, (context) => pinBaseline({ ...context, runs: sample }));
+    return pin;
+  }
+
+  private async read(sitting: Sitting, environment: AgentEnvironment, range: TimeRange): Promise<{ summary: Summary; sample: Fingerprint[] }> {
+    const { tx, agent } = sitting;
+    const environments = [environment];
+    const bucketed = await this.summaries.total({ agent, environments }, range, tx);
+    const runs = await this.runs.latest({ environments, ...range, limit: MOST_RUNS_READ + 1 }, tx);
+    if (runs.length > MOST_RUNS_READ) {
+      const to = Math.min(range.to, runs.at(-1)!.started_at + 1);
+      return { summary: bucketed, sample: await this.sample(sitting, environment, { ...range, to }) };
+    }
+    const summary = summarise(runs);
+    for (const { name } of SIGNALS.filter(comesFromReplays)) {
+      if (bucketed.signals[name]) summary.signals[name] = bucketed.signals[name];
+    }
+    return { summary, sample: runs };
+  }
+
+  /** The latest runs of each of a number of equal stretches from the range's first run on. */
+  private async sample({ tx }: Sitting, environment: AgentEnvironment, range: TimeRange): Promise<Fingerprint[]> {
+    const environments = [environment];
+    const [first] = await this.runs.list({ environments, ...range, order: 'oldest', limit: 1 }, tx);
+    const start = first!.fingerprint.started_at;
+    const length = (range.to - start) / SAMPLED_STRETCHES;
+    const sample: Fingerprint[] = [];
+    for (let stretch = 0; stretch < SAMPLED_STRETCHES; stretch++) {
+      const limit = Math.floor((MOST_PINNED_RUNS - sample.length) / (SAMPLED_STRETCHES - stretch));
+      const from = start + stretch * length;
+      sample.push(...(await this.runs.latest({ environments, from, to: from + length, limit }, tx)));
+    }
+    return sample;
+  }
+}

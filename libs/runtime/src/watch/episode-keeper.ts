@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { isoTime, type StoredEpisode } from '@agentdrift/contracts';
+import { footprintOf, intendedRelease, type WatchedEpisode } from '@agentdrift/engine';
+import { type AgentEnvironment, EpisodeRepository, ReleaseRepository } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import type { Sitting } from './sitting.js';
+
+/** Stores the watch's episodes with what only the platform knows: their ids, and whether they are past or intended. */
+@Injectable()
+export class EpisodeKeeper {
+  constructor(
+    private readonly episodes: EpisodeRepository,
+    private readonly releases: ReleaseRepository,
+  ) {}
+
+  /** An episode is past unless it is seen open while its environment is live. */
+  async keep(sitting: Sitting, environment: AgentEnvironment, watched: WatchedEpisode): Promise<StoredEpisode> {
+    const { baseline, current, ...episode } = watched;
+    const known = await this.episodes.byOrdinal(sitting.tx, environment.id, episode.ordinal);
+    const stored = await this.withStanding(sitting, environment, {
+      id: known?.id ?? randomUUID(),
+      past: known?.past ?? true,
+      intended: false,
+      found_at: known?.found_at ?? isoTime(sitting.now),
+      ...footprintOf(environment.agent, environment.name, watched),
+      ...episode,
+    });
+    await this.episodes.save(sitting.tx, sitting.agent.project_id, environment.id, stored, { baseline, current });
+    return stored;
+  }
+
+  /** For an open episode that the watch has not changed: live traffic may have resumed, or a release been announced. */
+  async refresh(sitting: Sitting, environment: AgentEnvironment, open: StoredEpisode): Promise<StoredEpisode> {
+    const stored = await this.withStanding(sitting, environment, open);
+    if (stored.past !== open.past || stored.intended !== open.intended) {
+      await this.episodes.save(sitting.tx, sitting.agent.project_id, environment.id, stored);
+    }
+    return stored;
+  }
+
+  private async withStanding({ tx, agent }: Sitting, { live }: AgentEnvironment, episode: StoredEpisode): Promise<StoredEpisode> {
+    const past = episode.past && !(live && episode.resolution === null);
+    return { ...episode, past, intended: intendedRelease(episode, await this.releases.current(agent.id, tx)) !== undefined };
+  }
+}

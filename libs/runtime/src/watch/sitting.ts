@@ -1,0 +1,10 @@
+import type { AgentEnvironment, LockedAgent, Transaction } from '@agentdrift/store';
+
+/** One transaction under one agent's lock. Changes made to `agent` and `environments` are written at its end. */
+export interface Sitting {
+  tx: Transaction;
+  agent: LockedAgent;
+  environments: AgentEnvironment[];
+  /** Unix milliseconds. */
+  now: number;
+}

@@ -1,0 +1,134 @@
+import {
+  isoTime,
+  type Judgement,
+  settingsOf,
+  type StoredEpisode,
+  UNJUDGED,
+  VERDICTS,
+  worstStatusFirst,
+} from '@agentdrift/contracts';
+import { type DimensionsJudgement, type Look, scoreFindings, type WatchInput } from '@agentdrift/engine';
+import {
+  type AgentEnvironment,
+  AgentRepository,
+  EpisodeRepository,
+  PinRepository,
+  VerdictRepository,
+  WatchRepository,
+} from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import { OutboxRelay } from '../bus/outbox-relay.js';
+import { DimensionReader, trailingHour, windowOf } from './dimension-reader.js';
+import { EpisodeKeeper } from './episode-keeper.js';
+import type { Sitting } from './sitting.js';
+
+const FINDINGS_IN_LIST = 3;
+
+export interface WatchContext extends WatchInput {
+  open: StoredEpisode | undefined;
+  /** The trailing hour against the pin, if there is one. */
+  thresholds: DimensionsJudgement | undefined;
+}
+
+/** What a verdict is sent for. A finding's numbers move with every run, and are not part of it. */
+const gist = ({ status, findings, missing, silent_since }: Judgement, open: StoredEpisode | undefined): string =>
+  JSON.stringify([
+    [status, missing, silent_since],
+    findings.map(({ signal, subject, severity }) => `${signal} ${subject} ${severity}`).sort(),
+    open && [open.id, open.past, open.intended, open.improvement_only],
+  ]);
+
+function judgementOf({ status, findings, missing, baseline }: Look): Judgement {
+  const collected = { runs: baseline.runs, needed: baseline.needed };
+  return { status, score: scoreFindings(findings).score, findings, missing, collected, silent_since: null };
+}
+
+/** The one way that a watch changes, whether by the detector's looks or by a person's accepting or pinning. */
+@Injectable()
+export class WatchKeeper {
+  constructor(
+    private readonly agents: AgentRepository,
+    private readonly watches: WatchRepository,
+    private readonly pins: PinRepository,
+    private readonly episodes: EpisodeRepository,
+    private readonly episodeKeeper: EpisodeKeeper,
+    private readonly dimensions: DimensionReader,
+    private readonly verdicts: VerdictRepository,
+    private readonly relay: OutboxRelay,
+  ) {}
+
+  /** Gives undefined if the agent is gone or, with `skip`, if another sitting is under way. */
+  async sit<T>(agentId: number, whenTaken: 'wait' | 'skip', work: (sitting: Sitting) => Promise<T>): Promise<T | undefined> {
+    let announced = false;
+    const result = await this.agents.withLock(agentId, whenTaken, async (tx, agent) => {
+      const sitting = { tx, agent, environments: await this.agents.environments(agent, tx), now: Date.now() };
+      const before = { sequence: agent.verdict_sequence, environments: sitting.environments.map((item) => JSON.stringify(item)) };
+      const outcome = await work(sitting);
+      for (const [index, environment] of sitting.environments.entries()) {
+        if (JSON.stringify(environment) !== before.environments[index]) await this.agents.saveEnvironment(tx, environment);
+      }
+      await this.agents.save(tx, this.rolledUp(sitting));
+      announced = agent.verdict_sequence > before.sequence;
+      return outcome;
+    });
+    if (announced) this.relay.wake(VERDICTS);
+    return result;
+  }
+
+  /**
+   * Applies one of the engine's operations to an environment's watch, stores its episodes, and announces a verdict if
+   * anything of note changed. `overrule` replaces parts of the judgement that the watch came to.
+   */
+  async advance(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    operate: (context: WatchContext) => Look | Promise<Look>,
+    overrule: Partial<Judgement> = {},
+  ): Promise<{ look: Look; open: StoredEpisode | undefined; ended: StoredEpisode[] }> {
+    const { tx, agent, now } = sitting;
+    const pin = await this.pins.find(environment.id, tx);
+    const thresholds = pin ? await this.dimensions.judgeLastHour(agent, environment, pin, now, tx) : undefined;
+    const wasOpen = environment.judgement?.status === 'drift' ? await this.episodes.open(environment.id, tx) : undefined;
+    const state = await this.watches.load(tx, environment.id);
+    const look = await operate({ state, settings: settingsOf(agent), now, open: wasOpen, thresholds });
+    await this.watches.save(tx, environment.id, look.state);
+
+    const changed: StoredEpisode[] = [];
+    for (const episode of look.episodes) changed.push(await this.episodeKeeper.keep(sitting, environment, episode));
+    const ended = changed.filter(({ resolution }) => resolution !== null);
+    let open = changed.find(({ resolution }) => resolution === null);
+    if (wasOpen && look.status === 'drift') open ??= await this.episodeKeeper.refresh(sitting, environment, wasOpen);
+
+    const previous = environment.judgement ?? UNJUDGED;
+    const judgement = (environment.judgement = { ...judgementOf(look), ...overrule });
+    if (gist(judgement, open) !== gist(previous, wasOpen) || ended.some(({ past }) => !past)) {
+      await this.verdicts.announce(tx, agent, {
+        project: agent.project,
+        agent: agent.name,
+        environment: environment.name,
+        sequence: ++agent.verdict_sequence,
+        at: isoTime(now),
+        previous_status: previous.status,
+        ...judgement,
+        window: windowOf({ ...trailingHour(now), to: now }),
+        dimensions: (thresholds ?? (await this.dimensions.judgeLastHour(agent, environment, null, now, tx))).dimensions,
+        episode: open ?? null,
+        ended: ended.filter(({ past }) => !past),
+      });
+    }
+    return { look, open, ended };
+  }
+
+  private rolledUp({ agent, environments }: Sitting): Sitting['agent'] {
+    const [worst = UNJUDGED] = environments.flatMap(({ judgement }) => judgement ?? []).sort(worstStatusFirst);
+    const lastRuns = environments.flatMap(({ last_run_at }) => last_run_at?.getTime() ?? []);
+    return {
+      ...agent,
+      runs: environments.reduce((sum, { runs }) => sum + runs, 0),
+      last_run_at: lastRuns.length > 0 ? new Date(Math.max(...lastRuns)) : null,
+      status: worst.status,
+      score: worst.score,
+      judgement: { ...worst, findings: worst.findings.slice(0, FINDINGS_IN_LIST) },
+    };
+  }
+}

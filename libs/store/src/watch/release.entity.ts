@@ -1,0 +1,12 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+
+/** A change of version that a person has announced as intended. */
+@Entity('releases')
+export class Release {
+  @PrimaryColumn('integer') agent_id!: number;
+  @PrimaryColumn('text') field!: string;
+  @PrimaryColumn('text') value!: string;
+  @Column('double precision') soak_minutes!: number;
+  @Column('timestamptz') announced_at!: Date;
+  @Column('timestamptz') expires_at!: Date;
+}

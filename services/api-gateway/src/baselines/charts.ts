@@ -1,0 +1,68 @@
+import { DAY_MS, HOUR_MS, isoTime, SECOND_MS, type Series, type SeriesQuery, settingsOf } from '@agentdrift/contracts';
+import { addSummary, emptySummary, judgeDimensions, momentsOf, type Signal, SIGNALS } from '@agentdrift/engine';
+import { Problem, windowOf } from '@agentdrift/runtime';
+import { FINE_MS, finestWidthAt, PinRepository, SummaryReader, type TimeRange } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import { type FoundAgent, mainEnvironment } from '../agents/agent-finder.js';
+import { timeRange } from '../time-range.js';
+import { pinView } from './pin-view.js';
+
+const MOST_STEPS = 300;
+
+type Band = Series['signals'][number]['warn_band'];
+
+function stepFor({ from, to }: TimeRange, now: number): number {
+  const fitting = [FINE_MS, HOUR_MS].find((width) => (to - from) / width <= MOST_STEPS) ?? DAY_MS;
+  return Math.max(fitting, finestWidthAt(from, now));
+}
+
+function band({ floor }: Signal, baseline: number | null, threshold: number): Band {
+  if (floor === undefined || baseline === null) return null;
+  const reach = threshold * Math.max(Math.abs(baseline), floor);
+  return { low: baseline - reach, high: baseline + reach };
+}
+
+@Injectable()
+export class Charts {
+  constructor(
+    private readonly summaries: SummaryReader,
+    private readonly pins: PinRepository,
+  ) {}
+
+  async series({ agent, environments }: FoundAgent, query: SeriesQuery): Promise<Series> {
+    const { field, value } = query;
+    if ((field === undefined) !== (value === undefined)) throw new Problem(400, 'Give both "field" and "value", or neither.');
+    const now = Date.now();
+    const { to = now, from = to - DAY_MS } = query;
+    const range = timeRange({ from, to });
+    const environment = mainEnvironment(environments);
+    const label = field === undefined ? undefined : { field, value: value! };
+    const step = stepFor(range, now);
+    const cells = await this.summaries.series({ agent, environments: environment ? [environment] : [], label }, range, step);
+    const pin = environment ? await this.pins.find(environment.id) : null;
+    const settings = settingsOf(agent);
+    const whole = cells.reduce((sum, { summary }) => addSummary(sum, { ...emptySummary(), runs: summary.runs, signals: summary.signals }), emptySummary());
+    const { dimensions } = judgeDimensions(pin?.summary ?? null, whole, settings);
+    return {
+      environment: environment?.name ?? null,
+      window: windowOf(range),
+      step_seconds: step / SECOND_MS,
+      times: cells.map(({ bucket }) => isoTime(bucket)),
+      runs: cells.map(({ summary }) => summary.runs),
+      pin: pin && pinView(environment!, pin),
+      signals: SIGNALS.map((signal) => {
+        const baseline = (pin && momentsOf(pin.summary, signal)?.mean) ?? null;
+        return {
+          signal: signal.name,
+          label: signal.label,
+          unit: signal.unit,
+          values: cells.map(({ summary }) => momentsOf(summary, signal)?.mean ?? null),
+          dimension: dimensions.find((dimension) => dimension.signal === signal.name) ?? null,
+          baseline,
+          warn_band: band(signal, baseline, settings.warn_threshold),
+          drift_band: band(signal, baseline, Math.max(settings.warn_threshold, settings.drift_threshold)),
+        };
+      }),
+    };
+  }
+}

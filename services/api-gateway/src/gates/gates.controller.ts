@@ -1,0 +1,41 @@
+import { type FlaggerHook, flaggerHookSchema, type GateQuery, gateQuerySchema, type GateResult, gateResultSchema } from '@agentdrift/contracts';
+import { API_ROOT, Authenticator, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
+import { Body, Controller, Param, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { AgentFinder } from '../agents/agent-finder.js';
+import { VersionGate } from './version-gate.js';
+
+@ApiTags('Gates')
+@Controller(API_ROOT)
+export class GatesController {
+  constructor(
+    private readonly finder: AgentFinder,
+    private readonly gate: VersionGate,
+    private readonly authenticator: Authenticator,
+  ) {}
+
+  @Endpoint('GET', 'agents/:name/gate', {
+    summary: 'Whether a new version may go ahead',
+    description: 'Answers 200 with any verdict, as Argo Rollouts needs. It keeps its error rate however often it is asked.',
+    permission: 'drift:read',
+    response: gateResultSchema,
+  })
+  async judge(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: gateQuerySchema }) query: GateQuery): Promise<GateResult> {
+    return this.gate.judge(await this.finder.find(caller, name, query.environment), query);
+  }
+
+  @Endpoint('POST', 'gates/flagger', {
+    summary: 'The gate as a Flagger webhook',
+    description: 'Answers 200 to go ahead and 412 otherwise. `metadata.api_key` needs the permission `drift:read`.',
+    permission: 'public',
+    response: gateResultSchema,
+  })
+  async flagger(@Body({ schema: flaggerHookSchema }) { metadata }: FlaggerHook): Promise<GateResult> {
+    const caller = (await this.authenticator.byCredential({ authorization: `Bearer ${metadata.api_key}` }))!;
+    if (!may(caller, 'drift:read')) throw new Problem(403, `The role ${caller.role} lacks the permission drift:read.`);
+    const result = await this.judge(caller, metadata.agent, metadata);
+    const { verdict, reason } = result;
+    if (verdict === 'pass' || (verdict === 'inconclusive' && metadata.inconclusive === 'continue')) return result;
+    throw new Problem(412, reason, { verdict });
+  }
+}

@@ -1,0 +1,24 @@
+import { isDeepStrictEqual } from 'node:util';
+import { may, type Principal, type Sitting } from '@agentdrift/runtime';
+import { type Agent, ConfigRepository, CONFIGS_KEPT } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import type { Effect, SettingsSection } from './section.js';
+
+@Injectable()
+export class ConfigSection implements SettingsSection {
+  readonly name = 'config';
+
+  constructor(private readonly configs: ConfigRepository) {}
+
+  async read(caller: Principal, agent: Agent): Promise<unknown> {
+    return may(caller, 'text:read') ? ((await this.configs.history(agent, 1))[0]?.config ?? null) : undefined;
+  }
+
+  /** Going back to an earlier config is how a regression is mended, so it is exempt from the gate. */
+  async save({ actor }: Principal, { tx, agent }: Sitting, config: unknown): Promise<Effect> {
+    const history = await this.configs.history(agent, CONFIGS_KEPT, tx);
+    if (isDeepStrictEqual(history[0]?.config ?? null, config)) return 'none';
+    await this.configs.save(tx, agent, config, actor);
+    return history.some((saved) => isDeepStrictEqual(saved.config, config)) ? 'exempt' : 'change';
+  }
+}

@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type AgentSettings, agentSettingsSchema, ALERT_SETTINGS, type SettingsPatch, settingsOf, type SettingsView, UNJUDGED } from '@agentdrift/contracts';
+import { closeEpisode } from '@agentdrift/engine';
+import { type Principal, type Sitting, WatchKeeper } from '@agentdrift/runtime';
+import type { Agent } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import { AgentFinder, type FoundAgent } from '../agents/agent-finder.js';
+import { ConfigSection } from './config-section.js';
+import { SaveGate } from './save-gate.js';
+import type { SettingsSection } from './section.js';
+
+const PLAIN_SETTINGS = Object.keys(agentSettingsSchema.shape) as (keyof AgentSettings)[];
+
+function patched(stored: Agent['settings'], patch: SettingsPatch): Agent['settings'] {
+  const settings = { ...stored };
+  for (const name of PLAIN_SETTINGS) {
+    if (patch[name] === null) delete settings[name];
+    else if (patch[name] !== undefined) settings[name] = patch[name];
+  }
+  return settings;
+}
+
+const changesBehaviour = (before: AgentSettings, after: AgentSettings): boolean =>
+  PLAIN_SETTINGS.some((name) => !(ALERT_SETTINGS as readonly string[]).includes(name) && !isDeepStrictEqual(before[name], after[name]));
+
+@Injectable()
+export class Settings {
+  private readonly sections: SettingsSection[];
+
+  constructor(
+    private readonly finder: AgentFinder,
+    private readonly gate: SaveGate,
+    private readonly keeper: WatchKeeper,
+    config: ConfigSection,
+  ) {
+    this.sections = [config];
+  }
+
+  async read(caller: Principal, agent: Agent): Promise<SettingsView> {
+    const view: SettingsView & Record<string, unknown> = settingsOf(agent);
+    for (const section of this.sections) view[section.name] = await section.read(caller, agent);
+    return view;
+  }
+
+  async save(caller: Principal, found: FoundAgent, patch: SettingsPatch): Promise<SettingsView> {
+    const saved = await this.finder.change(found, async (sitting) => {
+      const { agent } = sitting;
+      const settings = patched(agent.settings, patch);
+      const [before, after] = [settingsOf(agent), settingsOf({ settings })];
+      let gated = changesBehaviour(before, after);
+      for (const section of this.sections) {
+        const value = (patch as Record<string, unknown>)[section.name];
+        if (value !== undefined && (await section.save(caller, sitting, value)) === 'change') gated = true;
+      }
+      // The gate judges by the thresholds as they were, so a save cannot loosen its own way through.
+      if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression) await this.gate.check(sitting);
+      agent.settings = settings;
+      agent.look_requested ||= after.monitor && changesBehaviour(before, after);
+      if (before.monitor && !after.monitor) await this.stopWatching(sitting);
+      return agent;
+    });
+    return this.read(caller, saved);
+  }
+
+  private async stopWatching(sitting: Sitting): Promise<void> {
+    for (const environment of sitting.environments) {
+      await this.keeper.advance(sitting, environment, (context) => closeEpisode({ ...context, reason: 'monitoring_off' }), UNJUDGED);
+    }
+  }
+}

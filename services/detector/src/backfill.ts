@@ -1,0 +1,59 @@
+import { settingsOf } from '@agentdrift/contracts';
+import { HistoryReplay, type Look, type WatchedEpisode } from '@agentdrift/engine';
+import { EpisodeKeeper, type Sitting, WatchKeeper } from '@agentdrift/runtime';
+import { type AgentEnvironment, ALL_TIME, EpisodeRepository, PinRepository, RunReader } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+
+const PAGE_RUNS = 5000;
+/** Bounds the time for which a rebuild holds the agent's lock. */
+const MOST_RUNS = 500_000;
+
+/** Judges an environment's stored runs again, in order, after history has arrived out of order. */
+@Injectable()
+export class Backfill {
+  constructor(
+    private readonly runs: RunReader,
+    private readonly episodes: EpisodeRepository,
+    private readonly pins: PinRepository,
+    private readonly episodeKeeper: EpisodeKeeper,
+    private readonly keeper: WatchKeeper,
+  ) {}
+
+  /**
+   * Replaces the past episodes. The watch itself is replaced too, unless a person has pinned it, been alerted by it or
+   * accepted its episode, or the runs are too many to read to the end. Says whether it was.
+   */
+  async rebuild(sitting: Sitting, environment: AgentEnvironment): Promise<boolean> {
+    const { tx } = sitting;
+    const known = await this.episodes.firstKnownOnset(tx, environment.id);
+    const { look, reached } = await this.replay(sitting, environment, known?.getTime() ?? ALL_TIME.to);
+    if (reached === ALL_TIME.to && !(await this.pins.find(environment.id, tx))) {
+      await this.episodes.removeAll(tx, environment.id);
+      await this.keeper.advance(sitting, environment, () => look);
+      return true;
+    }
+    // The watch goes on counting its own ordinals upwards, so these take the ones below.
+    const over = look.episodes.filter(({ resolution }) => resolution !== null);
+    const shift = (await this.episodes.removePast(tx, environment.id, reached)) - over.length - 1;
+    for (const episode of over) {
+      const supersedes = episode.supersedes && episode.supersedes + shift;
+      await this.episodeKeeper.keep(sitting, environment, { ...episode, ordinal: episode.ordinal + shift, supersedes });
+    }
+    return false;
+  }
+
+  private async replay({ tx, agent }: Sitting, environment: AgentEnvironment, to: number): Promise<{ look: Look; reached: number }> {
+    const replay = new HistoryReplay(settingsOf(agent));
+    const ended: WatchedEpisode[] = [];
+    let reached = to;
+    let read = 0;
+    for await (const page of this.runs.pages({ environments: [environment], order: 'oldest', limit: PAGE_RUNS, countedOnly: true, to }, tx)) {
+      ended.push(...replay.add(page.map(({ fingerprint }) => fingerprint)));
+      if ((read += page.length) < MOST_RUNS) continue;
+      reached = page.at(-1)!.fingerprint.started_at;
+      break;
+    }
+    const look = replay.finish();
+    return { look: { ...look, episodes: [...ended, ...look.episodes] }, reached };
+  }
+}
