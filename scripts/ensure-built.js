@@ -1,6 +1,6 @@
 // Installs and builds what is missing, so that `npm run demo` and `npm test` work in a fresh clone.
 import { spawnSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 
 function npm(args, stdio) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [process.env.npm_execpath, ...args], {
@@ -12,9 +12,12 @@ function npm(args, stdio) {
   process.exit(status ?? 1);
 }
 
-const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const packagesIn = (lockFile) => (existsSync(lockFile) ? JSON.parse(readFileSync(lockFile, 'utf8')).packages : {});
 
-if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json')) {
+const installed = packagesIn('node_modules/.package-lock.json');
+const isMissing = ([path, { version, optional }]) => path !== '' && !optional && installed[path]?.version !== version;
+
+if (Object.entries(packagesIn('package-lock.json')).some(isMissing)) {
   console.error('Installing dependencies…');
   npm(['ci', '--include=dev', '--ignore-scripts', '--loglevel=error'], 'inherit');
 }

@@ -15,8 +15,12 @@ export const agentSettingsSchema = z.strictObject({
     .nullable()
     .default(null)
     .describe(watchSettingsSchema.shape.segment_by.description!),
-  warn_threshold: threshold.default(0.25).describe("A dimension's relative change from a pinned baseline that is `warn`"),
-  drift_threshold: threshold.default(0.5).describe('The change that is `drift`; applied as no less than `warn_threshold`'),
+  warn_threshold: threshold
+    .default(0.25)
+    .describe("A dimension's relative change from a pinned baseline that is `warn`"),
+  drift_threshold: threshold
+    .default(0.5)
+    .describe('The change that is `drift`; applied as no less than `warn_threshold`'),
   noise_guard: z.boolean().default(true).describe('Holds a change that is within noise at `warn`'),
   block_saves_on_regression: z
     .boolean()
@@ -27,8 +31,21 @@ export const agentSettingsSchema = z.strictObject({
     .max(20)
     .default([])
     .describe("The integrations that this agent's alerts go to, by name; with none, the project's routes decide"),
-  realert_minutes: z.number().positive().max(100_000).nullable().default(null).describe("Null takes the installation's default"),
-  max_alerts: z.number().int().min(0).max(100_000).nullable().default(null).describe("Per episode; 0 is no limit, and null the installation's default"),
+  realert_minutes: z
+    .number()
+    .positive()
+    .max(100_000)
+    .nullable()
+    .default(null)
+    .describe("Null takes the installation's default"),
+  max_alerts: z
+    .number()
+    .int()
+    .min(0)
+    .max(100_000)
+    .nullable()
+    .default(null)
+    .describe("Per episode; 0 is no limit, and null the installation's default"),
 });
 export type AgentSettings = z.infer<typeof agentSettingsSchema>;
 
@@ -39,7 +56,8 @@ export const ALERT_SETTINGS = ['alert_integrations', 'realert_minutes', 'max_ale
 const storedSettingsSchema = z.compile(z.object(agentSettingsSchema.shape));
 
 /** An agent's stored settings, with the defaults filled in. */
-export const settingsOf = (agent: { settings: Record<string, unknown> }): AgentSettings => storedSettingsSchema.parse(agent.settings);
+export const settingsOf = (agent: { settings: Record<string, unknown> }): AgentSettings =>
+  storedSettingsSchema.parse(agent.settings);
 
 /** The name under which a `segment_by` key's values can be compared like a version field's. */
 export const segmentField = (key: string): string => `metadata.${key}`;

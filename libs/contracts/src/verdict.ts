@@ -9,7 +9,9 @@ export const storedEpisodeSchema = z
     agent: z.string(),
     environment: z.string(),
     past: z.boolean().describe('Found in history that was sent later. It alerts nobody'),
-    intended: z.boolean().describe('It coincides with an announced release, and errors, quality and guardrails are no worse'),
+    intended: z
+      .boolean()
+      .describe('It coincides with an announced release, and errors, quality and guardrails are no worse'),
     found_at: z.iso.datetime().describe('When the platform opened it'),
     models: z.array(z.string()).describe('Those that its runs commonly use'),
     tools: z.array(z.string()),
@@ -46,7 +48,10 @@ export const verdictSchema = z
     project: z.string(),
     agent: z.string(),
     environment: z.string(),
-    sequence: z.number().int().describe("Counts the agent's verdicts from 1. Delivery is at least once: skip a number seen before"),
+    sequence: z
+      .number()
+      .int()
+      .describe("Counts the agent's verdicts from 1. Delivery is at least once: skip a number seen before"),
     at: z.iso.datetime(),
     previous_status: z.enum(DRIFT_STATUSES),
     ...judgementSchema.shape,

@@ -42,12 +42,19 @@ export class Backfill {
     return false;
   }
 
-  private async replay({ tx, agent }: Sitting, environment: AgentEnvironment, to: number): Promise<{ look: Look; reached: number }> {
+  private async replay(
+    { tx, agent }: Sitting,
+    environment: AgentEnvironment,
+    to: number,
+  ): Promise<{ look: Look; reached: number }> {
     const replay = new HistoryReplay(settingsOf(agent));
     const ended: WatchedEpisode[] = [];
     let reached = to;
     let read = 0;
-    for await (const page of this.runs.pages({ environments: [environment], order: 'oldest', limit: PAGE_RUNS, countedOnly: true, to }, tx)) {
+    for await (const page of this.runs.pages(
+      { environments: [environment], order: 'oldest', limit: PAGE_RUNS, countedOnly: true, to },
+      tx,
+    )) {
       ended.push(...replay.add(page.map(({ fingerprint }) => fingerprint)));
       if ((read += page.length) < MOST_RUNS) continue;
       reached = page.at(-1)!.fingerprint.started_at;

@@ -18,7 +18,9 @@ export class Evaluation implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.jobs.every('evaluation', this.config.settings.AGENTDRIFT_EVALUATION_SECONDS * SECOND_MS, () => this.evaluate());
+    this.jobs.every('evaluation', this.config.settings.AGENTDRIFT_EVALUATION_SECONDS * SECOND_MS, () =>
+      this.evaluate(),
+    );
   }
 
   private async evaluate(): Promise<void> {
@@ -33,7 +35,8 @@ export class Evaluation implements OnApplicationBootstrap {
   private async markSilent({ id, agentId, lastRunAt }: QuietEnvironment): Promise<void> {
     await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const environment = sitting.environments.find((candidate) => candidate.id === id);
-      if (environment?.last_run_at?.getTime() === lastRunAt) await this.watcher.markSilent(sitting, environment, isoTime(lastRunAt));
+      if (environment?.last_run_at?.getTime() === lastRunAt)
+        await this.watcher.markSilent(sitting, environment, isoTime(lastRunAt));
     });
   }
 }

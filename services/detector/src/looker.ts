@@ -1,6 +1,13 @@
 import { type Fingerprint, HOUR_MS, SECOND_MS, settingsOf } from '@agentdrift/contracts';
 import { type Sitting, WatchKeeper } from '@agentdrift/runtime';
-import { type AgentEnvironment, ArrivalRepository, type Arrivals, fineCells, RUNS_PER_TAKE, SummaryRepository } from '@agentdrift/store';
+import {
+  type AgentEnvironment,
+  ArrivalRepository,
+  type Arrivals,
+  fineCells,
+  RUNS_PER_TAKE,
+  SummaryRepository,
+} from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { Backfill } from './backfill.js';
 import { Pacing } from './pacing.js';
@@ -57,14 +64,19 @@ export class Looker {
   }
 
   /** Says whether the environment needs another look even if nothing more arrives. */
-  private async lookAtEnvironment(sitting: Sitting, environment: AgentEnvironment, arrivals: Arrivals): Promise<boolean> {
+  private async lookAtEnvironment(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    arrivals: Arrivals,
+  ): Promise<boolean> {
     const { tx, agent, now } = sitting;
     const settings = settingsOf(agent);
     await this.summaries.add(tx, environment.id, fineCells(arrivals, settings.segment_by), now);
     const newestBefore = environment.last_run_at?.getTime() ?? -Infinity;
     environment.runs += arrivals.newRuns;
     noteLatestRun(environment, arrivals.new, now);
-    if (!settings.monitor || (arrivals.new.length + arrivals.revised.length === 0 && !agent.look_requested)) return false;
+    if (!settings.monitor || (arrivals.new.length + arrivals.revised.length === 0 && !agent.look_requested))
+      return false;
 
     const history = arrivals.new.filter((run) => isHistory(run, now));
     if (environment.needs_rebuild && history.length === 0) {

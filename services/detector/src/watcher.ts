@@ -8,7 +8,12 @@ import { Injectable } from '@nestjs/common';
 const lostItsData = ({ open, thresholds }: WatchContext): boolean =>
   thresholds?.status === 'unknown' && open !== undefined && open.findings.every(({ rule }) => rule === 'threshold');
 
-const whileSilent = (since: string): Partial<Judgement> => ({ status: UNJUDGED.status, score: 0, findings: [], silent_since: since });
+const whileSilent = (since: string): Partial<Judgement> => ({
+  status: UNJUDGED.status,
+  score: 0,
+  findings: [],
+  silent_since: since,
+});
 
 /** What the detector does to a watch. */
 @Injectable()
@@ -26,7 +31,8 @@ export class Watcher {
       if (arrivals.new.length === 0 && lostItsData(context)) return closeEpisode({ ...context, reason: 'no_data' });
       return look({ ...context, arrivals: arrivals.new });
     });
-    if (open?.intended && (await this.hasSoaked(sitting, open))) await this.baselines.accept(sitting, environment, open, 'an announced release');
+    if (open?.intended && (await this.hasSoaked(sitting, open)))
+      await this.baselines.accept(sitting, environment, open, 'an announced release');
     return seen;
   }
 

@@ -11,7 +11,9 @@ const BLOCKED_EXIT_CODE = 2;
 
 async function readText(path: string): Promise<string> {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(await buffer(path === '-' ? process.stdin : createReadStream(path)));
+    return new TextDecoder('utf-8', { fatal: true }).decode(
+      await buffer(path === '-' ? process.stdin : createReadStream(path)),
+    );
   } catch (error) {
     throw new CliError(`Cannot read ${fileLabel(path)}: ${(error as Error).message}`);
   }

@@ -24,7 +24,13 @@ export interface ReleaseOptions extends ConnectionOptions {
 
 function episodeRow({ onset, environment, severity, resolution, past, explanation }: EpisodeView): Cell[] {
   const state = (resolution?.reason.replace('_', ' ') ?? 'open') + (past ? ', past' : '');
-  return [formatTime(onset.at), environment, { text: severity, style: SEVERITY_STYLES[severity] }, state, explanation.summary];
+  return [
+    formatTime(onset.at),
+    environment,
+    { text: severity, style: SEVERITY_STYLES[severity] },
+    state,
+    explanation.summary,
+  ];
 }
 
 const fetchEpisodes = (api: ApiClient, agent: string, { environment }: EpisodeOptions): Promise<EpisodeList> =>
@@ -42,7 +48,9 @@ export async function acceptEpisode(agent: string, options: EpisodeOptions): Pro
   const open = (await fetchEpisodes(api, agent, options)).episodes.filter(({ resolution }) => resolution === null);
   if (open.length === 0) throw new CliError(`${agent} has no open episode.`);
   if (open.length > 1) {
-    throw new CliError(printable(`Choose one with --environment: ${open.map(({ environment }) => environment).join(', ')}`));
+    throw new CliError(
+      printable(`Choose one with --environment: ${open.map(({ environment }) => environment).join(', ')}`),
+    );
   }
   const accepted = await api.request<StoredEpisode>('POST', `/episodes/${open[0]!.id}/accept`);
   print(accepted, options, ({ explanation }) => printable(`Accepted as the new normal: ${explanation.summary}`));
@@ -50,23 +58,40 @@ export async function acceptEpisode(agent: string, options: EpisodeOptions): Pro
 
 export async function announceRelease(agent: string, options: ReleaseOptions): Promise<void> {
   const { field, value, soakMinutes } = options;
-  if (soakMinutes !== undefined && !/^\d+(\.\d+)?$/.test(soakMinutes)) throw new CliError('--soak-minutes takes a number.');
+  if (soakMinutes !== undefined && !/^\d+(\.\d+)?$/.test(soakMinutes))
+    throw new CliError('--soak-minutes takes a number.');
   const body = { field, value, soak_minutes: soakMinutes && Number(soakMinutes) };
   const release = await new ApiClient(options).request<ReleaseView>('POST', `${agentPath(agent)}/releases`, body);
-  print(release, options, ({ soak_minutes }) =>
-    `Announced ${field} ${value}. Its episode will page nobody, and is accepted after ${soak_minutes} minutes unless errors, quality or guardrails get worse.`,
+  print(
+    release,
+    options,
+    ({ soak_minutes }) =>
+      `Announced ${field} ${value}. Its episode will page nobody, and is accepted after ${soak_minutes} minutes unless errors, quality or guardrails get worse.`,
   );
 }
 
 export async function pinBaseline(agent: string, options: PinOptions): Promise<void> {
   const { from, to, environment } = options;
-  const pinned = await new ApiClient(options).request<PinList>('POST', `${agentPath(agent)}/baseline`, { from, to, environment });
+  const pinned = await new ApiClient(options).request<PinList>('POST', `${agentPath(agent)}/baseline`, {
+    from,
+    to,
+    environment,
+  });
   print(pinned, options, ({ pins }) =>
-    pins.map((pin) => printable(`Pinned ${pin.runs} runs in ${pin.environment}, from ${formatTime(pin.from)} to ${formatTime(pin.to)}.`)).join('\n'),
+    pins
+      .map((pin) =>
+        printable(
+          `Pinned ${pin.runs} runs in ${pin.environment}, from ${formatTime(pin.from)} to ${formatTime(pin.to)}.`,
+        ),
+      )
+      .join('\n'),
   );
 }
 
 export async function unpinBaseline(agent: string, options: EpisodeOptions): Promise<void> {
-  await new ApiClient(options).request('DELETE', withQuery(`${agentPath(agent)}/baseline`, { environment: options.environment }));
+  await new ApiClient(options).request(
+    'DELETE',
+    withQuery(`${agentPath(agent)}/baseline`, { environment: options.environment }),
+  );
   console.log('The baseline is automatic.');
 }

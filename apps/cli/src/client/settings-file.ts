@@ -15,7 +15,9 @@ export interface SettingsFile {
 }
 
 const fileSchema = z.strictObject({
-  agents: z.record(z.string(), settingsPatchSchema.nullable(), { error: 'expected each agent\'s name, with its settings under it' }),
+  agents: z.record(z.string(), settingsPatchSchema.nullable(), {
+    error: "expected each agent's name, with its settings under it",
+  }),
 });
 
 /** Where the last key of the path is written, or the nearest one above it that exists. */
@@ -23,7 +25,9 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0] ?? 0;
   for (const key of path) {
-    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key) : undefined;
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined;
     node = isSeq(node) ? node.items[Number(key)] : pair?.value;
     const written = pair?.key ?? node;
     if (isNode(written)) offset = written.range![0];
@@ -32,8 +36,12 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number {
 }
 
 function describe(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
-  if (issue.code !== 'unrecognized_keys') return [{ path: issue.path, message: issue.message.replace('Invalid input: ', '') }];
-  return issue.keys.map((key) => ({ path: [...issue.path, key], message: issue.path.length > 0 ? 'is not a setting' : 'belongs under "agents"' }));
+  if (issue.code !== 'unrecognized_keys')
+    return [{ path: issue.path, message: issue.message.replace('Invalid input: ', '') }];
+  return issue.keys.map((key) => ({
+    path: [...issue.path, key],
+    message: issue.path.length > 0 ? 'is not a setting' : 'belongs under "agents"',
+  }));
 }
 
 /** Reads `agents: {NAME: {SETTING: VALUE}}` from each YAML document of the text. */
@@ -42,7 +50,9 @@ export function parseSettingsFile(text: string): SettingsFile {
   const file: SettingsFile = { agents: [], problems: [] };
   for (const document of parseAllDocuments(text, { lineCounter, merge: true, stringKeys: true, prettyErrors: false })) {
     const lineOf = (path: readonly PropertyKey[]): number => lineCounter.linePos(offsetOf(document, path)).line;
-    file.problems.push(...document.errors.map(({ pos, message }) => ({ line: lineCounter.linePos(pos[0]).line, message })));
+    file.problems.push(
+      ...document.errors.map(({ pos, message }) => ({ line: lineCounter.linePos(pos[0]).line, message })),
+    );
     if (document.errors.length > 0) continue;
     let content: z.input<typeof fileSchema> | null;
     try {
@@ -53,9 +63,15 @@ export function parseSettingsFile(text: string): SettingsFile {
     }
     if (content === null) continue;
     const issues = fileSchema.safeParse(content).error?.issues.flatMap(describe) ?? [];
-    file.problems.push(...issues.map(({ path, message }) => ({ line: lineOf(path), message: `${path.join('.') || 'the file'}: ${message}` })));
+    file.problems.push(
+      ...issues.map(({ path, message }) => ({
+        line: lineOf(path),
+        message: `${path.join('.') || 'the file'}: ${message}`,
+      })),
+    );
     if (issues.length > 0) continue;
-    for (const [name, settings] of Object.entries(content.agents)) file.agents.push({ name, settings: settings ?? {}, line: lineOf(['agents', name]) });
+    for (const [name, settings] of Object.entries(content.agents))
+      file.agents.push({ name, settings: settings ?? {}, line: lineOf(['agents', name]) });
   }
   file.problems.sort((a, b) => a.line - b.line);
   return file;

@@ -36,5 +36,7 @@ export function declareEpisodeCommands(program: Command): void {
   withConnection(program.command('apply <file>'))
     .description("save agents' settings from a YAML file, or - for standard input")
     .option('--check', 'only check the file; this needs no server')
-    .action(async (file: string, options: EpisodeOptions) => (await import('../client/apply.js')).applySettings(file, options));
+    .action(async (file: string, options: EpisodeOptions) =>
+      (await import('../client/apply.js')).applySettings(file, options),
+    );
 }

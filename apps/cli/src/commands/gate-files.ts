@@ -1,16 +1,5 @@
-import {
-  DEFAULT_ENVIRONMENT,
-  type Fingerprint,
-  type Gate,
-} from '@agentdrift/contracts';
-import {
-  gateMarkdown,
-  judgeGate,
-  sharedPeriod,
-  summarise,
-  type Summary,
-  type Timed,
-} from '@agentdrift/engine';
+import { DEFAULT_ENVIRONMENT, type Fingerprint, type Gate } from '@agentdrift/contracts';
+import { gateMarkdown, judgeGate, sharedPeriod, summarise, type Summary, type Timed } from '@agentdrift/engine';
 import { decodeTrace, fingerprintTrace, parseSince, SINCE_FORMS, TraceError } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { printable } from '../render/terminal.js';
@@ -85,5 +74,12 @@ export async function gateFiles(
     summarise(period ? runs.filter(({ started_at }) => started_at >= period.from && started_at <= period.to) : runs);
   const gate = judgeGate(judged(a), judged(b));
   const narrowed = gate.baseline_runs + gate.current_runs < a.length + b.length;
-  return { gate, markdown: gateMarkdown(gate, { baseline: fileLabel(baseline), candidate: fileLabel(candidate) }, narrowed ? period : null) };
+  return {
+    gate,
+    markdown: gateMarkdown(
+      gate,
+      { baseline: fileLabel(baseline), candidate: fileLabel(candidate) },
+      narrowed ? period : null,
+    ),
+  };
 }

@@ -9,7 +9,11 @@ const EXIT_CODES = { pass: 0, fail: 2, inconclusive: 3 };
 
 type Options = GateFileOptions & ServerGateOptions;
 
-async function judge(first: string, second: string | undefined, options: Options): Promise<{ gate: Gate; markdown: string }> {
+async function judge(
+  first: string,
+  second: string | undefined,
+  options: Options,
+): Promise<{ gate: Gate; markdown: string }> {
   if (second === undefined) return (await import('../client/gate.js')).gateOnServer(first, options);
   return (await import('./gate-files.js')).gateFiles(first, second, options, Date.now());
 }

@@ -43,7 +43,9 @@ export const driftReportSchema = reportSchema
   .extend({
     agent: z.string(),
     ...judgementSchema.pick({ collected: true, silent_since: true }).shape,
-    episode: episodeViewSchema.nullable().describe('The open one. The report is then its baseline against the runs since its onset'),
+    episode: episodeViewSchema
+      .nullable()
+      .describe('The open one. The report is then its baseline against the runs since its onset'),
     pin: pinSchema.nullable(),
     dimensions: z.array(dimensionVerdictSchema).describe('The trailing hour against the pin'),
     environment: z.string().nullable().describe('The one asked for, or else the worst'),

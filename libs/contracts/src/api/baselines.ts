@@ -53,7 +53,9 @@ export const seriesSchema = z
         label: z.string(),
         unit: z.enum(UNITS),
         values: z.array(z.number().nullable()).describe('The mean in each step; null where nothing recorded it'),
-        dimension: dimensionVerdictSchema.nullable().describe('For the nine dimensions: the whole range against the pin'),
+        dimension: dimensionVerdictSchema
+          .nullable()
+          .describe('For the nine dimensions: the whole range against the pin'),
         baseline: z.number().nullable().describe("The pin's mean"),
         warn_band: band.describe('Outside this a dimension is `warn`'),
         drift_band: band,

@@ -5,7 +5,11 @@ import { storedEpisodeSchema, verdictSchema } from '../verdict.js';
 import { countParameter, nameSchema, rangeQuerySchema } from './parameters.js';
 
 export const episodeViewSchema = storedEpisodeSchema
-  .extend({ coinciding: z.array(coincidenceSchema).describe('Other agents that drifted at the same time, on a shared model or tool') })
+  .extend({
+    coinciding: z
+      .array(coincidenceSchema)
+      .describe('Other agents that drifted at the same time, on a shared model or tool'),
+  })
   .meta({ id: 'EpisodeView' });
 export type EpisodeView = z.infer<typeof episodeViewSchema>;
 
@@ -29,12 +33,23 @@ export type VerdictList = z.infer<typeof verdictListSchema>;
 export const newReleaseSchema = z.strictObject({
   field: nameSchema.min(1).max(256),
   value: z.union([nameSchema.min(1).max(256), z.number()]).transform(String),
-  soak_minutes: z.number().min(0).max(10_080).default(60).describe('How long its episode stays open before it is accepted'),
+  soak_minutes: z
+    .number()
+    .min(0)
+    .max(10_080)
+    .default(60)
+    .describe('How long its episode stays open before it is accepted'),
 });
 export type NewRelease = z.infer<typeof newReleaseSchema>;
 
 export const releaseSchema = z
-  .object({ field: z.string(), value: z.string(), soak_minutes: z.number(), announced_at: z.iso.datetime(), expires_at: z.iso.datetime() })
+  .object({
+    field: z.string(),
+    value: z.string(),
+    soak_minutes: z.number(),
+    announced_at: z.iso.datetime(),
+    expires_at: z.iso.datetime(),
+  })
   .meta({ id: 'Release' });
 export type ReleaseView = z.infer<typeof releaseSchema>;
 export const releaseListSchema = z.object({ releases: z.array(releaseSchema) });

@@ -31,7 +31,11 @@ function checkRow({ label, unit, baseline, current, change, worst_case, toleranc
 const moment = (time: number): string => formatTime(isoTime(time));
 
 /** For a pull request or a job summary. `names` says what the two sides are, such as files or version values. */
-export function gateMarkdown(gate: Gate, names: { baseline: string; candidate: string }, period: Period | null = null): string {
+export function gateMarkdown(
+  gate: Gate,
+  names: { baseline: string; candidate: string },
+  period: Period | null = null,
+): string {
   const side = (name: string, runs: number): string =>
     `${literal(name)} (${formatNumber(runs)} ${runs === 1 ? 'run' : 'runs'})`;
   const table = [
@@ -48,7 +52,9 @@ export function gateMarkdown(gate: Gate, names: { baseline: string; candidate: s
     `Candidate ${side(names.candidate, gate.current_runs)} against baseline ${side(names.baseline, gate.baseline_runs)}.`,
     ...(gate.checks.length > 0 ? [table.join('\n')] : []),
     ...(others.length > 0 ? ['These also changed, and do not decide the verdict:', others.join('\n')] : []),
-    ...(period ? [`Only the runs from ${moment(period.from)} to ${moment(period.to)} count, when the two ran side by side.`] : []),
+    ...(period
+      ? [`Only the runs from ${moment(period.from)} to ${moment(period.to)} count, when the two ran side by side.`]
+      : []),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

@@ -7,6 +7,7 @@ export function intendedRelease<Release extends { field: string; value: string }
   { changes, findings }: Pick<Episode, 'changes' | 'findings'>,
   releases: readonly Release[],
 ): Release | undefined {
-  if (findings.some(({ category, direction }) => direction === 'worse' && NEVER_INTENDED.includes(category))) return undefined;
+  if (findings.some(({ category, direction }) => direction === 'worse' && NEVER_INTENDED.includes(category)))
+    return undefined;
   return releases.find(({ field, value }) => changes.some((change) => change.field === field && change.to === value));
 }

@@ -38,7 +38,9 @@ export function isSilent({ lastRunAt, hours, steady }: Habit, now: number): bool
   const weeksBack = [7 * DAY_MS, 14 * DAY_MS].filter((back) => lastRunAt - back >= first);
   if (weeksBack.length > 0) {
     const byHour = new Map(hours.map(({ at, runs }) => [at, runs]));
-    return weeksBack.every((back) => runsBetween(byHour, lastRunAt - back, Math.min(now - back, lastRunAt)) >= LEAST_MISSED_RUNS);
+    return weeksBack.every(
+      (back) => runsBetween(byHour, lastRunAt - back, Math.min(now - back, lastRunAt)) >= LEAST_MISSED_RUNS,
+    );
   }
   const longestPause = Math.max(...hours.slice(1).map(({ at }, i) => at - hours[i]!.at - HOUR_MS));
   const runsPerMs = hours.reduce((total, { runs }) => total + runs, 0) / (lastRunAt - first);

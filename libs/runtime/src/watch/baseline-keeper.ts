@@ -1,6 +1,23 @@
 import { type Fingerprint, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
-import { acceptEpisode, comesFromReplays, look, MOST_PINNED_RUNS, pinBaseline, SIGNALS, summarise, type Summary, unpinBaseline } from '@agentdrift/engine';
-import { type AgentEnvironment, type Pin, PinRepository, RunReader, SummaryReader, type TimeRange } from '@agentdrift/store';
+import {
+  acceptEpisode,
+  comesFromReplays,
+  look,
+  MOST_PINNED_RUNS,
+  pinBaseline,
+  SIGNALS,
+  summarise,
+  type Summary,
+  unpinBaseline,
+} from '@agentdrift/engine';
+import {
+  type AgentEnvironment,
+  type Pin,
+  PinRepository,
+  RunReader,
+  SummaryReader,
+  type TimeRange,
+} from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { trailingHour } from './dimension-reader.js';
 import type { Sitting } from './sitting.js';
@@ -21,7 +38,12 @@ export class BaselineKeeper {
   ) {}
 
   /** Gives undefined, and changes nothing, when the range has no runs. */
-  async pin(sitting: Sitting, environment: AgentEnvironment, range: TimeRange, actor: string): Promise<Pin | undefined> {
+  async pin(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    range: TimeRange,
+    actor: string,
+  ): Promise<Pin | undefined> {
     const pin = await this.replacePin(sitting, environment, range, actor);
     if (pin) await this.keeper.advance(sitting, environment, (context) => look({ ...context, arrivals: [] }));
     return pin;
@@ -29,19 +51,39 @@ export class BaselineKeeper {
 
   async unpin(sitting: Sitting, environment: AgentEnvironment): Promise<void> {
     if (!(await this.pins.remove(sitting.tx, environment.id))) return;
-    await this.keeper.advance(sitting, environment, unpinBaseline, settingsOf(sitting.agent).monitor ? {} : environment.judgement!);
+    await this.keeper.advance(
+      sitting,
+      environment,
+      unpinBaseline,
+      settingsOf(sitting.agent).monitor ? {} : environment.judgement!,
+    );
   }
 
   /** Makes the behaviour since the open episode's onset the normal one. A pin moves to those runs. */
-  async accept(sitting: Sitting, environment: AgentEnvironment, open: StoredEpisode, actor: string): Promise<StoredEpisode> {
+  async accept(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    open: StoredEpisode,
+    actor: string,
+  ): Promise<StoredEpisode> {
     const { ended } = await this.keeper.advance(sitting, environment, acceptEpisode);
     if (await this.pins.find(environment.id, sitting.tx)) {
-      await this.replacePin(sitting, environment, { from: Date.parse(open.onset.at), to: trailingHour(sitting.now).to }, actor);
+      await this.replacePin(
+        sitting,
+        environment,
+        { from: Date.parse(open.onset.at), to: trailingHour(sitting.now).to },
+        actor,
+      );
     }
     return ended.find(({ id }) => id === open.id)!;
   }
 
-  private async replacePin(sitting: Sitting, environment: AgentEnvironment, range: TimeRange, actor: string): Promise<Pin | undefined> {
+  private async replacePin(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    range: TimeRange,
+    actor: string,
+  ): Promise<Pin | undefined> {
     const { summary, sample } = await this.read(sitting, environment, range);
     if (sample.length === 0) return undefined;
     const times = { range_from: new Date(range.from), range_to: new Date(range.to), pinned_at: new Date(sitting.now) };
@@ -51,7 +93,11 @@ export class BaselineKeeper {
     return pin;
   }
 
-  private async read(sitting: Sitting, environment: AgentEnvironment, range: TimeRange): Promise<{ summary: Summary; sample: Fingerprint[] }> {
+  private async read(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    range: TimeRange,
+  ): Promise<{ summary: Summary; sample: Fingerprint[] }> {
     const { tx, agent } = sitting;
     const environments = [environment];
     const bucketed = await this.summaries.total({ agent, environments }, range, tx);

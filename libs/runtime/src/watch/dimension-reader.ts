@@ -1,6 +1,16 @@
 import { HOUR_MS, isoTime, MINUTE_MS, settingsOf } from '@agentdrift/contracts';
 import { addSummary, type DimensionsJudgement, judgeDimensions, summarise } from '@agentdrift/engine';
-import { type Agent, ceilTo, FINE_MS, RunReader, type EnvironmentRef, type Pin, SummaryReader, type TimeRange, type Transaction } from '@agentdrift/store';
+import {
+  type Agent,
+  ceilTo,
+  FINE_MS,
+  RunReader,
+  type EnvironmentRef,
+  type Pin,
+  SummaryReader,
+  type TimeRange,
+  type Transaction,
+} from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 
 const MOST_EDGE_RUNS = 1000;
@@ -8,20 +18,38 @@ const MOST_EDGE_RUNS = 1000;
 /** It reaches a little ahead, for senders whose clocks do. */
 export const trailingHour = (now: number): TimeRange => ({ from: now - HOUR_MS, to: now + MINUTE_MS });
 
-export const windowOf = ({ from, to }: TimeRange): { from: string; to: string } => ({ from: isoTime(from), to: isoTime(to) });
+export const windowOf = ({ from, to }: TimeRange): { from: string; to: string } => ({
+  from: isoTime(from),
+  to: isoTime(to),
+});
 
 @Injectable()
 export class DimensionReader {
-  constructor(private readonly summaries: SummaryReader, private readonly runs: RunReader) {}
+  constructor(
+    private readonly summaries: SummaryReader,
+    private readonly runs: RunReader,
+  ) {}
 
   /** The nine dimensions of a range against the pin, by the agent's thresholds. */
-  async judge(agent: Agent, environment: EnvironmentRef | undefined, pin: Pin | null, range: TimeRange, tx?: Transaction): Promise<DimensionsJudgement> {
+  async judge(
+    agent: Agent,
+    environment: EnvironmentRef | undefined,
+    pin: Pin | null,
+    range: TimeRange,
+    tx?: Transaction,
+  ): Promise<DimensionsJudgement> {
     const current = await this.summaries.total({ agent, environments: environment ? [environment] : [] }, range, tx);
     return judgeDimensions(pin?.summary ?? null, current, settingsOf(agent));
   }
 
   /** The same for the trailing hour, less any runs from before the pinned range: they are what the pin has replaced. */
-  async judgeLastHour(agent: Agent, environment: EnvironmentRef | undefined, pin: Pin | null, now: number, tx?: Transaction): Promise<DimensionsJudgement> {
+  async judgeLastHour(
+    agent: Agent,
+    environment: EnvironmentRef | undefined,
+    pin: Pin | null,
+    now: number,
+    tx?: Transaction,
+  ): Promise<DimensionsJudgement> {
     const hour = trailingHour(now);
     const from = pin?.range_from.getTime() ?? -Infinity;
     if (!pin || !environment || from <= hour.from) return this.judge(agent, environment, pin, hour, tx);

@@ -38,8 +38,16 @@ export class EpisodeKeeper {
     return stored;
   }
 
-  private async withStanding({ tx, agent }: Sitting, { live }: AgentEnvironment, episode: StoredEpisode): Promise<StoredEpisode> {
+  private async withStanding(
+    { tx, agent }: Sitting,
+    { live }: AgentEnvironment,
+    episode: StoredEpisode,
+  ): Promise<StoredEpisode> {
     const past = episode.past && !(live && episode.resolution === null);
-    return { ...episode, past, intended: intendedRelease(episode, await this.releases.current(agent.id, tx)) !== undefined };
+    return {
+      ...episode,
+      past,
+      intended: intendedRelease(episode, await this.releases.current(agent.id, tx)) !== undefined,
+    };
   }
 }

@@ -58,14 +58,22 @@ export class WatchKeeper {
   ) {}
 
   /** Gives undefined if the agent is gone or, with `skip`, if another sitting is under way. */
-  async sit<T>(agentId: number, whenTaken: 'wait' | 'skip', work: (sitting: Sitting) => Promise<T>): Promise<T | undefined> {
+  async sit<T>(
+    agentId: number,
+    whenTaken: 'wait' | 'skip',
+    work: (sitting: Sitting) => Promise<T>,
+  ): Promise<T | undefined> {
     let announced = false;
     const result = await this.agents.withLock(agentId, whenTaken, async (tx, agent) => {
       const sitting = { tx, agent, environments: await this.agents.environments(agent, tx), now: Date.now() };
-      const before = { sequence: agent.verdict_sequence, environments: sitting.environments.map((item) => JSON.stringify(item)) };
+      const before = {
+        sequence: agent.verdict_sequence,
+        environments: sitting.environments.map((item) => JSON.stringify(item)),
+      };
       const outcome = await work(sitting);
       for (const [index, environment] of sitting.environments.entries()) {
-        if (JSON.stringify(environment) !== before.environments[index]) await this.agents.saveEnvironment(tx, environment);
+        if (JSON.stringify(environment) !== before.environments[index])
+          await this.agents.saveEnvironment(tx, environment);
       }
       await this.agents.save(tx, this.rolledUp(sitting));
       announced = agent.verdict_sequence > before.sequence;
@@ -88,7 +96,8 @@ export class WatchKeeper {
     const { tx, agent, now } = sitting;
     const pin = await this.pins.find(environment.id, tx);
     const thresholds = pin ? await this.dimensions.judgeLastHour(agent, environment, pin, now, tx) : undefined;
-    const wasOpen = environment.judgement?.status === 'drift' ? await this.episodes.open(environment.id, tx) : undefined;
+    const wasOpen =
+      environment.judgement?.status === 'drift' ? await this.episodes.open(environment.id, tx) : undefined;
     const state = await this.watches.load(tx, environment.id);
     const look = await operate({ state, settings: settingsOf(agent), now, open: wasOpen, thresholds });
     await this.watches.save(tx, environment.id, look.state);
@@ -122,13 +131,12 @@ export class WatchKeeper {
   private rolledUp({ agent, environments }: Sitting): Sitting['agent'] {
     const [worst = UNJUDGED] = environments.flatMap(({ judgement }) => judgement ?? []).sort(worstStatusFirst);
     const lastRuns = environments.flatMap(({ last_run_at }) => last_run_at?.getTime() ?? []);
-    return {
-      ...agent,
+    return Object.assign(agent, {
       runs: environments.reduce((sum, { runs }) => sum + runs, 0),
       last_run_at: lastRuns.length > 0 ? new Date(Math.max(...lastRuns)) : null,
       status: worst.status,
       score: worst.score,
       judgement: { ...worst, findings: worst.findings.slice(0, FINDINGS_IN_LIST) },
-    };
+    });
   }
 }

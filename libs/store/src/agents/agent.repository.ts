@@ -67,12 +67,36 @@ export class AgentRepository {
   }
 
   async save(tx: Transaction, agent: Agent): Promise<void> {
-    const { id, settings, runs, last_run_at, status, score, judgement, verdict_sequence, look_requested, next_look_at } = agent;
-    const change = { settings, runs, last_run_at, status, score, judgement, verdict_sequence, look_requested, next_look_at };
+    const {
+      id,
+      settings,
+      runs,
+      last_run_at,
+      status,
+      score,
+      judgement,
+      verdict_sequence,
+      look_requested,
+      next_look_at,
+    } = agent;
+    const change = {
+      settings,
+      runs,
+      last_run_at,
+      status,
+      score,
+      judgement,
+      verdict_sequence,
+      look_requested,
+      next_look_at,
+    };
     await tx.update(Agent, id, change as object);
   }
 
-  async saveEnvironment(tx: Transaction, { id, runs, last_run_at, judgement, live, needs_rebuild }: Environment): Promise<void> {
+  async saveEnvironment(
+    tx: Transaction,
+    { id, runs, last_run_at, judgement, live, needs_rebuild }: Environment,
+  ): Promise<void> {
     await tx.update(Environment, id, { runs, last_run_at, judgement, live, needs_rebuild });
   }
 

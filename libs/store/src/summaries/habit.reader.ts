@@ -20,7 +20,7 @@ export class HabitReader {
 
   /** The live, monitored environments that have been quiet for a while and are not known to be silent, with their habits. */
   async *quiet(now: number): AsyncGenerator<QuietEnvironment> {
-    for (let after = 0; ; ) {
+    for (let after = 0; ;) {
       const page = await this.database.query<QuietEnvironment[]>(
         `SELECT id, agent_id AS "agentId", last_ms AS "lastRunAt",
            (SELECT coalesce(json_agg(json_build_object('at', bucket_ms, 'runs', runs) ORDER BY bucket_ms), '[]')

@@ -25,13 +25,23 @@ export class EpisodeRepository {
     return episodesOf(await tx.query(sql, [environmentId, ordinal]))[0];
   }
 
-  async find(projectId: number, id: string): Promise<{ episode: StoredEpisode; summaries: EpisodeSummaries } | undefined> {
+  async find(
+    projectId: number,
+    id: string,
+  ): Promise<{ episode: StoredEpisode; summaries: EpisodeSummaries } | undefined> {
     const sql = 'SELECT episode, summaries FROM episodes WHERE project_id = $1 AND id = $2';
-    return (await this.database.query<{ episode: StoredEpisode; summaries: EpisodeSummaries }[]>(sql, [projectId, id]))[0];
+    return (
+      await this.database.query<{ episode: StoredEpisode; summaries: EpisodeSummaries }[]>(sql, [projectId, id])
+    )[0];
   }
 
   /** Those that were open at some time in the range, latest onset first. With no environments given, the whole project's. */
-  async list(projectId: number, environmentIds: number[] | null, range: TimeRange, page: { limit: number; offset: number }): Promise<StoredEpisode[]> {
+  async list(
+    projectId: number,
+    environmentIds: number[] | null,
+    range: TimeRange,
+    page: { limit: number; offset: number },
+  ): Promise<StoredEpisode[]> {
     return episodesOf(
       await this.database.query(
         `SELECT episode FROM episodes WHERE project_id = $1 AND ($2::integer[] IS NULL OR environment_id = ANY($2))
@@ -56,14 +66,31 @@ export class EpisodeRepository {
   }
 
   /** With no summaries, the stored ones stay. */
-  async save(tx: Transaction, projectId: number, environmentId: number, episode: StoredEpisode, summaries?: EpisodeSummaries): Promise<void> {
+  async save(
+    tx: Transaction,
+    projectId: number,
+    environmentId: number,
+    episode: StoredEpisode,
+    summaries?: EpisodeSummaries,
+  ): Promise<void> {
     const { id, ordinal, past, onset, resolution, found_at } = episode;
     await tx.query(
       `INSERT INTO episodes (id, project_id, environment_id, ordinal, past, onset_at, resolved_at, found_at, episode, summaries)
        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10::json, 'null'))
        ON CONFLICT (id) DO UPDATE SET (past, onset_at, resolved_at, episode, summaries) =
          (excluded.past, excluded.onset_at, excluded.resolved_at, excluded.episode, coalesce($10::json, episodes.summaries))`,
-      [id, projectId, environmentId, ordinal, past, onset.at, resolution?.at, found_at, JSON.stringify(episode), summaries && JSON.stringify(summaries)],
+      [
+        id,
+        projectId,
+        environmentId,
+        ordinal,
+        past,
+        onset.at,
+        resolution?.at,
+        found_at,
+        JSON.stringify(episode),
+        summaries && JSON.stringify(summaries),
+      ],
     );
   }
 
@@ -83,7 +110,10 @@ export class EpisodeRepository {
 
   /** Removes the past episodes that ended before the time, and gives the lowest ordinal that is left. */
   async removePast(tx: Transaction, environmentId: number, before: number): Promise<number> {
-    await tx.query('DELETE FROM episodes WHERE environment_id = $1 AND past AND resolved_at < $2', [environmentId, new Date(before)]);
+    await tx.query('DELETE FROM episodes WHERE environment_id = $1 AND past AND resolved_at < $2', [
+      environmentId,
+      new Date(before),
+    ]);
     const sql = 'SELECT least(min(ordinal), 1) AS ordinal FROM episodes WHERE environment_id = $1';
     return (await tx.query<[{ ordinal: number }]>(sql, [environmentId]))[0].ordinal;
   }

@@ -9,7 +9,10 @@ export class ReleaseRepository {
 
   /** Those that have not expired, newest first. */
   current(agentId: number, tx: Transaction = this.database.manager): Promise<Release[]> {
-    return tx.find(Release, { where: { agent_id: agentId, expires_at: MoreThan(new Date()) }, order: { announced_at: 'DESC' } });
+    return tx.find(Release, {
+      where: { agent_id: agentId, expires_at: MoreThan(new Date()) },
+      order: { announced_at: 'DESC' },
+    });
   }
 
   async save(tx: Transaction, release: Release): Promise<void> {

@@ -13,7 +13,11 @@ export interface FoundAgent {
 /** Turns the names in a request into the caller's own agent, or a 404. */
 @Injectable()
 export class AgentFinder {
-  constructor(private readonly agents: AgentRepository, private readonly directory: AgentDirectory, private readonly keeper: WatchKeeper) {}
+  constructor(
+    private readonly agents: AgentRepository,
+    private readonly directory: AgentDirectory,
+    private readonly keeper: WatchKeeper,
+  ) {}
 
   async find({ project }: Principal, name: string, environment?: string): Promise<FoundAgent> {
     const agent = await this.agents.find(project.id, storableName(name));
@@ -26,7 +30,8 @@ export class AgentFinder {
   async findOrCreate(caller: Principal, name: string): Promise<FoundAgent> {
     const checked = decodeTrace({ run_id: '-', agent: name });
     if (checked instanceof TraceError) throw new Problem(400, checked.message);
-    if ((await this.directory.admit(caller.project.id, [checked.agent])).size === 0) throw new Problem(409, `agent: ${TOO_MANY_AGENTS}`);
+    if ((await this.directory.admit(caller.project.id, [checked.agent])).size === 0)
+      throw new Problem(409, `agent: ${TOO_MANY_AGENTS}`);
     return this.find(caller, name);
   }
 
@@ -48,7 +53,9 @@ export function named(environments: readonly AgentEnvironment[], name: string): 
 
 /** Of equally bad environments, the busiest. */
 export const worstEnvironment = (environments: readonly AgentEnvironment[]): AgentEnvironment | undefined =>
-  environments.toSorted((a, b) => worstStatusFirst(a.judgement ?? UNJUDGED, b.judgement ?? UNJUDGED) || b.runs - a.runs)[0];
+  environments.toSorted(
+    (a, b) => worstStatusFirst(a.judgement ?? UNJUDGED, b.judgement ?? UNJUDGED) || b.runs - a.runs,
+  )[0];
 
 /** Production, or else the busiest. */
 export const mainEnvironment = (environments: readonly AgentEnvironment[]): AgentEnvironment | undefined =>

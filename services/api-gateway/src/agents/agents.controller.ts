@@ -31,7 +31,18 @@ function agentSummary(agent: ListedAgent): AgentSummary {
   const { name, runs, pending_runs, last_run_at } = agent;
   const { status, score, findings, collected, silent_since } = agent.judgement ?? UNJUDGED;
   const { monitor } = settingsOf(agent);
-  return { name, status, score, runs, findings, pending_runs, last_run_at: last_run_at?.toISOString() ?? null, monitor, collected, silent_since };
+  return {
+    name,
+    status,
+    score,
+    runs,
+    findings,
+    pending_runs,
+    last_run_at: last_run_at?.toISOString() ?? null,
+    monitor,
+    collected,
+    silent_since,
+  };
 }
 
 @ApiTags('Agents')
@@ -59,7 +70,8 @@ export class AgentsController {
 
   @Endpoint('GET', ':name/drift', {
     summary: "An agent's drift report",
-    description: 'The open episode, or else the latest window. With `window` or `baseline`, one comparison of those windows.',
+    description:
+      'The open episode, or else the latest window. With `window` or `baseline`, one comparison of those windows.',
     permission: 'drift:read',
     response: driftReportSchema,
   })

@@ -1,4 +1,12 @@
-import { type CompareQuery, type DriftQuery, type DriftReport, type Judgement, type Report, settingsOf, UNJUDGED } from '@agentdrift/contracts';
+import {
+  type CompareQuery,
+  type DriftQuery,
+  type DriftReport,
+  type Judgement,
+  type Report,
+  settingsOf,
+  UNJUDGED,
+} from '@agentdrift/contracts';
 import { formatTime, reportVersions, reportWindows, scoreFindings } from '@agentdrift/engine';
 import { DimensionReader, Problem } from '@agentdrift/runtime';
 import { EpisodeRepository, PinRepository, RunReader, SummaryReader } from '@agentdrift/store';
@@ -29,7 +37,8 @@ export class Reports {
   ) {}
 
   async drift({ agent, environments }: FoundAgent, query: DriftQuery): Promise<DriftReport> {
-    const environment = query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
+    const environment =
+      query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
     const judgement = environment?.judgement ?? UNJUDGED;
     const settings = settingsOf(agent);
     const watched = query.window === undefined && query.baseline === undefined;
@@ -43,7 +52,8 @@ export class Reports {
       const runs = await this.runs.latest({ environments: judged, limit: window + baseline });
       const report = reportWindows(runs, { window, baseline, segmentBy: settings.segment_by });
       if (!settings.monitor) report.explanation.summary = 'Monitoring is off.';
-      else if (watched && judgement.silent_since) report.explanation.summary = `No runs since ${formatTime(judgement.silent_since)}.`;
+      else if (watched && judgement.silent_since)
+        report.explanation.summary = `No runs since ${formatTime(judgement.silent_since)}.`;
       return watched ? asWatched(report, judgement) : report;
     };
     return {
@@ -55,7 +65,11 @@ export class Reports {
       episode: episode?.view ?? null,
       pin: pin && pinView(environment!, pin),
       dimensions: (await this.dimensions.judgeLastHour(agent, environment, pin, Date.now())).dimensions,
-      environments: environments.map(({ name, judgement, runs }) => ({ name, status: (judgement ?? UNJUDGED).status, runs })),
+      environments: environments.map(({ name, judgement, runs }) => ({
+        name,
+        status: (judgement ?? UNJUDGED).status,
+        runs,
+      })),
     };
   }
 

@@ -18,7 +18,16 @@ import {
   seriesQuerySchema,
   seriesSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, BaselineKeeper, Caller, DimensionReader, Endpoint, type Principal, Problem, windowOf } from '@agentdrift/runtime';
+import {
+  API_ROOT,
+  BaselineKeeper,
+  Caller,
+  DimensionReader,
+  Endpoint,
+  type Principal,
+  Problem,
+  windowOf,
+} from '@agentdrift/runtime';
 import { PinRepository } from '@agentdrift/store';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -38,7 +47,11 @@ export class BaselinesController {
     private readonly charts: Charts,
   ) {}
 
-  @Endpoint('GET', 'baseline', { summary: "List an agent's pinned baselines", permission: 'drift:read', response: pinListSchema })
+  @Endpoint('GET', 'baseline', {
+    summary: "List an agent's pinned baselines",
+    permission: 'drift:read',
+    response: pinListSchema,
+  })
   async list(@Caller() caller: Principal, @Param('name') name: string): Promise<PinList> {
     const pins = [];
     for (const environment of (await this.finder.find(caller, name)).environments) {
@@ -48,28 +61,50 @@ export class BaselinesController {
     return { pins };
   }
 
-  @Endpoint('POST', 'baseline', { summary: 'Pin a range as the baseline', permission: 'agents:operate', response: pinListSchema })
-  async pin(@Caller() caller: Principal, @Param('name') name: string, @Body({ schema: pinRequestSchema }) body: PinRequest): Promise<PinList> {
+  @Endpoint('POST', 'baseline', {
+    summary: 'Pin a range as the baseline',
+    permission: 'agents:operate',
+    response: pinListSchema,
+  })
+  async pin(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Body({ schema: pinRequestSchema }) body: PinRequest,
+  ): Promise<PinList> {
     const { to = Date.now(), from = to - DAY_MS } = body;
     const range = timeRange({ from, to });
     const found = await this.finder.find(caller, name, body.environment);
     return this.finder.change(found, async (sitting) => {
-      if (!settingsOf(sitting.agent).monitor) throw new Problem(409, 'Monitoring is off for this agent. Turn it on first.');
+      if (!settingsOf(sitting.agent).monitor)
+        throw new Problem(409, 'Monitoring is off for this agent. Turn it on first.');
       const pins = [];
       for (const environment of found.environments) {
-        const pin = await this.baselines.pin(sitting, named(sitting.environments, environment.name), range, caller.actor);
+        const pin = await this.baselines.pin(
+          sitting,
+          named(sitting.environments, environment.name),
+          range,
+          caller.actor,
+        );
         if (pin) pins.push(pinView(environment, pin));
       }
       if (pins.length > 0) return { pins };
-      throw new Problem(400, `There is nothing to pin: ${name} has no runs from ${isoTime(range.from)} to ${isoTime(range.to)}.`);
+      throw new Problem(
+        400,
+        `There is nothing to pin: ${name} has no runs from ${isoTime(range.from)} to ${isoTime(range.to)}.`,
+      );
     });
   }
 
   @Endpoint('DELETE', 'baseline', { summary: 'Go back to the automatic baseline', permission: 'agents:operate' })
-  async unpin(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery): Promise<void> {
+  async unpin(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery,
+  ): Promise<void> {
     const found = await this.finder.find(caller, name, query.environment);
     await this.finder.change(found, async (sitting) => {
-      for (const environment of found.environments) await this.baselines.unpin(sitting, named(sitting.environments, environment.name));
+      for (const environment of found.environments)
+        await this.baselines.unpin(sitting, named(sitting.environments, environment.name));
     });
   }
 
@@ -79,14 +114,27 @@ export class BaselinesController {
     permission: 'drift:read',
     response: dimensionsSchema,
   })
-  async judge(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: rangeQuerySchema }) query: RangeQuery): Promise<Dimensions> {
+  async judge(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: rangeQuerySchema }) query: RangeQuery,
+  ): Promise<Dimensions> {
     const { agent, environments } = await this.finder.find(caller, name, query.environment);
     const { to = Date.now(), from = to - HOUR_MS } = query;
     const range = timeRange({ from, to });
     const environment = mainEnvironment(environments);
     const pin = environment ? await this.pins.find(environment.id) : null;
-    const { status, dimensions } = query.from === undefined && query.to === undefined ? await this.dimensions.judgeLastHour(agent, environment, pin, to) : await this.dimensions.judge(agent, environment, pin, range);
-    return { environment: environment?.name ?? null, status, window: windowOf(range), pin: pin && pinView(environment!, pin), dimensions };
+    const { status, dimensions } =
+      query.from === undefined && query.to === undefined
+        ? await this.dimensions.judgeLastHour(agent, environment, pin, to)
+        : await this.dimensions.judge(agent, environment, pin, range);
+    return {
+      environment: environment?.name ?? null,
+      status,
+      window: windowOf(range),
+      pin: pin && pinView(environment!, pin),
+      dimensions,
+    };
   }
 
   @Endpoint('GET', 'series', {
@@ -95,7 +143,11 @@ export class BaselinesController {
     permission: 'drift:read',
     response: seriesSchema,
   })
-  async series(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: seriesQuerySchema }) query: SeriesQuery): Promise<Series> {
+  async series(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: seriesQuerySchema }) query: SeriesQuery,
+  ): Promise<Series> {
     return this.charts.series(await this.finder.find(caller, name, query.environment), query);
   }
 }

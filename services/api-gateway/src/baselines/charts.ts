@@ -31,17 +31,25 @@ export class Charts {
 
   async series({ agent, environments }: FoundAgent, query: SeriesQuery): Promise<Series> {
     const { field, value } = query;
-    if ((field === undefined) !== (value === undefined)) throw new Problem(400, 'Give both "field" and "value", or neither.');
+    if ((field === undefined) !== (value === undefined))
+      throw new Problem(400, 'Give both "field" and "value", or neither.');
     const now = Date.now();
     const { to = now, from = to - DAY_MS } = query;
     const range = timeRange({ from, to });
     const environment = mainEnvironment(environments);
     const label = field === undefined ? undefined : { field, value: value! };
     const step = stepFor(range, now);
-    const cells = await this.summaries.series({ agent, environments: environment ? [environment] : [], label }, range, step);
+    const cells = await this.summaries.series(
+      { agent, environments: environment ? [environment] : [], label },
+      range,
+      step,
+    );
     const pin = environment ? await this.pins.find(environment.id) : null;
     const settings = settingsOf(agent);
-    const whole = cells.reduce((sum, { summary }) => addSummary(sum, { ...emptySummary(), runs: summary.runs, signals: summary.signals }), emptySummary());
+    const whole = cells.reduce(
+      (sum, { summary }) => addSummary(sum, { ...emptySummary(), runs: summary.runs, signals: summary.signals }),
+      emptySummary(),
+    );
     const { dimensions } = judgeDimensions(pin?.summary ?? null, whole, settings);
     return {
       environment: environment?.name ?? null,

@@ -36,16 +36,33 @@ export class EpisodesController {
     private readonly verdicts: VerdictRepository,
   ) {}
 
-  @Endpoint('GET', 'agents/:name/episodes', { summary: "List an agent's episodes", permission: 'drift:read', response: episodeListSchema })
-  async list(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: episodesQuerySchema }) query: EpisodesQuery): Promise<EpisodeList> {
+  @Endpoint('GET', 'agents/:name/episodes', {
+    summary: "List an agent's episodes",
+    permission: 'drift:read',
+    response: episodeListSchema,
+  })
+  async list(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: episodesQuerySchema }) query: EpisodesQuery,
+  ): Promise<EpisodeList> {
     const { environments } = await this.finder.find(caller, name, query.environment);
-    const stored = await this.episodes.list(caller.project.id, environments.map(({ id }) => id), timeRange(query), query);
+    const stored = await this.episodes.list(
+      caller.project.id,
+      environments.map(({ id }) => id),
+      timeRange(query),
+      query,
+    );
     const episodes = [];
     for (const episode of stored) episodes.push(await this.views.view(caller.project.id, episode));
     return { episodes };
   }
 
-  @Endpoint('GET', 'episodes/:id', { summary: 'One episode, with its report', permission: 'drift:read', response: episodeDetailSchema })
+  @Endpoint('GET', 'episodes/:id', {
+    summary: 'One episode, with its report',
+    permission: 'drift:read',
+    response: episodeDetailSchema,
+  })
   async read(@Caller() { project }: Principal, @Param('id', { schema: z.uuid() }) id: string): Promise<EpisodeDetail> {
     const found = await this.views.withReport(project.id, id);
     if (!found) throw noEpisode(id);
@@ -54,7 +71,8 @@ export class EpisodesController {
 
   @Endpoint('POST', 'episodes/:id/accept', {
     summary: "Accept an open episode's behaviour as the new normal",
-    description: 'A pinned baseline moves to the runs since its onset. Answers 409 if it has ended, also when a further change has superseded it.',
+    description:
+      'A pinned baseline moves to the runs since its onset. Answers 409 if it has ended, also when a further change has superseded it.',
     permission: 'agents:operate',
     response: storedEpisodeSchema,
   })
@@ -74,7 +92,11 @@ export class EpisodesController {
     permission: 'drift:read',
     response: verdictListSchema,
   })
-  async listVerdicts(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery): Promise<VerdictList> {
+  async listVerdicts(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery,
+  ): Promise<VerdictList> {
     const { agent } = await this.finder.find(caller, name, query.environment);
     const verdicts = await this.verdicts.list(agent.id, VERDICTS_LISTED);
     return { verdicts: verdicts.filter(({ environment }) => environment === (query.environment ?? environment)) };

@@ -1,4 +1,12 @@
-import { DAY_MS, MINUTE_MS, type NewRelease, newReleaseSchema, releaseListSchema, releaseSchema, type ReleaseView } from '@agentdrift/contracts';
+import {
+  DAY_MS,
+  MINUTE_MS,
+  type NewRelease,
+  newReleaseSchema,
+  releaseListSchema,
+  releaseSchema,
+  type ReleaseView,
+} from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
 import { type Release, ReleaseRepository } from '@agentdrift/store';
 import { Body, Controller, Param } from '@nestjs/common';
@@ -24,7 +32,11 @@ export class ReleasesController {
     private readonly releases: ReleaseRepository,
   ) {}
 
-  @Endpoint('GET', '', { summary: 'List the announced releases that still stand', permission: 'drift:read', response: releaseListSchema })
+  @Endpoint('GET', '', {
+    summary: 'List the announced releases that still stand',
+    permission: 'drift:read',
+    response: releaseListSchema,
+  })
   async list(@Caller() caller: Principal, @Param('name') name: string): Promise<{ releases: ReleaseView[] }> {
     const { agent } = await this.finder.find(caller, name);
     return { releases: (await this.releases.current(agent.id)).map(view) };
@@ -32,12 +44,17 @@ export class ReleasesController {
 
   @Endpoint('POST', '', {
     summary: 'Announce an intended change of version',
-    description: 'Its episode notifies without paging, and is accepted after the soak, unless errors, quality or guardrails get worse.',
+    description:
+      'Its episode notifies without paging, and is accepted after the soak, unless errors, quality or guardrails get worse.',
     permission: 'agents:operate',
     response: releaseSchema,
     status: 201,
   })
-  async announce(@Caller() caller: Principal, @Param('name') name: string, @Body({ schema: newReleaseSchema }) body: NewRelease): Promise<ReleaseView> {
+  async announce(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Body({ schema: newReleaseSchema }) body: NewRelease,
+  ): Promise<ReleaseView> {
     return this.finder.change(await this.finder.find(caller, name), async ({ tx, agent, now }) => {
       const expires_at = new Date(now + TIME_TO_ROLL_OUT_MS + body.soak_minutes * MINUTE_MS);
       const release = { ...body, agent_id: agent.id, announced_at: new Date(now), expires_at };

@@ -1,4 +1,11 @@
-import { type FlaggerHook, flaggerHookSchema, type GateQuery, gateQuerySchema, type GateResult, gateResultSchema } from '@agentdrift/contracts';
+import {
+  type FlaggerHook,
+  flaggerHookSchema,
+  type GateQuery,
+  gateQuerySchema,
+  type GateResult,
+  gateResultSchema,
+} from '@agentdrift/contracts';
 import { API_ROOT, Authenticator, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -16,11 +23,16 @@ export class GatesController {
 
   @Endpoint('GET', 'agents/:name/gate', {
     summary: 'Whether a new version may go ahead',
-    description: 'Answers 200 with any verdict, as Argo Rollouts needs. It keeps its error rate however often it is asked.',
+    description:
+      'Answers 200 with any verdict, as Argo Rollouts needs. It keeps its error rate however often it is asked.',
     permission: 'drift:read',
     response: gateResultSchema,
   })
-  async judge(@Caller() caller: Principal, @Param('name') name: string, @Query({ schema: gateQuerySchema }) query: GateQuery): Promise<GateResult> {
+  async judge(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: gateQuerySchema }) query: GateQuery,
+  ): Promise<GateResult> {
     return this.gate.judge(await this.finder.find(caller, name, query.environment), query);
   }
 

@@ -18,7 +18,11 @@ export class VersionGate {
     if (a === b) throw new Problem(400, '"a" and "b" are the same version.');
     const main = mainEnvironment(environments);
     const judged = field === 'environment' || !main ? environments : [main];
-    const [current, candidate] = [a, b].map((value): Traffic => ({ agent, environments: judged, label: { field, value } })) as [Traffic, Traffic];
+    const [current, candidate] = [a, b].map((value): Traffic => ({
+      agent,
+      environments: judged,
+      label: { field, value },
+    })) as [Traffic, Traffic];
     const shared = await this.sideBySide(current, candidate, { ...ALL_TIME, from }, now);
     const range = shared ?? { ...ALL_TIME, from };
     const gate = judgeGate(await this.summaries.total(current, range), await this.summaries.total(candidate, range));
@@ -26,7 +30,12 @@ export class VersionGate {
     return { ...gate, period: shared && windowOf(shared), markdown };
   }
 
-  private async sideBySide(current: Traffic, candidate: Traffic, range: TimeRange, now: number): Promise<TimeRange | null> {
+  private async sideBySide(
+    current: Traffic,
+    candidate: Traffic,
+    range: TimeRange,
+    now: number,
+  ): Promise<TimeRange | null> {
     const { field, value } = candidate.label!;
     const seen = (await this.summaries.values(candidate)).find((item) => item.field === field && item.value === value);
     if (!seen || seen.last < range.from) return null;

@@ -21,6 +21,10 @@ export class SaveGate {
     if (reasons.length === 0) return;
     const found = reasons.map(({ environment, summary }) => `${summary} in ${environment}`).join('; ');
     const waysOut = 'Revert the config, pin a new baseline, or turn block_saves_on_regression off in the same save.';
-    throw new Problem(409, `The save is blocked: the last hour has drifted from the pinned baseline. ${found}. ${waysOut}`, { reasons });
+    throw new Problem(
+      409,
+      `The save is blocked: the last hour has drifted from the pinned baseline. ${found}. ${waysOut}`,
+      { reasons },
+    );
   }
 }

@@ -1,4 +1,11 @@
-import { type ConfigHistory, configHistorySchema, type SettingsPatch, settingsPatchSchema, type SettingsView, settingsViewSchema } from '@agentdrift/contracts';
+import {
+  type ConfigHistory,
+  configHistorySchema,
+  type SettingsPatch,
+  settingsPatchSchema,
+  type SettingsView,
+  settingsViewSchema,
+} from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
 import { ConfigRepository, CONFIGS_KEPT } from '@agentdrift/store';
 import { Body, Controller, Param } from '@nestjs/common';
@@ -15,22 +22,35 @@ export class SettingsController {
     private readonly configs: ConfigRepository,
   ) {}
 
-  @Endpoint('GET', 'settings', { summary: "An agent's settings", permission: 'drift:read', response: settingsViewSchema })
+  @Endpoint('GET', 'settings', {
+    summary: "An agent's settings",
+    permission: 'drift:read',
+    response: settingsViewSchema,
+  })
   async read(@Caller() caller: Principal, @Param('name') name: string): Promise<SettingsView> {
     return this.settings.read(caller, (await this.finder.find(caller, name)).agent);
   }
 
   @Endpoint('PATCH', 'settings', {
     summary: "Change an agent's settings",
-    description: 'Creates the agent if it has sent nothing yet. With `block_saves_on_regression`, answers 409 with `reasons` while it drifts.',
+    description:
+      'Creates the agent if it has sent nothing yet. With `block_saves_on_regression`, answers 409 with `reasons` while it drifts.',
     permission: 'agents:operate',
     response: settingsViewSchema,
   })
-  async save(@Caller() caller: Principal, @Param('name') name: string, @Body({ schema: settingsPatchSchema }) patch: SettingsPatch): Promise<SettingsView> {
+  async save(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Body({ schema: settingsPatchSchema }) patch: SettingsPatch,
+  ): Promise<SettingsView> {
     return this.settings.save(caller, await this.finder.findOrCreate(caller, name), patch);
   }
 
-  @Endpoint('GET', 'configs', { summary: `The latest ${CONFIGS_KEPT} revisions of an agent's config`, permission: 'text:read', response: configHistorySchema })
+  @Endpoint('GET', 'configs', {
+    summary: `The latest ${CONFIGS_KEPT} revisions of an agent's config`,
+    permission: 'text:read',
+    response: configHistorySchema,
+  })
   async history(@Caller() caller: Principal, @Param('name') name: string): Promise<ConfigHistory> {
     const history = await this.configs.history((await this.finder.find(caller, name)).agent, CONFIGS_KEPT);
     return { configs: history.map((saved) => ({ ...saved, saved_at: saved.saved_at.toISOString() })) };

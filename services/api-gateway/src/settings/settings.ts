@@ -1,5 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type AgentSettings, agentSettingsSchema, ALERT_SETTINGS, type SettingsPatch, settingsOf, type SettingsView, UNJUDGED } from '@agentdrift/contracts';
+import {
+  type AgentSettings,
+  agentSettingsSchema,
+  ALERT_SETTINGS,
+  type SettingsPatch,
+  settingsOf,
+  type SettingsView,
+  UNJUDGED,
+} from '@agentdrift/contracts';
 import { closeEpisode } from '@agentdrift/engine';
 import { type Principal, type Sitting, WatchKeeper } from '@agentdrift/runtime';
 import type { Agent } from '@agentdrift/store';
@@ -21,7 +29,9 @@ function patched(stored: Agent['settings'], patch: SettingsPatch): Agent['settin
 }
 
 const changesBehaviour = (before: AgentSettings, after: AgentSettings): boolean =>
-  PLAIN_SETTINGS.some((name) => !(ALERT_SETTINGS as readonly string[]).includes(name) && !isDeepStrictEqual(before[name], after[name]));
+  PLAIN_SETTINGS.some(
+    (name) => !(ALERT_SETTINGS as readonly string[]).includes(name) && !isDeepStrictEqual(before[name], after[name]),
+  );
 
 @Injectable()
 export class Settings {
@@ -53,7 +63,8 @@ export class Settings {
         if (value !== undefined && (await section.save(caller, sitting, value)) === 'change') gated = true;
       }
       // The gate judges by the thresholds as they were, so a save cannot loosen its own way through.
-      if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression) await this.gate.check(sitting);
+      if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression)
+        await this.gate.check(sitting);
       agent.settings = settings;
       agent.look_requested ||= after.monitor && changesBehaviour(before, after);
       if (before.monitor && !after.monitor) await this.stopWatching(sitting);
@@ -64,7 +75,12 @@ export class Settings {
 
   private async stopWatching(sitting: Sitting): Promise<void> {
     for (const environment of sitting.environments) {
-      await this.keeper.advance(sitting, environment, (context) => closeEpisode({ ...context, reason: 'monitoring_off' }), UNJUDGED);
+      await this.keeper.advance(
+        sitting,
+        environment,
+        (context) => closeEpisode({ ...context, reason: 'monitoring_off' }),
+        UNJUDGED,
+      );
     }
   }
 }
