@@ -157,7 +157,8 @@ def run(
     run_id: str | None = None,
     input: object = None,
     metadata: Metadata | None = None,
-    **versions: Version,
+    versions: Versions | None = None,
+    **more_versions: Version,
 ) -> Iterator[Run]:
     """Records the block as one run of an agent. A `run_id` that is sent again counts once."""
     yield from _inside(start_run(agent, run_id, {**(versions or {}), **more_versions}), input, metadata)
