@@ -5,6 +5,7 @@ export * from './api/intake.js';
 export * from './api/baselines.js';
 export * from './api/episodes.js';
 export * from './api/parameters.js';
+export * from './api/privacy.js';
 export * from './api/runs.js';
 export * from './api/settings.js';
 export * from './episode.js';
