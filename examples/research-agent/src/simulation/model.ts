@@ -41,11 +41,11 @@ function toMessage(reply: Reply, callId: string): Message {
 }
 
 /** A model that answers in OpenAI's chat format with what `decide` says, at a realistic pace and token count. */
-export function simulatedModel(world: World, decide: () => Reply): (request: ChatRequest) => ChatResponse {
+export function simulatedModel(world: World, decide: () => Reply, pace = 1): (request: ChatRequest) => ChatResponse {
   return llm('chat', (request: ChatRequest): ChatResponse => {
     const message = toMessage(decide(), `call_${world.random.hex(8)}`);
     const usage = { prompt_tokens: countTokens(request), completion_tokens: countTokens(message) };
-    world.take(FIRST_TOKEN_MS + usage.completion_tokens * MS_PER_TOKEN, 0.25);
+    world.take(pace * (FIRST_TOKEN_MS + usage.completion_tokens * MS_PER_TOKEN), 0.25);
     const choice = { message, finish_reason: message.tool_calls ? 'tool_calls' : 'stop' };
     return { model: request.model, choices: [choice], usage };
   });
