@@ -16,3 +16,4 @@ export { decodeOtlpProtobuf } from './otlp/decode-protobuf.js';
 export { type MappedRequest, mapSpans } from './otlp/map-spans.js';
 export { OtlpError, type OtlpRequest } from './otlp/otlp-span.js';
 export { parseSince, SINCE_FORMS } from './since.js';
+export { outlineOf, restoreSteps } from './otlp/outline.js';

@@ -36,6 +36,11 @@ export class Fingerprinter {
       projectId,
       received.map(({ trace }) => trace),
     );
+    await this.publish(projectId, received, blockIds);
+  }
+
+  /** For traces whose bodies are stored in these blocks. */
+  async publish(projectId: number, received: readonly ReceivedTrace[], blockIds: readonly number[]): Promise<void> {
     const runs = received.map(({ trace, receivedAt, revision, counted }, index): FingerprintedRun => ({
       fingerprint: fingerprintTrace(trace, receivedAt),
       block_id: blockIds[index]!,

@@ -1,9 +1,9 @@
-import type { MappedSpan, SentTrace } from '@agentdrift/contracts';
+import type { MappedSpan, SentTrace, Trace } from '@agentdrift/contracts';
 import { Config, DeadLetters, TraceAdmission } from '@agentdrift/runtime';
 import { BlockRepository, type OtlpTrace, OtlpTraceRepository, type Wait } from '@agentdrift/store';
 import { type Assembly, assembleTrace, groupByTrace } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { Fingerprinter } from './fingerprinter.js';
+import { asReceived, Fingerprinter } from './fingerprinter.js';
 
 /** An exporter sends every five seconds, so a span that ended with its run is at most one batch behind. */
 const GAP_WAIT_SECONDS = 6;
@@ -38,19 +38,31 @@ export class RunAssembler {
 
   async add(projectId: number, spans: readonly MappedSpan[]): Promise<void> {
     const delivered = groupByTrace(spans);
-    const blockIds = await this.blocks.storeSpans(projectId, delivered);
     const alone = new Map([...delivered].map(([traceId, own]) => [traceId, assembleTrace(own)]));
-    const deliveries = [...alone].map(([traceId, assembly], index) => ({
+    const sole = await this.soleRuns(projectId, alone);
+    const blockIds = await this.blocks.storeSpans(
+      projectId,
+      new Map([...delivered].map(([traceId, own]) => [traceId, { spans: own, run: sole.get(traceId) }])),
+    );
+    const deliveries = [...alone].map(([traceId, assembly]) => ({
       traceId,
-      blockId: blockIds[index]!,
+      blockId: blockIds.get(traceId)!,
       wait: this.waitFor(assembly),
     }));
     const known = await this.traces.append(projectId, deliveries, this.timeoutSeconds);
-    for (const { traceId } of known) alone.delete(traceId);
-    const whole = [...alone.values()].filter(({ state }) => state === 'whole');
+    for (const { traceId } of known) {
+      alone.delete(traceId);
+      sole.delete(traceId);
+    }
+    await this.fingerprinter.publish(
+      projectId,
+      asReceived([...sole.values()], Date.now()),
+      [...sole.keys()].map((traceId) => blockIds.get(traceId)!),
+    );
+    const otherWhole = [...alone].filter(([traceId, { state }]) => state === 'whole' && !sole.has(traceId));
     await this.publish(
       projectId,
-      whole.map(({ runs }) => ({ runs, deliveries: 1 })),
+      otherWhole.map(([, { runs }]) => ({ runs, deliveries: 1 })),
     );
     // What an open trace lacks began before its steps did, so later spans are no reason to read it all again.
     const mayBeWhole = known.filter(({ traceId, openSince }) =>
@@ -62,6 +74,16 @@ export class RunAssembler {
   /** Publishes the traces as they are, whatever they lack. */
   close(projectId: number, traces: readonly OtlpTrace[]): Promise<void> {
     return this.reassemble(projectId, traces, () => undefined);
+  }
+
+  /** The traces that come whole as one run, by id. Their text is written once, as both the run and its spans. */
+  private async soleRuns(projectId: number, assemblies: Map<string, Assembly>): Promise<Map<string, Trace>> {
+    // With no model call, it is most likely the root of spans that came before, and may not know its agent's name.
+    const runs = [...assemblies.values()].flatMap(({ state, runs }) =>
+      state === 'whole' && runs.length === 1 && runs[0]!.spans!.some(({ type }) => type === 'llm') ? runs : [],
+    );
+    const { traces } = await this.admission.admit(projectId, runs);
+    return new Map(traces.map((trace) => [trace.run_id, trace]));
   }
 
   private waitFor({ state, openSince }: Assembly): Wait | undefined {

@@ -1,4 +1,5 @@
 import type { MappedSpan, Trace } from '@agentdrift/contracts';
+import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
@@ -16,10 +17,18 @@ interface Block {
   chars: number;
 }
 
-/** One delivery of an OTLP trace's spans, filed under the id of its first run. */
-interface SpansLine {
-  run_id: string;
+/**
+ * One delivery of an OTLP trace's spans, filed under the id of its first run. Where they made a run on their own, the
+ * line is that run's body, and `mapped_spans` is only their outline.
+ */
+interface SpansLine extends Pick<Trace, 'run_id' | 'spans'> {
   mapped_spans: MappedSpan[];
+}
+
+export interface SpanDelivery {
+  spans: MappedSpan[];
+  /** The one run that these spans make on their own, if they do. */
+  run: Trace | undefined;
 }
 
 function intoBlocks(traces: readonly (Trace | SpansLine)[]): Block[] {
@@ -48,13 +57,18 @@ export class BlockRepository {
     return this.insert(projectId, traces, false);
   }
 
-  /** Keeps OTLP spans, by trace, for assembling later. Gives the id of each trace's block. */
-  storeSpans(projectId: number, traces: ReadonlyMap<string, MappedSpan[]>): Promise<number[]> {
-    return this.insert(
-      projectId,
-      [...traces].map(([run_id, mapped_spans]) => ({ run_id, mapped_spans })),
-      true,
-    );
+  /** Keeps OTLP spans, by trace id, for assembling later. Gives the id of each trace's block. */
+  async storeSpans(projectId: number, deliveries: ReadonlyMap<string, SpanDelivery>): Promise<Map<string, number>> {
+    const bodies: SpansLine[] = [];
+    const pieces: SpansLine[] = [];
+    for (const [run_id, { spans, run }] of deliveries) {
+      if (run) bodies.push({ ...run, mapped_spans: outlineOf(spans) });
+      else pieces.push({ run_id, mapped_spans: spans });
+    }
+    const ids = (
+      await Promise.all([this.insert(projectId, bodies, false), this.insert(projectId, pieces, true)])
+    ).flat();
+    return new Map([...bodies, ...pieces].map(({ run_id }, index) => [run_id, ids[index]!]));
   }
 
   /** All the spans of each trace. A block is opened once, however many of the traces it holds. */
@@ -70,7 +84,9 @@ export class BlockRepository {
         const lines = await this.lines(projectId, body);
         run_ids.forEach((traceId, at) => {
           const found = spans.get(traceId);
-          if (found) for (const span of (JSON.parse(lines[at]!) as SpansLine).mapped_spans) found.push(span);
+          if (!found) return;
+          const line = JSON.parse(lines[at]!) as SpansLine;
+          for (const span of restoreSteps(line.mapped_spans, line)) found.push(span);
         });
       }
     }
@@ -89,7 +105,8 @@ export class BlockRepository {
     );
     if (!block?.position) return undefined;
     const lines = await this.lines(projectId, block.body);
-    return JSON.parse(lines[block.position - 1]!) as Trace;
+    const { mapped_spans: _outline, ...trace } = JSON.parse(lines[block.position - 1]!) as Trace & Partial<SpansLine>;
+    return trace;
   }
 
   private async insert(

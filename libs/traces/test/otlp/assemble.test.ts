@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { readRecords } from '../../src/index.js';
+import { assembleTrace, decodeOtlpJson, mapSpans, outlineOf, readRecords, restoreSteps } from '../../src/index.js';
 import { agent, chat, exportOf, span, tool, TRACE_ID, usage } from './exports.js';
 import { runsOf } from './runs-of.js';
 
@@ -43,6 +43,13 @@ describe('assembling spans into runs', () => {
       }),
       { seed: 3, numRuns: 50 },
     );
+  });
+
+  it('rebuilds a run from itself and the outline of its spans', () => {
+    const { spans } = mapSpans(decodeOtlpJson(exportOf(underHttp)));
+    const stored = JSON.parse(JSON.stringify({ outline: outlineOf(spans), run: runsOf(underHttp).traces[0] }));
+    expect(JSON.stringify(stored.outline)).not.toContain('refund');
+    expect(assembleTrace(restoreSteps(stored.outline, stored.run))).toEqual(assembleTrace(spans));
   });
 
   it('makes no run of a trace with no AI spans', () => {
