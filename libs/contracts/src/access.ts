@@ -14,3 +14,15 @@ export const PERMISSIONS = {
   'installation:manage': [],
 } as const satisfies Record<string, readonly Role[]>;
 export type Permission = keyof typeof PERMISSIONS;
+
+/** What a caller is within one project. */
+export const CALLER_ROLES = [...ROLES, 'installation-admin'] as const;
+export type CallerRole = (typeof CALLER_ROLES)[number];
+
+export const PERMISSION_NAMES = Object.keys(PERMISSIONS) as Permission[];
+
+export const grants = (role: CallerRole, permission: Permission): boolean =>
+  role === 'installation-admin' || (PERMISSIONS[permission] as readonly Role[]).includes(role);
+
+/** Chooses the project for a signed-in person or an administrator's key. Without it, the project is `default`. */
+export const PROJECT_HEADER = 'x-agentdrift-project';

@@ -62,6 +62,9 @@ export const runSchema = runSummarySchema
       incomplete: true,
     }).shape,
   )
-  .extend({ spans: traceSchema.shape.spans.unwrap().describe('In the order that they started') })
+  .extend({
+    spans: traceSchema.shape.spans.unwrap().describe('In the order that they started'),
+    text_hidden: z.literal(true).optional().describe('The caller may not read text, so all of it is left out'),
+  })
   .meta({ id: 'Run' });
 export type Run = z.infer<typeof runSchema>;

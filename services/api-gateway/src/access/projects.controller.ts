@@ -10,7 +10,11 @@ import { type Project, ProjectRepository } from '@agentdrift/store';
 import { Body, Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 
-const view = ({ name, created_at }: Project): ProjectView => ({ name, created_at: created_at.toISOString() });
+const view = ({ name, created_at }: Project): ProjectView => ({
+  name,
+  created_at: created_at.toISOString(),
+  traces_per_second: null,
+});
 
 @ApiTags('Access')
 @Controller(`${API_ROOT}/projects`)
