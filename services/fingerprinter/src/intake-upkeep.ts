@@ -1,12 +1,17 @@
 import { DAY_MS, HOUR_MS, SECOND_MS } from '@agentdrift/contracts';
 import { itemsByProject, Jobs, Loops } from '@agentdrift/runtime';
-import { BlockRepository, DeadLetterRepository, LateScoreRepository, OtlpTraceRepository } from '@agentdrift/store';
+import {
+  BlockRepository,
+  DeadLetterRepository,
+  LateScoreRepository,
+  OTLP_TRACE_KEPT_MS,
+  OtlpTraceRepository,
+} from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { RunAssembler } from './run-assembler.js';
 
 const TRACES_PER_CLOSING = 200;
 
-const SPANS_KEPT_MS = DAY_MS;
 const SCORES_KEPT_MS = 7 * DAY_MS;
 const DEAD_LETTERS_KEPT_MS = 14 * DAY_MS;
 
@@ -38,7 +43,7 @@ export class IntakeUpkeep implements OnApplicationBootstrap {
   }
 
   private async sweep(): Promise<void> {
-    await this.blocks.forgetSpansBefore(await this.traces.forgetBefore(ago(SPANS_KEPT_MS)));
+    await this.blocks.forgetSpansBefore(await this.traces.forgetBefore(ago(OTLP_TRACE_KEPT_MS)));
     await this.scores.forgetBefore(ago(SCORES_KEPT_MS));
     await this.deadLetters.forgetBefore(ago(DEAD_LETTERS_KEPT_MS));
   }

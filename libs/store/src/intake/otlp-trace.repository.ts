@@ -1,3 +1,4 @@
+import { DAY_MS } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
@@ -22,6 +23,9 @@ export interface Delivery {
   wait: Wait | undefined;
 }
 
+/** How long after its first span a trace can take more. One that never falls idle is closed then. */
+export const OTLP_TRACE_KEPT_MS = DAY_MS;
+
 /** How long a replica has to close the traces that it claimed, before another may. */
 const LEASE_SECONDS = 30;
 
@@ -45,7 +49,8 @@ const APPEND = `
     INSERT INTO otlp_traces (project_id, trace_id, block_ids, open_since_us, due_at)
     SELECT $1, trace_id, ARRAY[block], open_since_us, due_at FROM sent ORDER BY trace_id
     ON CONFLICT (project_id, trace_id) DO UPDATE
-    SET block_ids = otlp_traces.block_ids || excluded.block_ids, due_at = ${dueIn('$6')}
+    SET block_ids = otlp_traces.block_ids || excluded.block_ids,
+      due_at = least(${dueIn('$6')}, otlp_traces.created_at + interval '${OTLP_TRACE_KEPT_MS} milliseconds')
     RETURNING *)
   SELECT ${TRACE}, open_since_us AS "openSince" FROM written WHERE cardinality(block_ids) > 1`;
 

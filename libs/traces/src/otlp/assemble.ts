@@ -43,12 +43,14 @@ function intoGroups(steps: SpanNode[]): Group[] {
   if (looseStandAlone) groups.set(undefined, { head: undefined, steps: [] });
   for (const step of steps) {
     let head = heads.length > 0 ? headOf(step) : undefined;
-    if (!head && !looseStandAlone)
-      head = heads.findLast(({ span }) => span.start <= outermost(step).span.start) ?? heads[0];
+    if (!head && !looseStandAlone) head = latestBefore(heads, outermost(step));
     groups.get(head)!.steps.push(step);
   }
   return [...groups.values()].sort((a, b) => a.steps[0]!.span.start - b.steps[0]!.span.start);
 }
+
+const latestBefore = (heads: SpanNode[], { span: { start } }: SpanNode): SpanNode | undefined =>
+  heads.findLast(({ span }) => span.start <= start) ?? heads[0];
 
 function outermost(node: SpanNode): SpanNode {
   while (node.enclosingStep) node = node.enclosingStep;

@@ -31,6 +31,7 @@ export type Field =
   | 'inputMessages'
   | 'outputMessages'
   | 'outputText'
+  | 'outputObject'
   | 'outputToolCalls'
   | 'outputType'
   | 'tools'
@@ -166,7 +167,8 @@ const VERCEL_AI: Dialect = {
     input: ['ai.toolCall.args', 'ai.prompt'],
     output: ['ai.toolCall.result'],
     inputMessages: ['ai.prompt.messages'],
-    outputText: ['ai.response.text', 'ai.response.object'],
+    outputText: ['ai.response.text'],
+    outputObject: ['ai.response.object'],
     outputToolCalls: ['ai.response.toolCalls'],
     tools: ['ai.prompt.tools'],
   },

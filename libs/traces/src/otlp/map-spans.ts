@@ -102,7 +102,7 @@ function stepOf(source: OtlpSpan, facts: Facts, role: Exclude<Role, 'ignored'>):
     step.finish_reason = label(step.finish_reason);
   } else if (role !== 'embedding') {
     step.input = fields.input ?? fields.inputMessages;
-    step.output = fields.output ?? fields.outputText ?? fromJson(fields.outputMessages);
+    step.output = fields.output ?? fields.outputText ?? fields.outputObject ?? fromJson(fields.outputMessages);
   }
   fitSpan(step);
   return step;

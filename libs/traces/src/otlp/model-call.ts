@@ -17,6 +17,8 @@ const PARAMETERS = new Map<string, string>([
   ['max_output_tokens', 'max_completion_tokens'],
 ]);
 
+const asksForJson = ({ fields }: Facts): boolean => fields.outputType === 'json' || fields.outputObject !== undefined;
+
 function eventMessage({ attributes }: OtlpEvent): JsonObject {
   const { message, id, ...rest } = Object.fromEntries(attributes);
   const inner = fromJson(message);
@@ -50,7 +52,7 @@ function completion({ fields, families }: Facts, events: OtlpEvent[]): Transcrip
   const messages = fields.outputMessages ?? unflattenList(families.outputMessages);
   if (messages !== undefined) return transcript.addAll(messages, 'assistant');
   const choice = events.find(({ name }) => name === 'gen_ai.choice');
-  const flat = { parts: [fields.outputText ?? []].flat(), tool_calls: fields.outputToolCalls };
+  const flat = { parts: [fields.outputText ?? fields.outputObject ?? []].flat(), tool_calls: fields.outputToolCalls };
   return transcript.add(choice ? eventMessage(choice) : flat, 'assistant');
 }
 
@@ -87,7 +89,7 @@ function request(facts: Facts, sent: JsonObject, messages: ChatMessage[], usesTo
   if (!tools || (usesTools && tools.length === 0) || typeof model !== 'string') return undefined;
   const whole: JsonObject = { model, messages };
   if (tools.length > 0) whole.tools = tools;
-  if (fields.outputType === 'json') whole.response_format = { type: 'json_object' };
+  if (asksForJson(facts)) whole.response_format = { type: 'json_object' };
   for (const name in sent) {
     const parameter = PARAMETERS.get(name);
     if (parameter && sent[name] != null) whole[parameter] = sent[name];
@@ -113,7 +115,7 @@ export function addModelCall(span: Span, facts: Facts, { events, droppedAttribut
   if (typeof finishReason === 'string') span.finish_reason = finishReason;
   const streamed = fields.streamed ?? sent.stream;
   if (streamed !== undefined) span.streamed = streamed !== false;
-  if (fields.outputType === 'json' && !span.request && answered.messages.length > 0 && !callsTools(answered.messages)) {
+  if (asksForJson(facts) && !span.request && answered.messages.length > 0 && !callsTools(answered.messages)) {
     span.schema_valid = fromJson(answerText(span.output)) !== undefined;
   }
 }

@@ -15,9 +15,13 @@ export interface SpanNode {
 const outermostFirst = ({ span: a }: SpanNode, { span: b }: SpanNode): number =>
   a.start - b.start || b.end - a.end || (a.span_id < b.span_id ? -1 : 1);
 
+/** No real trace is this deep, and the bound keeps the work linear in the number of spans. */
+const DEEPEST_SPAN = 1000;
+
+/** Leaves the node alone where the link would close a loop. */
 function link(node: SpanNode, parent: SpanNode | undefined): void {
   let ancestor = parent;
-  while (ancestor && ancestor !== node) ancestor = ancestor.parent;
+  for (let depth = 0; ancestor && ancestor !== node && depth < DEEPEST_SPAN; depth++) ancestor = ancestor.parent;
   if (parent && !ancestor) node.parent = parent;
 }
 
@@ -26,6 +30,7 @@ function adoptOrphans(nodes: SpanNode[]): void {
   const guardians: SpanNode[] = [];
   for (const node of nodes) {
     const { span } = node;
+    while (guardians.length > 0 && guardians.at(-1)!.span.end < span.start) guardians.pop();
     if (!node.parent && !span.entry) {
       node.cutOff = true;
       link(

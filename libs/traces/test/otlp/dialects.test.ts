@@ -184,6 +184,14 @@ describe('span dialects', () => {
     expect(stepOf({ ...older, 'output.value': filtered }).finish_reason).toBe('content_filter');
   });
 
+  it.each([
+    [{ 'ai.operationId': 'ai.generateObject.doGenerate', 'ai.response.object': '{"n":1}' }, true],
+    [{ ...CALLS.GenAI, 'gen_ai.output.type': 'json' }, false],
+    [CALLS.GenAI, null],
+  ])('judges structured output only where it was asked for: %#', (attributes, valid) => {
+    expect(runsOf([span({ id: 1, attributes })]).fingerprints[0]!.schema_valid).toBe(valid);
+  });
+
   it('adds the cache to an input count that must have left it out', () => {
     const cache = { 'gen_ai.usage.cache_read.input_tokens': 900, 'gen_ai.usage.cache_creation.input_tokens': 50 };
     expect(stepOf({ ...chat(10, 1), ...cache }).input_tokens).toBe(960);
