@@ -4,6 +4,7 @@ import { declareAgentCommands } from './commands/agents.js';
 import { declareDeadLetters } from './commands/dead-letters.js';
 import { declareEpisodeCommands } from './commands/episodes.js';
 import { declareGate } from './commands/gate.js';
+import { declareScan } from './commands/scan.js';
 import { declareServerCommands } from './commands/server.js';
 
 const program = new Command('agentdrift')
@@ -14,6 +15,7 @@ const program = new Command('agentdrift')
 declareServerCommands(program);
 declareAgentCommands(program);
 declareEpisodeCommands(program);
+declareScan(program);
 declareGate(program);
 declareDeadLetters(program);
 

@@ -1,9 +1,10 @@
 import { DEFAULT_ENVIRONMENT, type Fingerprint, type Gate } from '@agentdrift/contracts';
 import { gateMarkdown, judgeGate, sharedPeriod, summarise, type Summary, type Timed } from '@agentdrift/engine';
-import { decodeTrace, fingerprintTrace, parseSince, SINCE_FORMS, TraceError } from '@agentdrift/traces';
+import { parseSince, SINCE_FORMS } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { printable } from '../render/terminal.js';
-import { fileLabel, readTraceFile } from '../trace-files.js';
+import { readRunFile } from '../run-files.js';
+import { fileLabel } from '../trace-files.js';
 
 export interface GateFileOptions {
   since?: string;
@@ -15,19 +16,10 @@ const MOST_LISTED = 10;
 /** The traces that cannot be read may be the very runs that failed, so more than this share gives no verdict. */
 const MOST_LEFT_OUT = 0.01;
 
-/** A bad trace is reported and left out. A run that is in the file twice counts once. */
+/** A run that is in the file twice counts once. */
 async function readRuns(path: string, now: number): Promise<Fingerprint[]> {
   const runs = new Map<string, Fingerprint>();
-  let skipped = 0;
-  for await (const records of readTraceFile(path)) {
-    for (const record of records) {
-      const trace = record.problem === undefined ? decodeTrace(record.value) : new TraceError(null, record.problem);
-      if (!(trace instanceof TraceError)) {
-        if (!trace.incomplete) runs.set(trace.run_id, fingerprintTrace(trace, now));
-      } else if (++skipped <= MOST_LISTED)
-        console.error(printable(`${fileLabel(path)}, line ${record.line}: ${trace.message}`));
-    }
-  }
+  const { skipped } = await readRunFile(path, now, (run) => runs.set(run.run_id, run));
   if (skipped > (runs.size === 0 ? 0 : Math.max(1, MOST_LEFT_OUT * runs.size))) {
     throw new CliError(
       `Cannot judge ${fileLabel(path)}: ${skipped} of its ${skipped + runs.size} traces cannot be read.`,

@@ -25,7 +25,11 @@ function versionLine(change: VersionChange): string {
   return `${describeVersionChange(change)}, since ${formatTime(seen!)}, ${lag} the onset`;
 }
 
-function details({ onset, changes, where, how }: Explanation, missing: string[], terminal: Terminal): string {
+export function renderDetails(
+  { onset, changes, where, how }: Explanation,
+  missing: string[],
+  terminal: Terminal,
+): string {
   const lines: [label: string, text: string][] = [];
   if (onset) {
     const [earliest, latest] = [formatTime(onset.earliest), formatTime(onset.latest)];
@@ -104,7 +108,7 @@ export function renderReport(title: string, report: Report, terminal: Terminal =
   const sections = [
     heading.join('  '),
     wrap(explanation.summary, terminal.columns).join('\n'),
-    details(explanation, report.missing, terminal),
+    renderDetails(explanation, report.missing, terminal),
     findings.length > 0 &&
       renderFindings(findings.slice(0, MOST_FINDINGS), terminal) + more(findings.length - MOST_FINDINGS, terminal),
     signalTable(report, terminal),

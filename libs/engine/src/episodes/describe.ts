@@ -4,11 +4,10 @@ import { explain } from '../explanation/explain.js';
 import { summarise, type Summary } from '../summary/summary.js';
 import { channelNamed } from '../watch/channels.js';
 import { findingsOf } from '../watch/findings.js';
-import { Contrast, type Judge } from '../watch/judge.js';
+import type { Judge } from '../watch/judge.js';
 import { LINGERING_EVIDENCE } from '../watch/recovery.js';
-import { hasLabel } from '../watch/releases.js';
 import { Track } from '../watch/track.js';
-import type { EpisodeRecord } from './drift.js';
+import { contrastOf, type EpisodeRecord } from './drift.js';
 
 /** An episode with the summaries of its frozen baseline and of the latest runs since its onset. */
 export interface WatchedEpisode extends Episode {
@@ -19,13 +18,12 @@ export interface WatchedEpisode extends Episode {
 /** More runs give better numbers than those at the opening, and show the signals that moved less. */
 function watchFindings({ drift, baseline, since }: EpisodeRecord, judge: Judge): Finding[] {
   const { canary, marks } = drift;
-  const changed = canary ? since.filter((row) => hasLabel(row, canary)) : since;
-  const contrast = new Contrast(new Track(baseline).slice(), new Track(changed).slice());
+  const contrast = contrastOf(new Track(baseline).slice(), since, canary);
   const tails = marks.map(({ key }) => channelNamed(key)).filter(({ kind }) => kind === 'tail');
   const shifts = [
     ...tails.flatMap((tail) => judge.shift(tail, contrast, LINGERING_EVIDENCE) ?? []),
     ...judge.shifts(contrast, LINGERING_EVIDENCE),
-  ];
+  ].sort((a, b) => b.evidence - a.evidence);
   return shifts.length > 0 ? findingsOf(shifts, contrast) : drift.findings;
 }
 

@@ -20,7 +20,7 @@ export interface Summary {
 const MOST_TOOLS = 300;
 const MOST_TRANSITIONS = 1000;
 const MOST_MODELS = 100;
-const RUNS_BETWEEN_CAPS = 1024;
+const RUNS_BETWEEN_CAPS = 128;
 
 export function emptySummary(): Summary {
   return {
@@ -70,8 +70,7 @@ function record(summary: Summary, run: Fingerprint, sign: Sign): boolean {
   return addPattern(patterns, path.pattern, sign) || grew;
 }
 
-export function summarise(runs: Iterable<Fingerprint>): Summary {
-  const summary = emptySummary();
+export function summarise(runs: Iterable<Fingerprint>, summary = emptySummary()): Summary {
   for (const run of runs) {
     record(summary, run, 1);
     if (summary.runs % RUNS_BETWEEN_CAPS === 0) cap(summary);

@@ -1,9 +1,9 @@
 import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
 import type { Row } from './channels.js';
 import { MEMORY_MS } from './history.js';
-import { Contrast, type Judge } from './judge.js';
+import { Contrast, type Judge, type Shift } from './judge.js';
 import { type PackedRuns, packRuns, unpackRows } from './packing.js';
-import { isLike, type Mark } from './recovery.js';
+import { isLike } from './recovery.js';
 import { type Slice, Track } from './track.js';
 
 const FROZEN_RUNS = 600;
@@ -59,19 +59,19 @@ export class Baselines {
     return rows;
   }
 
-  accept(rows: readonly Row[], field: string | null, latest: Row): void {
+  accept(rows: readonly Row[], field: string | null): void {
     if (this.pin) this.pin = new Track(rows);
-    else this.remember(this.thaw(), latest);
+    else this.remember(this.thaw(), rows.at(-1)!);
     this.acceptedField = field;
   }
 
   /** If the changed runs are like an earlier baseline, gives its rows and keeps the present ones in its place. */
-  rollBack(present: readonly Row[], changed: Slice, { key, move }: Mark, judge: Judge): Row[] | null {
+  rollBack(present: readonly Row[], changed: Slice, { channel, move }: Shift, judge: Judge): Row[] | null {
     const latest = changed.track.rows.at(-1)!;
     this.earlier = this.earlier.filter(({ leftAt }) => latest.run.started_at - leftAt < MEMORY_MS);
     for (const candidate of this.earlier) {
       const track = new Track(unpackRows(candidate.runs));
-      const bothWays = [move, -move].map((side) => ({ key, move: side }));
+      const bothWays = [move, -move].map((side) => ({ key: channel.key, move: side }));
       if (!isLike(new Contrast(track.slice(), changed), bothWays, judge)) continue;
       this.earlier = this.earlier.filter((other) => other !== candidate);
       this.remember(present, latest);

@@ -116,11 +116,14 @@ export function channelNamed(key: string): Channel {
   return traitOf(family as Trait['family'], rest.join(':'));
 }
 
+const NO_SCORES = MEASURES.map(() => NaN);
+
 export function readRow(run: Fingerprint, place: number): Row {
-  const scores = MEASURES.map((measure) => {
+  const scores = NO_SCORES.slice();
+  for (const measure of MEASURES) {
     const value = measure.read(run);
-    return value !== null && Number.isFinite(value) ? Math.round(toScore(measure, value)) : NaN;
-  });
+    if (value !== null && Number.isFinite(value)) scores[measure.index] = Math.round(toScore(measure, value));
+  }
   const traits: Trait[] = [];
   if (run.steps !== null) {
     for (const tool of run.tools) traits.push(traitOf('tool_use', tool[0]));

@@ -5,26 +5,22 @@ import {
   type ResolutionReason,
   type WatchSettings,
 } from '@agentdrift/contracts';
-import { LEAST_CURRENT_RUNS } from '../comparison/findings.js';
-import type { Drift, EpisodeRecord } from '../episodes/drift.js';
+import { LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { contrastOf, type Drift, driftAt, type EpisodeRecord, marksOf, reviewed } from '../episodes/drift.js';
+import { furtherChange, locateChange, locateThreshold, mayOpen, recoveryOf } from '../episodes/transitions.js';
 import { Baselines, type BaselinesState } from './baselines.js';
 import { leastEvidence } from './budget.js';
-import { MEASURES, type Row } from './channels.js';
+import type { Row } from './channels.js';
 import { findingsOf } from './findings.js';
 import { History, type HistoryState } from './history.js';
-import { Contrast, Judge, type Shift } from './judge.js';
-import { locate, type Located } from './onset.js';
-import { hasLasted, isBack, isLike, LINGERING_EVIDENCE, type Mark, returnIndex } from './recovery.js';
-import { hasLabel } from './releases.js';
-import { CANARY_SHARE, type Change, Search } from './search.js';
-import { meanOf, rowsOf, type Slice, sumsOf, Track } from './track.js';
+import { Contrast, Judge } from './judge.js';
+import type { Located } from './onset.js';
+import { isBack } from './recovery.js';
+import { type Change, Search } from './search.js';
+import { rowsOf, type Slice, Track } from './track.js';
 
-const MOST_MARKS = 3;
-const RUNS_PER_RECOVERY_LOOK = 4;
-const YOUNG_RUNS = 60;
+const RUNS_PER_RECOVERY_LOOK = { whole: 4, canary: 16 };
 const LATEST_RUNS = 50;
-/** A canary has been withdrawn when it has missed this many of its usual turns. */
-const MISSED_TURNS = 15;
 
 export interface DetectorSettings extends WatchSettings {
   /** With a pinned baseline, the least change of a dimension that is drift. */
@@ -36,12 +32,9 @@ export interface DetectorState {
   baselines: BaselinesState;
   drift: Drift | null;
   episodes: number;
-  eager: boolean;
+  closeWindows: number[];
   thresholdFindings: Finding[];
 }
-
-const markOf = ({ channel, move }: Shift): Mark => ({ key: channel.key, move });
-const timeOf = ({ run }: Row): string => isoTime(run.started_at);
 
 /** Takes runs one at a time, and turns the watch's and the thresholds' findings into episodes. */
 export class Detector {
@@ -50,9 +43,9 @@ export class Detector {
   drift: Drift | null;
   /** The episodes that have ended since it was made. */
   readonly ended: EpisodeRecord[] = [];
-  thresholdFindings: Finding[];
+  private thresholdFindings: Finding[];
   private episodes: number;
-  private eager: boolean;
+  private readonly closeWindows: Set<number>;
 
   constructor(
     private readonly settings: DetectorSettings,
@@ -62,20 +55,14 @@ export class Detector {
     this.baselines = new Baselines(state?.baselines);
     this.drift = state?.drift ?? null;
     this.episodes = state?.episodes ?? 0;
-    this.eager = state?.eager ?? false;
+    this.closeWindows = new Set(state?.closeWindows);
     this.thresholdFindings = state?.thresholdFindings ?? [];
   }
 
   save(): DetectorState {
-    const { drift, episodes, eager, thresholdFindings } = this;
-    return {
-      history: this.history.save(),
-      baselines: this.baselines.save(),
-      drift,
-      episodes,
-      eager,
-      thresholdFindings,
-    };
+    const { history, baselines, drift, episodes, thresholdFindings } = this;
+    const closeWindows = [...this.closeWindows];
+    return { history: history.save(), baselines: baselines.save(), drift, episodes, closeWindows, thresholdFindings };
   }
 
   get judge(): Judge {
@@ -92,13 +79,16 @@ export class Detector {
   }
 
   add(run: Fingerprint): void {
-    const row = this.history.add(run, this.drift !== null);
-    if (this.drift && row.place % RUNS_PER_RECOVERY_LOOK === 0) this.lookForRecovery();
-    if (!this.drift || this.drift.opened) this.lookForChange();
-    if (this.drift && !this.drift.opened) this.openIfLasting(this.drift);
+    const { history, baselines } = this;
+    const { place } = history.add(run, this.drift !== null);
+    if (place === this.drift?.reviewPlace)
+      this.drift = reviewed(this.drift, baselines.normal, history.recent.rows, this.judge);
+    if (place % RUNS_PER_RECOVERY_LOOK[this.drift?.canary ? 'canary' : 'whole'] === 0) this.lookForRecovery();
+    this.lookForChange();
+    if (this.drift && !this.drift.opened && mayOpen(this.drift, baselines.normal, history.recent)) this.open(null);
   }
 
-  /** Takes the findings of the dimensions that are at `drift` over the trailing hour. */
+  /** Takes the findings of the dimensions that are at `drift` over the trailing hour. They hold an episode open. */
   setThresholdFindings(findings: Finding[], now: number): void {
     const { recent } = this.history;
     if (findings.length === 0 && this.drift?.marks.length === 0) {
@@ -107,7 +97,7 @@ export class Detector {
     }
     this.thresholdFindings = findings;
     if (findings.length === 0 || recent.length === 0) return this.lookForRecovery();
-    if (!this.drift) this.begin(this.locateThreshold(findings[0]!), [], findings);
+    if (!this.drift) this.begin(locateThreshold(findings[0]!, this.baselines.normal, recent), [], findings);
     if (!this.drift!.opened) this.open(null, now);
   }
 
@@ -116,7 +106,7 @@ export class Detector {
     const { drift, history, baselines } = this;
     if (!drift) return;
     this.end('accepted', history.recent.rows, now);
-    baselines.accept(history.recent.rows, drift.changes[0]?.field ?? null, this.latest);
+    baselines.accept(history.recent.rows, drift.changes[0]?.field ?? null);
     history.archive = [];
     this.thresholdFindings = [];
   }
@@ -138,23 +128,21 @@ export class Detector {
     if (drift && !goesOn) this.end('accepted', history.recent.rows, now);
     this.baselines.setPin(pin);
     this.thresholdFindings = [];
-    const end = rows.at(-1)!.run.started_at;
-    const kept = history.recent.rows.filter(({ run }, at) => run.started_at > end || at >= latest.current.from);
-    if (!goesOn) history.recent = new Track(kept);
     history.archive = [];
+    const end = rows.at(-1)!.run.started_at;
+    const isCurrent = ({ run }: Row, at: number): boolean => run.started_at > end || at >= latest.current.from;
+    if (!goesOn) history.recent = new Track(history.recent.rows.filter(isCurrent));
   }
 
+  /** The pinned runs stay as the start of the automatic baseline, where the recent ones are too few. */
   unpin(now: number): void {
-    this.setThresholdFindings([], now);
     const { baselines, history } = this;
-    if (baselines.pin && this.drift) baselines.freeze(baselines.pin.rows);
-    else if (baselines.pin && history.recent.length < LATEST_RUNS * 4) {
-      const first = history.recent.rows[0]?.run.started_at ?? Infinity;
-      history.recent = new Track([
-        ...baselines.pin.rows.filter(({ run }) => run.started_at < first),
-        ...history.recent.rows,
-      ]);
-    }
+    if (!baselines.pin) return;
+    this.setThresholdFindings([], now);
+    const { rows } = history.recent;
+    const earlier = baselines.pin.rows.filter(({ run }) => run.started_at < (rows[0]?.run.started_at ?? Infinity));
+    if (this.drift) baselines.freeze(baselines.pin.rows);
+    else if (rows.length < 4 * LATEST_RUNS) history.recent = new Track([...earlier, ...rows]);
     baselines.pin = null;
   }
 
@@ -162,18 +150,17 @@ export class Detector {
     return this.history.recent.rows.at(-1)!;
   }
 
+  /** Within an episode, the runs since its onset are the baseline for a further change. */
   private lookForChange(): void {
+    const { drift, judge } = this;
     const { recent, releases, archive } = this.history;
-    const { drift } = this;
     const history = recent.slice(drift ? recent.indexOf(drift.settledPlace) : 0);
     const pin = drift ? null : this.baselines.pin;
-    const search = new Search(this.judge, history, pin, leastEvidence(recent, this.settings.sensitivity));
-    const eager = this.eager || history.to - history.from < YOUNG_RUNS;
-    search.windows(eager);
+    const search = new Search(judge, history, pin, leastEvidence(recent, this.settings.sensitivity));
+    search.windows(this.closeWindows);
     search.tails();
-    for (const release of releases.latest) search.release(release, eager);
+    for (const release of releases.latest) search.release(release);
     if (!drift && !pin) search.longAgo(archive);
-    if (eager || (this.latest.place + 1) % 4 === 0) this.eager = search.close;
     if (search.best && drift) this.supersede(drift, search.best, history);
     else if (search.best) this.start(search.best, history);
   }
@@ -181,103 +168,42 @@ export class Detector {
   private start(change: Change, history: Slice): void {
     const { judge, baselines } = this;
     const { baseline } = change.contrast;
-    const located = locate(change, history, judge);
+    const located = locateChange(change, history, judge);
     const { rows } = history.track;
-    const longAgo = !baselines.pin && !change.canary && baseline.track !== history.track;
-    const before =
-      longAgo || change.canary
-        ? rowsOf(baseline)
-        : rows.slice(0, Math.max(located.earliest, located.index - LATEST_RUNS, Math.min(20, located.index)));
-    const restored = baselines.rollBack(before, history.track.slice(located.index), markOf(change), judge);
+    const isElsewhere = baseline.track !== history.track;
+    const before = isElsewhere ? rowsOf(baseline) : rows.slice(0, Math.max(located.index, LEAST_BASELINE_RUNS));
+    const restored = baselines.rollBack(before, history.track.slice(located.index), change, judge);
     if (restored) {
-      this.history.recent = new Track([...restored, ...rows.slice(located.latest)]);
       this.history.archive = [];
-      this.history.releases.settle(this.latest.place);
-      return;
+      return this.resume([...restored, ...rows.slice(located.latest)]);
     }
     if (!baselines.pin) baselines.freeze(before);
-    if (longAgo) this.history.archive = this.history.archive.filter(({ place }) => place <= before.at(-1)!.place);
+    this.history.archive = this.history.archive.filter(({ place }) => place < before[0]!.place);
     this.beginChange(change, located);
   }
 
-  /** A further change is a new episode when it leads away from the baseline, not back towards it. */
   private supersede(drift: Drift, change: Change, history: Slice): void {
-    const { judge } = this;
-    const fromBaseline = judge.shift(
-      change.channel,
-      new Contrast(this.baselines.normal, change.contrast.current),
-      LINGERING_EVIDENCE,
-    );
-    if (!fromBaseline || fromBaseline.move * change.move <= 0) return;
-    if (drift.canary && this.isRollout(drift, change)) return;
-    const located = locate(change, history, judge);
-    const { track } = history;
-    const since = track.slice(located.index);
-    const onsetMs = track.rows[located.latest]!.run.started_at;
-    if (located.changes.length === 0 && !hasLasted(markOf(change), change.contrast.baseline, since, onsetMs)) return;
-    if (located.changes.length === 0 && !this.stillHolds(change)) return;
-    this.end('superseded', track.rows.slice(0, located.index));
-    this.beginChange({ ...change, move: fromBaseline.move }, located);
-    if (!this.drift!.opened) this.open(drift.opened!.ordinal);
-    else this.drift = { ...this.drift!, opened: { ...this.drift!.opened, supersedes: drift.opened!.ordinal } };
-  }
-
-  private stillHolds({ channel, contrast, move }: Change): boolean {
-    const latest = this.history.recent.slice(this.history.recent.length - LEAST_CURRENT_RUNS);
-    return (meanOf(sumsOf(channel, latest)) - meanOf(sumsOf(channel, contrast.baseline))) / move >= 0.5;
-  }
-
-  /** More traffic on the canary is the same change. */
-  private isRollout({ canary }: Drift, { channel, contrast }: Change): boolean {
-    const [before, after] = [contrast.baseline, contrast.current].map(
-      (slice) => new Track(rowsOf(slice).filter((row) => hasLabel(row, canary!))),
-    ) as [Track, Track];
-    const gained = after.length / rowsOf(contrast.current).length > before.length / rowsOf(contrast.baseline).length;
-    return gained && !this.judge.shift(channel, new Contrast(before.slice(), after.slice()), LINGERING_EVIDENCE);
+    const located = furtherChange(drift, change, this.baselines.normal, history, this.judge);
+    if (!located) return;
+    this.end('superseded', history.track.rows.slice(0, Math.max(1, located.index)));
+    this.beginChange(change, located);
+    this.open(drift.opened?.ordinal ?? null);
   }
 
   private beginChange(change: Change, located: Located): void {
-    const { canary } = located;
-    const rows = this.history.recent.rows.slice(located.index);
-    const changed = new Track(canary ? rows.filter((row) => hasLabel(row, canary)) : rows);
-    const contrast = new Contrast(this.baselines.normal, changed.slice());
-    const move = this.judge.seasonalMove(change.channel, contrast);
-    const lead = { ...change, move: move * change.move > 0 ? move : change.move };
-    const others = this.judge
-      .shifts(contrast, 1.5 * LINGERING_EVIDENCE)
-      .filter(({ channel }) => channel.key !== change.channel.key);
-    this.begin(located, [lead, ...others].slice(0, MOST_MARKS).map(markOf), findingsOf([change], change.contrast));
-    if (located.changes.length > 0) this.open(null);
+    const contrast = contrastOf(this.baselines.normal, this.history.recent.rows.slice(located.index), located.canary);
+    this.begin(
+      located,
+      marksOf(change.channel, change.move, contrast, this.judge),
+      findingsOf([change], change.contrast),
+    );
   }
 
-  private begin({ index, earliest, latest, changes, canary }: Located, marks: Mark[], findings: Finding[]): void {
+  private begin(located: Located, marks: Drift['marks'], findings: Finding[]): void {
     const { rows } = this.history.recent;
-    const first = rows[index]!;
-    const onset = {
-      at: timeOf(first),
-      run_id: first.run.run_id,
-      earliest: timeOf(rows[earliest]!),
-      latest: timeOf(rows[latest]!),
-    };
-    this.drift = { opened: null, onset, settledPlace: rows[latest]!.place, marks, findings, changes, canary };
+    this.drift = driftAt(located, rows, marks, findings);
     this.history.releases.settle(this.latest.place);
-    this.history.recent = new Track(rows.slice(index));
-  }
-
-  private locateThreshold({ signal }: Finding): Located {
-    const { recent } = this.history;
-    const channel = MEASURES.find(({ key }) => key === signal);
-    const last = recent.length - 1;
-    if (!channel || last < LEAST_CURRENT_RUNS)
-      return { index: channel ? 0 : last, earliest: 0, latest: last, changes: [], canary: null };
-    const contrast = new Contrast(this.baselines.normal, recent.slice());
-    const move = this.judge.seasonalMove(channel, contrast);
-    return { ...locate({ channel, contrast, move, evidence: 0, margin: 0 }, recent.slice(), this.judge), canary: null };
-  }
-
-  private openIfLasting({ marks, onset }: Drift): void {
-    if (hasLasted(marks[0]!, this.baselines.normal, this.history.recent.slice(), Date.parse(onset.latest)))
-      this.open(null);
+    this.history.recent = new Track(rows.slice(located.index));
   }
 
   private open(supersedes: number | null, at = this.latest.run.started_at): void {
@@ -286,24 +212,17 @@ export class Detector {
   }
 
   private lookForRecovery(): void {
-    const { drift, baselines, judge } = this;
+    const { drift } = this;
     if (!drift || drift.marks.length === 0 || this.thresholdFindings.length > 0) return;
-    const { rows } = this.history.recent;
-    const { canary } = drift;
-    let from: Row | undefined;
-    if (canary) {
-      const labelled = rows.filter((row) => hasLabel(row, canary));
-      const absence = this.latest.place - (labelled.at(-1)?.place ?? -Infinity);
-      const withdrawn = absence >= (MISSED_TURNS * (rows.length - absence)) / labelled.length || labelled.length === 0;
-      const rest = this.history.recent.slice(rows.length - absence);
-      if (withdrawn && isLike(new Contrast(baselines.normal, rest), drift.marks, judge)) from = rows[rest.from];
-      else if (withdrawn || labelled.length >= CANARY_SHARE * rows.length) this.drift = { ...drift, canary: null };
-      else if (absence < RUNS_PER_RECOVERY_LOOK)
-        from = labelled[returnIndex(drift.marks, baselines.normal, new Track(labelled).slice(), judge) ?? -1];
-    } else from = rows[returnIndex(drift.marks, baselines.normal, this.history.recent.slice(), judge) ?? -1];
-    if (!from) return;
-    this.end('recovered', rows.slice(0, Math.max(1, rows.indexOf(from))));
-    this.resume(rows.slice(rows.indexOf(from)));
+    const { recent } = this.history;
+    const { from, canary } = recoveryOf(drift, this.baselines.normal, recent, this.judge);
+    if (!from) {
+      if (canary !== drift.canary) this.drift = { ...drift, canary };
+      return;
+    }
+    const index = recent.rows.indexOf(from);
+    this.end('recovered', recent.rows.slice(0, Math.max(1, index)));
+    this.resume(recent.rows.slice(index));
   }
 
   /** The changed runs are left out of the history, so that they can neither fire again nor blunt the baseline. */
@@ -313,19 +232,14 @@ export class Detector {
   }
 
   private end(reason: ResolutionReason, since: Row[], at = this.latest.run.started_at): void {
-    if (this.drift?.opened)
-      this.ended.push(this.record(since, { reason, run_id: this.latest.run.run_id, at: isoTime(at) }));
+    const resolution = { reason, run_id: this.latest.run.run_id, at: isoTime(at) };
+    if (this.drift?.opened) this.ended.push(this.record(since, resolution));
     this.drift = null;
   }
 
   private record(since: Row[], resolution: EpisodeRecord['resolution']): EpisodeRecord {
+    const { baselines, thresholdFindings } = this;
     const drift = this.drift as EpisodeRecord['drift'];
-    return {
-      drift,
-      resolution,
-      baseline: rowsOf(this.baselines.normal),
-      since: [...since],
-      thresholdFindings: this.thresholdFindings,
-    };
+    return { drift, resolution, baseline: rowsOf(baselines.normal), since: [...since], thresholdFindings };
   }
 }

@@ -1,13 +1,12 @@
 import { DAY_MS, type Fingerprint } from '@agentdrift/contracts';
 import { readRow, type Row } from './channels.js';
-import { type PackedRuns, packRuns, unpackRows } from './packing.js';
+import { type PackedRuns, packRuns, PAGE_RUNS, type PlacedRun, unpackRows, unpackRuns } from './packing.js';
 import { Releases, type ReleasesState } from './releases.js';
 import { Rhythm, type RhythmState } from './rhythm.js';
 import { scatter } from './sampler.js';
 import { Track } from './track.js';
 
-const RECENT_RUNS = { calm: 1250, drifting: 625 };
-const DROPPED_AT_ONCE = 125;
+const RECENT_RUNS = { calm: 11 * PAGE_RUNS, drifting: 5 * PAGE_RUNS };
 /** A run that is `age` runs old stays in the archive with a chance of this over its age: 230 for each tenfold of age. */
 const ARCHIVE_DENSITY = 100;
 export const MEMORY_MS = 30 * DAY_MS;
@@ -27,14 +26,14 @@ export class History {
   /** The latest runs of the present behaviour: in an episode, those since the onset. */
   recent: Track;
   /** Older normal runs, ever thinner with age. */
-  archive: Row[];
+  archive: PlacedRun[];
   readonly rhythm: Rhythm;
   readonly releases: Releases;
 
   constructor(state?: HistoryState) {
     this.judged = state?.judged ?? 0;
     this.recent = new Track(state && unpackRows(state.recent));
-    this.archive = state ? unpackRows(state.archive) : [];
+    this.archive = state ? unpackRuns(state.archive) : [];
     this.rhythm = new Rhythm(state?.rhythm);
     this.releases = new Releases(state?.releases);
   }
@@ -55,7 +54,7 @@ export class History {
     this.rhythm.add(row);
     this.releases.add(row);
     const excess = this.recent.length - RECENT_RUNS[drifting ? 'drifting' : 'calm'];
-    if (excess < DROPPED_AT_ONCE) return row;
+    if (excess < PAGE_RUNS) return row;
     const dropped = this.recent.drop(excess);
     if (drifting) return row;
     this.archive = [...this.archive, ...dropped].filter(

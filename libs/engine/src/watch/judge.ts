@@ -1,16 +1,32 @@
 import { isNewOrGone, LEAST_BASELINE_RUNS, LEAST_PRESENCE } from '../comparison/findings.js';
-import type { Signal } from '../signals.js';
-import { type Channel, fromScore, type Measure, MEASURES, ONE, type Tail, toScore } from './channels.js';
+import {
+  type Channel,
+  fromScore,
+  isYesOrNo,
+  type Measure,
+  MEASURES,
+  ONE,
+  type Tail,
+  tailOf,
+  toScore,
+} from './channels.js';
 import { clustering, evidenceBetween, roughEvidence } from './evidence.js';
 import { moveWithinSegments } from './mix.js';
 import { type Phases, phasesOf, type Rhythm } from './rhythm.js';
 import { meanOf, rowsOf, type Slice, standardError, type Sums, sumsOf } from './track.js';
 
-export const LEAST_RECORDED_RUNS = 8;
+export const LEAST_RECORDED_RUNS = 5;
 const LEAST_COUNT_CHANGE = 0.05;
+const LEAST_NEW_TOOL_SHARE = 0.005;
 const RAREST_TAIL = 0.03;
 /** Standard errors by which a move must pass the least change, where smaller real moves are to be expected. */
 const MARGIN = 2;
+/** Even when the rhythm hides most of a move, the rest must show. A holiday, with no rhythm at all, is then no change. */
+export const LEAST_MASKED_EVIDENCE = 2;
+/** The part of the evidence that is kept when a usual move, which is itself an estimate, has been allowed for. */
+const ESTIMATED_RHYTHM = 0.85;
+/** At busy hours the slowest and longest runs grow by more than the typical one. */
+const TAIL_STRETCH = 2.5;
 const LEAST_EVIDENCE_WITHIN_SEGMENTS = 0.75;
 
 /** A channel that moved by enough to matter, and the evidence that it is no noise. */
@@ -62,9 +78,10 @@ export class Judge {
 
   /** The least move from a mean score that matters, as a positive score. */
   leastMove(channel: Channel, from: number, direction: number): number {
+    if (channel.kind === 'trait' && channel.family === 'tool_use' && from === 0) return ONE * LEAST_NEW_TOOL_SHARE;
     if (channel.kind !== 'measure') return Math.max(ONE * LEAST_PRESENCE.points, LEAST_PRESENCE.relative * from);
     const level = fromScore(channel, from);
-    const target = level + direction * this.leastDifference(channel.signal, level);
+    const target = level + direction * this.leastDifference(channel, level);
     return target < 0 && channel.offset !== null ? Infinity : Math.abs(toScore(channel, target) - from);
   }
 
@@ -72,24 +89,31 @@ export class Judge {
     const { baseline, current } = contrast;
     const [a, b] = [sumsOf(channel, baseline), sumsOf(channel, current)];
     if (a.n < LEAST_BASELINE_RUNS || b.n < LEAST_RECORDED_RUNS) return null;
-    const rough = roughEvidence(channel, a, b, leastEvidence / 2);
     const move = meanOf(b) - meanOf(a);
-    if (rough < leastEvidence / 2 || !this.isLarge(channel, a, b, move)) return null;
+    const rough = roughEvidence(channel, a, b);
+    if (rough < (this.mayBeMasked(channel) ? LEAST_MASKED_EVIDENCE : leastEvidence / 2)) return null;
     const unusual = move - Math.sign(move) * this.rhythmAllowance(channel, contrast, move);
-    if (unusual * move <= 0 || !this.isLarge(channel, a, b, unusual)) return null;
+    const kept = (unusual / move) ** 2 * (unusual === move ? 1 : ESTIMATED_RHYTHM);
+    if (unusual * move <= 0 || rough * kept < leastEvidence / 2 || !this.isLarge(channel, a, b, unusual)) return null;
     if (channel.kind === 'tail' && !this.isCostlyTail(channel, contrast, a, move)) return null;
-    let evidence = evidenceBetween(channel, baseline, current) * (unusual / move) ** 2;
+    let evidence = evidenceBetween(channel, baseline, current) * kept;
     if (evidence >= leastEvidence) evidence /= clustering(channel, baseline);
     if (evidence < leastEvidence || this.isMixShift(channel, contrast, move, leastEvidence)) return null;
     return { channel, move, evidence };
   }
 
-  /** A quick check that the move, less the rhythm's, is at least a part of the least that matters. */
-  couldMatter(channel: Channel, contrast: Contrast, part: number): boolean {
-    const from = meanOf(sumsOf(channel, contrast.baseline));
-    const move = meanOf(sumsOf(channel, contrast.current)) - from;
-    const least = part * this.leastMove(channel, from, Math.sign(move));
-    return Math.abs(move) >= least && Math.abs(this.seasonalMove(channel, contrast)) >= least;
+  /** A quick estimate of what `shift` would find: 0 unless the move is at least a part of the least that matters. */
+  promise(channel: Channel, contrast: Contrast, part: number): number {
+    const [a, b] = [sumsOf(channel, contrast.baseline), sumsOf(channel, contrast.current)];
+    const move = meanOf(b) - meanOf(a);
+    const unusual = this.seasonalMove(channel, contrast);
+    const isLarge = Math.sign(move) * unusual >= part * this.leastMove(channel, meanOf(a), Math.sign(move));
+    return isLarge ? roughEvidence(channel, a, b) * (unusual / move) ** 2 : 0;
+  }
+
+  /** Whether a rise could be partly hidden by the time of day, as when a slowdown comes with the quiet of the night. */
+  mayBeMasked(channel: Channel): boolean {
+    return !isYesOrNo(channel) && this.standards.rhythm.knows(channel);
   }
 
   /** Strongest first. */
@@ -106,12 +130,14 @@ export class Judge {
     return rhythm.knows(channel) ? move - rhythm.usualMove(channel, ...contrast.phases) : move;
   }
 
-  private isPinned({ floor }: Signal): boolean {
-    return floor !== undefined && this.standards.driftThreshold !== null;
+  /** Whether a pinned baseline's threshold decides how large its change must be. */
+  isPinned(channel: Channel): boolean {
+    return channel.kind === 'measure' && channel.signal.floor !== undefined && this.standards.driftThreshold !== null;
   }
 
-  private leastDifference(signal: Signal, level: number): number {
-    if (this.isPinned(signal)) return this.standards.driftThreshold! * Math.max(Math.abs(level), signal.floor!);
+  private leastDifference(measure: Measure, level: number): number {
+    const { signal } = measure;
+    if (this.isPinned(measure)) return this.standards.driftThreshold! * Math.max(Math.abs(level), signal.floor!);
     if (signal.kind === 'rate') return signal.leastChange;
     return Math.max(signal.leastChange * Math.abs(level), signal.unit === 'count' ? LEAST_COUNT_CHANGE : 0);
   }
@@ -120,25 +146,33 @@ export class Judge {
     if (channel.kind === 'trait' && channel.family === 'model') {
       return isNewOrGone({ a: { hits: meanOf(a), n: ONE }, b: { hits: meanOf(a) + move, n: ONE } });
     }
-    const pinned = channel.kind === 'measure' && this.isPinned(channel.signal);
-    if (pinned && channel.per) return false;
+    const pinned = this.isPinned(channel);
+    if (pinned && (channel as Measure).per) return false;
     // A provider's latency wanders by some percent all the time.
     const wanders = channel.kind === 'measure' && channel.signal.unit === 'ms';
     const margin = pinned || wanders ? MARGIN * standardError(a, b) : 0;
     return Math.abs(move) - margin >= this.leastMove(channel, meanOf(a), Math.sign(move));
   }
 
+  /** How much of a move the agent's rhythm accounts for. */
   private rhythmAllowance(channel: Channel, contrast: Contrast, move: number): number {
     const { rhythm } = this.standards;
-    return rhythm.knows(channel) ? rhythm.largestMove(channel, ...contrast.phases, Math.sign(move)) : 0;
+    if (channel.kind === 'tail') {
+      const lift = TAIL_STRETCH * Math.max(0, this.rhythmAllowance(channel.measure, contrast, 1));
+      const beyond = tailOf(channel.measure, channel.from + lift);
+      return lift > 0 ? meanOf(sumsOf(channel, contrast.current)) - meanOf(sumsOf(beyond, contrast.current)) : 0;
+    }
+    const usual = rhythm.knows(channel) ? rhythm.largestMove(channel, ...contrast.phases, Math.sign(move)) : 0;
+    return this.mayBeMasked(channel) ? usual : Math.max(0, usual);
   }
 
   /** A tail matters when such runs were rare, and now move the signal's mean by more than the rhythm does. */
   private isCostlyTail({ measure }: Tail, contrast: Contrast, a: Sums, move: number): boolean {
     if (move < 0) return true;
-    const usual = rawMean(measure, contrast.baseline) * Math.exp(this.rhythmAllowance(measure, contrast, 1) / ONE);
+    const usual =
+      rawMean(measure, contrast.baseline) * Math.exp(Math.max(0, this.rhythmAllowance(measure, contrast, 1)) / ONE);
     const rise = rawMean(measure, contrast.current) - usual;
-    return meanOf(a) <= ONE * RAREST_TAIL && rise >= this.leastDifference(measure.signal, usual);
+    return meanOf(a) <= ONE * RAREST_TAIL && rise >= this.leastDifference(measure, usual);
   }
 
   private isMixShift(channel: Channel, { baseline, current }: Contrast, move: number, leastEvidence: number): boolean {

@@ -1,29 +1,21 @@
 import type { Fingerprint, VersionChange } from '@agentdrift/contracts';
-import { changePoint } from '../explanation/onset.js';
+import { changePoint, type ChangePoint } from '../explanation/onset.js';
 import { versionChanges } from '../explanation/version-changes.js';
 import { type Channel, isYesOrNo, ONE, type Row, scoreOf } from './channels.js';
 import { roughEvidence } from './evidence.js';
-import { Contrast, type Judge, LEAST_RECORDED_RUNS } from './judge.js';
+import { type Contrast, LEAST_RECORDED_RUNS } from './judge.js';
 import { hasLabel, type Label } from './releases.js';
-import { CANARY_SHARE, type Change } from './search.js';
-import { meanOf, rowsOf, type Slice, sumsOf, Track } from './track.js';
+import { CANARY_SHARE } from './search.js';
+import { meanOf, pooledVariance, rowsOf, type Slice, sumsOf, Track } from './track.js';
 
-const SUPPORTING_EVIDENCE = 8;
-const MOST_CHANNELS = 3;
 const CONTEXT_RUNS = 60;
-/** A ramp that began with a release fits a step at the release about this well, compared with the best step. */
-const RELEASE_FIT = 0.6;
+/** A change is far likelier to begin with a release than at any one other run, which is worth this much evidence. */
+const RELEASE_ODDS = 6;
 const RELEASE_SLACK_RUNS = 3;
 const LEAST_MODEL_SHARE = 0.1;
 
-/** Indexes into a history: of the first changed run, and of the range that it may lie in. */
-export interface Split {
-  index: number;
-  earliest: number;
-  latest: number;
-}
-
-export interface Located extends Split {
+/** A change's place among a history's rows, and the version changes that coincide with it. */
+export interface Located extends ChangePoint {
   changes: VersionChange[];
   canary: Label | null;
 }
@@ -31,7 +23,7 @@ export interface Located extends Split {
 const runsOf = (rows: readonly Row[]): Fingerprint[] => rows.map(({ run }) => run);
 
 /** The best split near the start of `current`, which is a slice of `history`. */
-export function splitOf(channels: readonly Channel[], { baseline, current }: Contrast, history: Slice): Split {
+export function splitOf(channels: readonly Channel[], { baseline, current }: Contrast, history: Slice): ChangePoint {
   const reach = Math.max(CONTEXT_RUNS, 2 * (current.to - current.from));
   const from = Math.max(history.from, current.from - reach);
   const reference = baseline.track === history.track ? [] : rowsOf(baseline).slice(-reach);
@@ -42,74 +34,107 @@ export function splitOf(channels: readonly Channel[], { baseline, current }: Con
     return Number.isNaN(score) ? null : isYesOrNo(channel) ? score / ONE : score;
   });
   const point = changePoint(runsOf(rows), features);
-  const place = (at: number | undefined): number =>
+  const inHistory = (at: number | undefined): number =>
     at === undefined
       ? current.from
       : Math.max(from, Math.min(current.to - LEAST_RECORDED_RUNS, from + at - reference.length));
-  return { index: place(point?.index), earliest: place(point?.earliest), latest: place(point?.latest) };
+  return { index: inHistory(point?.index), earliest: inHistory(point?.earliest), latest: inHistory(point?.latest) };
 }
 
-function changesAt(index: number, history: Slice, baseline: Slice): VersionChange[] {
-  const { rows } = history.track;
-  const before = [...(baseline.track === history.track ? [] : rowsOf(baseline)), ...rows.slice(history.from, index)];
-  return versionChanges(runsOf(before), runsOf(rows.slice(index))).filter(
+const stepEvidence = (channel: Channel, track: Track, start: number): number =>
+  roughEvidence(channel, track.sums(channel, 0, start), track.sums(channel, start, track.length));
+
+/** For a level that is flat up to `start` and then climbs steadily. */
+function rampEvidence(channel: Channel, track: Track, start: number): number {
+  let [sumX, sumXX, sumXY] = [0, 0, 0];
+  for (let x = 1; start + x <= track.length; x++) {
+    const y = scoreOf(channel, track.rows[start + x - 1]!);
+    if (!Number.isNaN(y)) [sumX, sumXX, sumXY] = [sumX + x, sumXX + x * x, sumXY + x * y];
+  }
+  const all = sumsOf(channel, track.slice());
+  return (sumXY - sumX * meanOf(all)) ** 2 / (sumXX - sumX ** 2 / all.n) / (2 * pooledVariance(all, all));
+}
+
+/** A rare model, or a rare mix of models, is a fallback rather than a release. */
+function changesAt({ rows }: Track, index: number): VersionChange[] {
+  return versionChanges(runsOf(rows.slice(0, index)), runsOf(rows.slice(index))).filter(
     ({ field, share }) => field !== 'model' || share! >= LEAST_MODEL_SHARE,
   );
 }
 
-/** The version whose few runs hold the change. */
-function canaryAmong(
-  changes: readonly VersionChange[],
-  { channel, contrast, move }: Change,
-  rows: Row[],
-): Label | null {
-  const usual = meanOf(sumsOf(channel, contrast.baseline));
-  const holder = changes.find(({ field, to, share }) => {
-    if (share! >= CANARY_SHARE) return false;
-    const others = new Track(rows.filter((row) => !hasLabel(row, { field, value: to })));
+/** The version whose few runs hold the change, while the runs beside them have not moved. */
+function canaryAmong(changes: readonly VersionChange[], channel: Channel, track: Track, index: number): Label | null {
+  const usual = meanOf(track.sums(channel, 0, index));
+  const move = meanOf(track.sums(channel, index, track.length)) - usual;
+  const labels = changes.filter(({ share }) => share! < CANARY_SHARE).map(({ field, to }) => ({ field, value: to }));
+  const holds = (label: Label): boolean => {
+    const others = new Track(track.rows.slice(index).filter((row) => !hasLabel(row, label)));
     return (meanOf(sumsOf(channel, others.slice())) - usual) / move < 0.5;
-  });
-  return holder ? { field: holder.field, value: holder.to } : null;
+  };
+  return labels.find(holds) ?? null;
 }
 
-/** When a change began, and which version changes coincide with that. */
-export function locate(change: Change, history: Slice, judge: Judge): Located {
-  const { channel, contrast, canary } = change;
-  const { track } = history;
-  if (canary) {
-    const index = track.rows.indexOf(contrast.current.track.rows[0]!);
-    const [before, after] = [runsOf(rowsOf(contrast.baseline)), runsOf(contrast.current.track.rows)];
-    const share = after.length / (track.length - index);
-    const changes = versionChanges(before, after).map((found) => ({ ...found, share: found.share! * share }));
-    return { index, earliest: index, latest: index, changes, canary };
-  }
-  const others = judge.shifts(contrast, SUPPORTING_EVIDENCE).filter((shift) => shift.channel.key !== channel.key);
-  const split = splitOf(
-    [channel, ...others.slice(0, MOST_CHANNELS - 1).map((shift) => shift.channel)],
-    contrast,
-    history,
-  );
-  const fitAt = (index: number): number => {
-    const baseline = contrast.baseline.track === track ? track.slice(history.from, index) : contrast.baseline;
-    return roughEvidence(channel, sumsOf(channel, baseline), sumsOf(channel, track.slice(index)));
-  };
-  const inRange = (index: number): boolean =>
-    index >= split.earliest - RELEASE_SLACK_RUNS && index <= split.latest + RELEASE_SLACK_RUNS;
-  const coinciding = changesAt(split.index, history, contrast.baseline)
-    .map((found) => ({ found, at: Math.max(history.from, split.index + found.runs_from_onset!) }))
-    .filter(({ at }) => inRange(at) || (at < split.index && fitAt(at) >= RELEASE_FIT * fitAt(split.index)));
-  const [nearest] = coinciding;
-  if (!nearest) return { ...split, changes: [], canary: null };
+/**
+ * Adds the version changes that coincide with a split of `rows`: those in its range, and those from which a step or a
+ * ramp fits nearly as well. `reference` is the baseline, where the rows do not begin with it.
+ */
+export function withReleases(
+  split: ChangePoint,
+  channel: Channel,
+  rows: readonly Row[],
+  reference: readonly Row[] = [],
+): Located {
+  const track = new Track([...reference, ...rows]);
+  const offset = reference.length;
+  const least = stepEvidence(channel, track, offset + split.index) - RELEASE_ODDS;
+  const inRange = (at: number): boolean =>
+    at >= split.earliest - RELEASE_SLACK_RUNS && at <= split.latest + RELEASE_SLACK_RUNS;
+  const fitsStep = (at: number): boolean => inRange(at) || stepEvidence(channel, track, offset + at) >= least;
+  const fitsRamp = (at: number): boolean =>
+    at < split.index && !isYesOrNo(channel) && rampEvidence(channel, track, offset + at) >= least;
+  const coinciding = changesAt(track, offset + split.index)
+    .map((change) => ({ change, at: split.index + change.runs_from_onset! }))
+    .filter(({ at }) => at >= 0 && (fitsStep(at) || fitsRamp(at)));
+  if (coinciding.length === 0) return { ...split, changes: [], canary: null };
 
-  // A release within the range is a better estimate than the runs alone can give.
-  const index = inRange(nearest.at) ? nearest.at : split.index;
-  const retimed = index === split.index ? [] : changesAt(index, history, contrast.baseline);
-  const changes = coinciding.map(({ found }) => retimed.find(({ field }) => field === found.field) ?? found);
+  // The release is a better estimate of the onset than the runs alone can give.
+  const index = coinciding[0]!.at;
+  const retimed = changesAt(track, offset + index);
+  const changes = coinciding.map(({ change }) => retimed.find(({ field }) => field === change.field) ?? change);
   return {
     index,
-    earliest: Math.min(split.earliest, nearest.at),
+    earliest: Math.min(split.earliest, index),
     latest: Math.max(split.latest, index),
     changes,
-    canary: canaryAmong(changes, change, track.rows.slice(index)),
+    canary: canaryAmong(changes, channel, track, offset + index),
+  };
+}
+
+/** Where the channels, of which the first leads, changed in a history. */
+export function locate(channels: readonly Channel[], contrast: Contrast, history: Slice): Located {
+  const { from, track } = history;
+  const shifted = (point: ChangePoint, by: number): ChangePoint => ({
+    index: point.index + by,
+    earliest: point.earliest + by,
+    latest: point.latest + by,
+  });
+  const split = shifted(splitOf(channels, contrast, history), -from);
+  const reference = contrast.baseline.track === track ? [] : rowsOf(contrast.baseline);
+  const located = withReleases(split, channels[0]!, rowsOf(history), reference);
+  return { ...located, ...shifted(located, from) };
+}
+
+/** A change that was found within a canary's runs began with the first of them. */
+export function locateCanary(canary: Label, { baseline, current }: Contrast, { track }: Slice): Located {
+  const labelled = rowsOf(current);
+  const index = track.rows.indexOf(labelled[0]!);
+  const share = labelled.length / (track.length - index);
+  const changes = versionChanges(runsOf(rowsOf(baseline)), runsOf(labelled));
+  return {
+    index,
+    earliest: index,
+    latest: index,
+    changes: changes.map((change) => ({ ...change, share: change.share! * share })),
+    canary,
   };
 }

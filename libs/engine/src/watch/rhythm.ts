@@ -8,164 +8,190 @@ type Period = typeof DAY;
 
 /** The changed runs may themselves span a weekend, and the cycles are counted back from their start. */
 const REMEMBERED_HOURS = WEEK.hours * WEEK.cycles + 48;
-const MOST_TRAITS = 32;
-const LEAST_TRAIT_SHARE = 0.1;
+const MOST_TRAITS = 100;
+const LEAST_TRAIT_SHARE = 0.03;
 const RESOLUTION = 10;
 const LEAST_COVERAGE = 0.25;
 const LEAST_AGREEMENT = 0.7;
+const PHASE_SAMPLE = 100;
+
+const UNRECORDED = '#';
+const ZERO_CODE = 36;
+const LARGEST_LEVEL = 25_000;
+
+const TRACED = MEASURES.length;
+const MODELLED = TRACED + 1;
+const SUMS = MODELLED + 1;
 
 export interface RhythmState {
-  /** The hours that had runs, since 1970. */
-  hours: number[];
-  /** Per channel, its mean score in each of those hours. */
-  levels: [key: string, levels: (number | null)[]][];
+  /** The hour that is being counted, since 1970. */
   hour: number;
-  tally: [key: string, sum: number][];
+  /** Per channel, its mean score in each hour up to that one, a character each. */
+  levels: [key: string, levels: string][];
+  /** Of this hour: each measure's runs, the runs with steps and with models, and each measure's sum. */
   counts: number[];
+  traits: [key: string, runs: number][];
 }
 
-/** The share of a slice's runs that started in each hour of the week. */
-export interface Phases {
-  shares: Float64Array;
-  firstHour: number;
-  spanHours: number;
+/** The hours in which a slice's runs started, each with its share of them. */
+export type Phases = { hour: number; share: number }[];
+
+/** Levels below zero take the codes above the largest level's. */
+function spellLevel(score: number): string {
+  const size = Math.min(LARGEST_LEVEL, Math.round(Math.abs(score) / RESOLUTION));
+  return String.fromCharCode(ZERO_CODE + size + (score < 0 ? LARGEST_LEVEL + 1 : 0));
+}
+
+/** NaN where there is none. */
+function levelAt(levels: string, at: number): number {
+  const code = at >= 0 && at < levels.length ? levels.charCodeAt(at) - ZERO_CODE : -1;
+  return code < 0 ? NaN : RESOLUTION * (code > LARGEST_LEVEL ? LARGEST_LEVEL + 1 - code : code);
 }
 
 const hourOf = ({ run }: Row): number => Math.floor(run.started_at / HOUR_MS);
 
 export function phasesOf({ track, from, to }: Slice): Phases {
-  const shares = new Float64Array(WEEK.hours);
-  for (let at = from; at < to; at++) shares[hourOf(track.rows[at]!) % WEEK.hours]! += 1 / (to - from);
-  const [first, last] = [track.rows[from]!, track.rows[to - 1]!];
-  return { shares, firstHour: hourOf(first), spanHours: (last.run.started_at - first.run.started_at) / HOUR_MS };
+  const count = Math.min(PHASE_SAMPLE, to - from);
+  const phases: Phases = [];
+  for (let at = 0; at < count; at++) {
+    const hour = hourOf(track.rows[from + Math.floor(((at + 0.5) * (to - from)) / count)]!);
+    if (phases.at(-1)?.hour === hour) phases.at(-1)!.share += 1 / count;
+    else phases.push({ hour, share: 1 / count });
+  }
+  return phases;
 }
 
 /** The median, if most cycles agree on its sign; of two middle values the smaller. One odd day is no rhythm. */
 function usualOf(moves: number[]): number {
+  if (moves.length < 2) return NaN;
   moves.sort((x, y) => x - y);
-  const agreeing = Math.max(2, LEAST_AGREEMENT * moves.length);
-  if (moves.filter((move) => move > 0).length >= agreeing) return moves[(moves.length - 1) >> 1]!;
-  return moves.filter((move) => move < 0).length >= agreeing ? moves[moves.length >> 1]! : 0;
+  const last = moves.length - 1;
+  const dissent = Math.floor((1 - LEAST_AGREEMENT) * moves.length);
+  if (moves[dissent]! > 0) return moves[last >> 1]!;
+  return moves[last - dissent]! < 0 ? moves[moves.length >> 1]! : 0;
 }
-
-const TRACED = MEASURES.length;
-const MODELLED = TRACED + 1;
 
 /** Each channel's level hour by hour over three weeks, which tells what moves are usual at a time of day or week. */
 export class Rhythm {
-  private readonly hours: number[];
-  private readonly levels: Map<string, (number | null)[]>;
   private hour: number;
-  private readonly tally: Map<string, number>;
-  /** Of this hour: each measure's runs, then the runs with steps and with models, then each measure's sum. */
+  private readonly levels: Map<string, string>;
   private readonly counts: number[];
+  private readonly traits: Map<string, number>;
 
   constructor(state?: RhythmState) {
-    this.hours = [...(state?.hours ?? [])];
-    this.levels = new Map(state?.levels.map(([key, levels]) => [key, [...levels]]));
     this.hour = state?.hour ?? 0;
-    this.tally = new Map(state?.tally);
-    this.counts = state ? [...state.counts] : Array.from({ length: 2 * MEASURES.length + 2 }, () => 0);
+    this.levels = new Map(state?.levels);
+    this.counts = state ? [...state.counts] : Array.from({ length: SUMS + MEASURES.length }, () => 0);
+    this.traits = new Map(state?.traits);
   }
 
   save(): RhythmState {
-    const levels = [...this.levels].map(([key, values]): RhythmState['levels'][number] => [key, [...values]]);
-    return { hours: [...this.hours], levels, hour: this.hour, tally: [...this.tally], counts: [...this.counts] };
+    return { hour: this.hour, levels: [...this.levels], counts: [...this.counts], traits: [...this.traits] };
   }
 
   add(row: Row): void {
-    const { counts, tally } = this;
+    const { counts, traits } = this;
     if (hourOf(row) > this.hour) this.startHour(hourOf(row));
     for (let index = 0; index < TRACED; index++) {
       if (Number.isNaN(row.scores[index])) continue;
       counts[index]!++;
-      counts[MODELLED + 1 + index]! += row.scores[index]!;
+      counts[SUMS + index]! += row.scores[index]!;
     }
     counts[TRACED]! += Number(row.run.steps !== null);
     counts[MODELLED]! += Number(row.run.models.length > 0);
     for (const { key } of row.traits) {
-      const runs = tally.get(key);
-      if (runs !== undefined || tally.size < 10 * MOST_TRAITS) tally.set(key, (runs ?? 0) + 1);
+      const runs = traits.get(key);
+      if (runs !== undefined || traits.size < 3 * MOST_TRAITS) traits.set(key, (runs ?? 0) + 1);
     }
+  }
+
+  knows({ key }: Channel): boolean {
+    return (this.levels.get(key)?.length ?? 0) > DAY.hours;
   }
 
   /** The move from the baseline's hours to the current runs' hours that earlier weeks, or else days, have made. */
   usualMove(channel: Channel, baseline: Phases, current: Phases): number {
-    return this.move(channel, WEEK, baseline, current, [0, 0]) || this.move(channel, DAY, baseline, current, [0, 0]);
+    return this.move(channel, WEEK, baseline, current, 0, 0) || this.move(channel, DAY, baseline, current, 0, 0) || 0;
   }
 
-  /** The largest usual move in one direction, give or take an hour: habits do not start on the hour, and clocks change. */
+  /**
+   * The largest usual move in one direction, give or take an hour: habits do not start on the hour, and clocks change.
+   * It is negative where every reading of the rhythm pulls the other way.
+   */
   largestMove(channel: Channel, baseline: Phases, current: Phases, direction: number): number {
-    const slips: [number, number][] = [[0, 0], [1, 1], [-1, -1]]; // prettier-ignore
-    if (baseline.spanHours < 1) slips.push([-1, 1]);
-    let largest = 0;
-    for (const period of [DAY, WEEK]) {
-      for (const slip of slips)
-        largest = Math.max(largest, direction * this.move(channel, period, baseline, current, slip));
-    }
-    return largest;
+    const slips = [-1, 0, 1].map((slip): [number, number] => [slip, slip]);
+    if (baseline.length <= 2 && current[0]!.hour - baseline[0]!.hour <= 1) slips.push([-1, 1]);
+    const moves = [DAY, WEEK]
+      .flatMap((period) => slips.map((slip) => direction * this.move(channel, period, baseline, current, ...slip)))
+      .filter((move) => !Number.isNaN(move));
+    return moves.length > 0 ? Math.max(...moves) : 0;
   }
 
-  knows(channel: Channel): boolean {
-    return this.hour - (this.hours[0] ?? Infinity) > DAY.hours && this.levels.has(channel.key);
-  }
-
-  private move(channel: Channel, period: Period, baseline: Phases, current: Phases, slip: [number, number]): number {
-    const levels = this.levels.get(channel.key);
-    if (!levels || current.firstHour - this.hours[0]! <= period.hours) return 0;
-    const a = this.cycleMeans(levels, period, baseline, slip[0], current.firstHour - 1);
-    const b = this.cycleMeans(levels, period, current, slip[1], current.firstHour - 1);
-    return RESOLUTION * usualOf(b.map((mean, cycle) => mean - a[cycle]!).filter((move) => !Number.isNaN(move)));
-  }
-
-  /** For each whole cycle before `end`, the mean level of the hours that match the phases. */
-  private cycleMeans(
-    levels: (number | null)[],
+  /** NaN until two cycles have been seen. */
+  private move(
+    channel: Channel,
     period: Period,
-    { shares }: Phases,
-    slip: number,
-    end: number,
-  ): number[] {
-    const weights = new Float64Array(period.hours);
-    for (let hour = 0; hour < WEEK.hours; hour++) weights[(hour + slip + WEEK.hours) % period.hours]! += shares[hour]!;
-    const sums = Array.from({ length: period.cycles }, () => ({ weight: 0, level: 0 }));
-    for (let at = this.hours.length - 1; at >= 0; at--) {
-      const hour = this.hours[at]!;
-      const cycle = Math.floor((end - 1 - hour) / period.hours);
-      if (cycle >= period.cycles) break;
-      if (cycle < 0 || levels[at] === null) continue;
-      sums[cycle]!.weight += weights[hour % period.hours]!;
-      sums[cycle]!.level += weights[hour % period.hours]! * levels[at]!;
+    baseline: Phases,
+    current: Phases,
+    slipA: number,
+    slipB: number,
+  ): number {
+    const levels = this.levels.get(channel.key) ?? '';
+    const moves: number[] = [];
+    for (let cycle = 1; cycle <= period.cycles && (cycle - 1) * period.hours < levels.length; cycle++) {
+      const start = current[0]!.hour - 1 - cycle * period.hours;
+      const move =
+        this.meanIn(levels, start, period, current, slipB) - this.meanIn(levels, start, period, baseline, slipA);
+      if (!Number.isNaN(move)) moves.push(move);
     }
-    return sums.map(({ weight, level }) => (weight >= LEAST_COVERAGE ? level / weight : NaN));
+    return usualOf(moves);
+  }
+
+  /** The mean level at the same hours as the phases, within the one cycle from the hour `start`. */
+  private meanIn(levels: string, start: number, { hours }: Period, phases: Phases, slip: number): number {
+    const first = levels.length - (this.hour - start);
+    let weight = 0;
+    let sum = 0;
+    for (const { hour, share } of phases) {
+      const level = levelAt(levels, first + ((((hour + slip - start) % hours) + hours) % hours));
+      if (Number.isNaN(level)) continue;
+      weight += share;
+      sum += share * level;
+    }
+    return weight >= LEAST_COVERAGE ? sum / weight : NaN;
   }
 
   private startHour(hour: number): void {
-    if (this.hour > 0) this.closeHour();
-    this.hour = hour;
-    this.counts.fill(0);
-    this.tally.clear();
-    const expired = this.hours.filter((old) => old < hour - REMEMBERED_HOURS).length;
-    this.hours.splice(0, expired);
-    for (const levels of this.levels.values()) levels.splice(0, expired);
-  }
-
-  private closeHour(): void {
-    const { counts, tally, levels } = this;
-    const record = (key: string, sum: number, runs: number, earlier: number | null): void => {
-      if (!levels.has(key)) levels.set(key, this.hours.map(() => earlier)); // prettier-ignore
-      levels.get(key)!.push(runs > 0 ? Math.round(sum / runs / RESOLUTION) : null);
+    const { counts, traits, levels } = this;
+    const runs = levels.get('runs') ?? '';
+    const silence = UNRECORDED.repeat(Math.min(REMEMBERED_HOURS, hour - this.hour - 1));
+    const record = (key: string, sum: number, count: number, earlier = ''): void => {
+      const level = count > 0 ? spellLevel(sum / count) : UNRECORDED;
+      levels.set(key, ((levels.get(key) ?? earlier) + level + silence).slice(-REMEMBERED_HOURS));
     };
     for (const { key, index } of MEASURES) {
-      if (counts[index]! > 0 || levels.has(key)) record(key, counts[MODELLED + 1 + index]!, counts[index]!, null);
+      if (counts[index]! > 0 || levels.has(key)) record(key, counts[SUMS + index]!, counts[index]!);
     }
     const runsOf = (key: string): number => counts[key.startsWith('model:') ? MODELLED : TRACED]!;
-    const common = [...tally.keys()].filter((key) => tally.get(key)! >= LEAST_TRAIT_SHARE * runsOf(key));
-    const traits = [...new Set([...levels.keys(), ...common])].filter((key) => key.includes(':'));
-    for (const key of traits) record(key, ONE * (tally.get(key) ?? 0), runsOf(key), 0);
-    this.hours.push(this.hour);
-    if (traits.length <= MOST_TRAITS) return;
-    const used = traits.map((key) => ({ key, use: levels.get(key)!.reduce<number>((sum, x) => sum + (x ?? 0), 0) }));
-    for (const { key } of used.sort((x, y) => y.use - x.use).slice(MOST_TRAITS)) levels.delete(key);
+    const common = [...traits.keys()].filter((key) => traits.get(key)! >= LEAST_TRAIT_SHARE * runsOf(key));
+    const tracked = [...new Set([...levels.keys(), ...common])].filter((key) => key.includes(':'));
+    for (const key of tracked) record(key, ONE * (traits.get(key) ?? 0), runsOf(key), runs);
+    // Zero in each hour that had runs: the past of a trait that is seen for the first time.
+    if (counts[TRACED]! > 0 || runs) record('runs', 0, counts[TRACED]!);
+    this.forgetRarest(tracked);
+    this.hour = hour;
+    counts.fill(0);
+    traits.clear();
+  }
+
+  private forgetRarest(keys: string[]): void {
+    if (keys.length <= 1.25 * MOST_TRAITS) return;
+    const used = keys.map((key) => {
+      const levels = this.levels.get(key)!;
+      let use = 0;
+      for (let at = 0; at < levels.length; at++) use += (levelAt(levels, at) || 0) ** 2;
+      return { key, use };
+    });
+    for (const { key } of used.sort((x, y) => y.use - x.use).slice(MOST_TRAITS)) this.levels.delete(key);
   }
 }

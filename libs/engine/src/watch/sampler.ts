@@ -14,11 +14,14 @@ export type SamplerState = Bucket[];
 
 /** A model that was read from the run's calls may differ from run to run with no release. */
 export const hasInferredModel = ({ versions, models }: Fingerprint): boolean =>
-  versions.model === (models.length === 1 ? models[0] : models.join('+'));
+  versions.model === (models.length > 1 ? models.join('+') : models[0]);
 
 function declaredVersions(run: Fingerprint): string {
   let key = '';
-  for (const field in run.versions) if (field !== 'model' || !hasInferredModel(run)) key += `${run.versions[field]}\n`;
+  for (const field in run.versions) {
+    if (field === 'model' && hasInferredModel(run)) continue;
+    key = key === '' ? run.versions[field]! : `${key}\n${run.versions[field]}`;
+  }
   return key;
 }
 

@@ -1,18 +1,23 @@
 import { LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
-import { discount, surcharge } from './budget.js';
-import { type Channel, isYesOrNo, type Measure, MEASURES, tailOf } from './channels.js';
+import { channelSurcharge, releaseDiscount, windowSurcharge } from './budget.js';
+import { type Channel, type Measure, MEASURES, type Row, tailOf } from './channels.js';
 import { proportionEvidence, roughEvidence } from './evidence.js';
-import { Contrast, type Judge, type Shift } from './judge.js';
+import { Contrast, type Judge, LEAST_MASKED_EVIDENCE, type Shift } from './judge.js';
+import { type PlacedRun, readRows } from './packing.js';
 import { hasLabel, type Label, type Release } from './releases.js';
-import { meanOf, pooledVariance, rowsOf, type Slice, sumsOf, Track } from './track.js';
+import { rowsOf, type Slice, sumsOf, Track } from './track.js';
 
 const WINDOWS = [12, 24, 48, 96, 192, 384, 768];
+/** Below this many runs, every run gets a look. */
+const YOUNG_RUNS = 60;
+const LEAST_MASKED_RUNS = 96;
+const EVERY_RUN_OF_RELEASE = 100;
+const LEAST_CANARY_RUNS = 5;
 /** A window that is off by up to √2 keeps this share of the evidence, so anything above it gets a closer look. */
 const PROMISING = 0.65;
 /** Against only the runs just before, a change shows even while the time of day pulls the other way. */
 const NEAR_BASELINE_RUNS = 160;
-const LEAST_TRAIT_RUNS = 3;
-const TAIL = { deviations: 2, slack: [0, 200, 500] };
+const TAIL = { deviations: 2, releaseDeviations: 3, slack: [0, 200, 500] };
 const TAIL_MEASURES = MEASURES.filter(({ key }) => ['steps', 'latency_ms', 'output_tokens', 'cost_usd'].includes(key));
 /** A release with less of the traffic than this is a canary, and is held against the runs beside it. */
 export const CANARY_SHARE = 0.8;
@@ -29,14 +34,16 @@ export interface Change extends Shift {
 
 const isLooked = (count: number, every: number): boolean => count % every === 0;
 
+function scoreAt(measure: Measure, slice: Slice, deviations: number): number {
+  const { n, sum, squares } = sumsOf(measure, slice);
+  return (sum + deviations * Math.sqrt(Math.max(0, n * squares - sum * sum))) / n;
+}
+
 /** One look for a change, after the latest row of a history. */
 export class Search {
   best: Change | null = null;
-  /** Whether a short window came near, so that the next run deserves a look too. */
-  close = false;
   private readonly track: Track;
   private readonly place: number;
-  private tested?: Channel[];
 
   constructor(
     private readonly judge: Judge,
@@ -48,56 +55,60 @@ export class Search {
     this.place = this.track.rows.at(-1)!.place;
   }
 
-  /** The latest runs, in windows of doubling length, against the runs before them. Longer ones move slower. */
-  windows(eager: boolean): void {
+  /**
+   * The latest runs, in windows of doubling length, against the runs before them. A window gets a look when a sixth of
+   * it is new, or much sooner while it is among those that came `close`.
+   */
+  windows(close: Set<number>): void {
+    const { from, to } = this.history;
     for (const length of WINDOWS) {
-      if (!isLooked(this.place + 1, eager && length <= 48 ? 1 : Math.max(4, length / 12))) continue;
-      const split = Math.max(this.earliestSplit, this.history.to - length);
-      if (this.history.to - split < Math.max(LEAST_CURRENT_RUNS, length / 2 + 1)) return;
-      this.window(split, Infinity, this.channels);
-      if (this.pin || split - this.history.from < 2 * NEAR_BASELINE_RUNS || length > NEAR_BASELINE_RUNS * 1.5) continue;
-      this.window(
-        split,
-        NEAR_BASELINE_RUNS,
-        this.channels.filter((channel) => !isYesOrNo(channel)),
+      const every = close.has(length) || to - from < YOUNG_RUNS ? Math.ceil(length / 96) : Math.max(4, length / 6);
+      if (!isLooked(this.place + 1, every)) continue;
+      const split = Math.max(this.earliestSplit, to - length);
+      if (to - split < Math.max(LEAST_CURRENT_RUNS, length / 2 + 1)) return;
+      const hasNear = !this.pin && split - from >= 2 * NEAR_BASELINE_RUNS && length <= 1.5 * NEAR_BASELINE_RUNS;
+      const cameClose = [this.window(split, Infinity), hasNear && this.window(split, NEAR_BASELINE_RUNS)].includes(
+        true,
       );
+      if (cameClose) close.add(length);
+      else close.delete(length);
     }
   }
 
   /** When the latest run is extreme: have such runs become more frequent? They barely move a mean of logarithms. */
   tails(): void {
     for (const measure of TAIL_MEASURES) {
-      const all = sumsOf(measure, this.pin?.slice() ?? this.history);
-      const extreme = meanOf(all) + TAIL.deviations * Math.sqrt(pooledVariance(all, all));
+      const extreme = scoreAt(measure, this.pin?.slice() ?? this.history, TAIL.deviations);
       const score = this.track.rows.at(-1)!.scores[measure.index]!;
       for (const slack of TAIL.slack) if (score - slack > extreme) this.tail(measure, score - slack);
     }
   }
 
-  release(release: Release, eager: boolean): void {
+  release(release: Release): void {
     const { runs, place } = release;
     const latest = this.track.rows.at(-1)!;
-    if (runs < LEAST_CURRENT_RUNS || !hasLabel(latest, release)) return;
-    const least = this.leastEvidence - discount(release);
+    if (runs < LEAST_CANARY_RUNS || !hasLabel(latest, release)) return;
+    const least = this.leastEvidence - releaseDiscount(release);
     if (runs < CANARY_SHARE * (latest.place - place + 1)) {
-      if (isLooked(runs, 2 ** Math.floor(Math.log2(runs) - 2))) this.canary(release, least);
-    } else if (isLooked(runs, eager ? 1 : runs < 100 ? 2 : 8)) {
+      if (isLooked(runs, 2 ** Math.max(0, Math.floor(Math.log2(runs) - 2)))) this.canary(release, least);
+    } else if (isLooked(runs, runs < EVERY_RUN_OF_RELEASE ? 1 : 8)) {
       const split = this.track.indexOf(place);
       if (split < this.earliestSplit || this.history.to - split < LEAST_CURRENT_RUNS) return;
       const contrast = this.contrastAt(split, Infinity);
-      for (const channel of this.channels) this.consider(channel, contrast, least);
-      for (const measure of TAIL_MEASURES) this.consider(this.tailBeyond(measure, contrast.baseline), contrast, least);
+      for (const channel of this.promising(contrast, least)) this.consider(channel, contrast, least);
+      for (const measure of TAIL_MEASURES) this.releaseTail(measure, contrast, least);
     }
   }
 
   /** The latest runs against ever older stretches of a thinned history, which shows a ramp too slow for any window. */
-  longAgo(archive: Track['rows']): void {
+  longAgo(archive: readonly PlacedRun[]): void {
     if (!isLooked(this.place + 1, LONG_AGO.everyRuns) || this.history.to < LONG_AGO.currentRuns) return;
-    const old = new Track(archive);
+    const old = new Track(readRows(archive));
     const current = this.track.slice(this.history.to - LONG_AGO.currentRuns);
     for (let from = 0; from + LONG_AGO.baselineRuns / 2 <= old.length; from += LONG_AGO.baselineRuns) {
       const contrast = new Contrast(old.slice(from, Math.min(old.length, from + LONG_AGO.baselineRuns)), current);
-      for (const channel of this.channels) this.consider(channel, contrast, this.leastEvidence);
+      for (const channel of this.promising(contrast, this.leastEvidence))
+        this.consider(channel, contrast, this.leastEvidence);
     }
   }
 
@@ -105,14 +116,8 @@ export class Search {
     return this.history.from + (this.pin ? 0 : LEAST_BASELINE_RUNS);
   }
 
-  private get channels(): Channel[] {
-    if (this.tested) return this.tested;
-    const channels: Channel[] = MEASURES.filter((measure) => sumsOf(measure, this.history).n > 0);
-    for (const { trait, at } of this.track.traits.values()) if (at.length >= LEAST_TRAIT_RUNS) channels.push(trait);
-    for (const [key, { trait }] of this.pin?.traits ?? []) {
-      if ((this.track.traits.get(key)?.at.length ?? 0) < LEAST_TRAIT_RUNS) channels.push(trait);
-    }
-    return (this.tested = channels);
+  private promising({ baseline, current }: Contrast, least: number, amountsOnly = false): Channel[] {
+    return this.track.outstanding(baseline, current.from, Math.sqrt(2 * PROMISING * least), amountsOnly);
   }
 
   private baselineAt(split: number, runs: number): Slice {
@@ -123,21 +128,33 @@ export class Search {
     return new Contrast(this.baselineAt(split, baselineRuns), this.track.slice(split));
   }
 
-  private window(split: number, baselineRuns: number, channels: readonly Channel[]): void {
+  /** Says whether any channel came close. */
+  private window(split: number, baselineRuns: number): boolean {
+    let cameClose = false;
     const coarse = this.contrastAt(split, baselineRuns);
     const length = this.history.to - split;
-    for (const channel of channels) {
-      const promising = PROMISING * this.leastEvidence;
-      const [a, b] = [sumsOf(channel, coarse.baseline), sumsOf(channel, coarse.current)];
-      if (roughEvidence(channel, a, b, promising) < promising) continue;
-      if (!this.judge.couldMatter(channel, coarse, PROMISING)) continue;
-      this.close ||= length <= 48;
-      this.consider(
-        channel,
-        this.contrastAt(this.bestSplit(channel, length, baselineRuns), baselineRuns),
-        this.leastEvidence,
+    const least = this.leastEvidence + windowSurcharge(length);
+    const channels = this.promising(coarse, least - 1, baselineRuns !== Infinity);
+    if (length >= LEAST_MASKED_RUNS && TAIL_MEASURES.some((measure) => this.judge.mayBeMasked(measure))) {
+      channels.push(
+        ...this.promising(coarse, LEAST_MASKED_EVIDENCE / PROMISING, true).filter(
+          (channel) => !channels.includes(channel),
+        ),
       );
     }
+    for (const channel of channels) {
+      const promise = this.judge.promise(channel, coarse, PROMISING);
+      if (promise === 0 || promise < PROMISING * (least + channelSurcharge(channel, coarse.baseline, coarse.current)))
+        continue;
+      cameClose = true;
+      this.considerSplit(channel, this.bestSplit(channel, length, baselineRuns), baselineRuns);
+    }
+    return cameClose;
+  }
+
+  private considerSplit(channel: Channel, split: number, baselineRuns: number): void {
+    const least = this.leastEvidence + windowSurcharge(this.history.to - split);
+    this.consider(channel, this.contrastAt(split, baselineRuns), least);
   }
 
   private bestSplit(channel: Channel, length: number, baselineRuns: number): number {
@@ -173,13 +190,17 @@ export class Search {
       if (evidence > best.evidence) best = { split, evidence };
     });
     if (best.evidence > PROMISING * this.leastEvidence) {
-      this.consider(tailOf(measure, from), this.contrastAt(best.split, Infinity), this.leastEvidence);
+      this.considerSplit(tailOf(measure, from), best.split, Infinity);
     }
   }
 
-  private tailBeyond(measure: Measure, baseline: Slice): Channel {
-    const all = sumsOf(measure, baseline);
-    return tailOf(measure, Math.round(meanOf(all) + 3 * Math.sqrt(pooledVariance(all, all))));
+  private releaseTail(measure: Measure, contrast: Contrast, least: number): void {
+    const from = Math.round(scoreAt(measure, contrast.baseline, TAIL.releaseDeviations));
+    const reaches = ({ scores }: Row): boolean => scores[measure.index]! >= from;
+    const sinceLastLook = this.track.rows.slice(
+      -(contrast.current.to - contrast.current.from < EVERY_RUN_OF_RELEASE ? 1 : 8),
+    );
+    if (sinceLastLook.some(reaches)) this.consider(tailOf(measure, from), contrast, least);
   }
 
   private canary(release: Release, least: number): void {
@@ -189,15 +210,16 @@ export class Search {
     // A value that came with the first runs is a standing split, unless one start time left their order to chance.
     const standing = release.place < LEAST_BASELINE_RUNS;
     const tied = rows[0]!.run.started_at === rows.at(-1)!.run.started_at && labelled.length < others.length;
-    if ((standing && !tied) || labelled.length < LEAST_CURRENT_RUNS) return;
+    if ((standing && !tied) || labelled.length < LEAST_CANARY_RUNS) return;
     const control = this.pin ?? new Track(others.slice(-MOST_CONTROL_RUNS));
     const contrast = new Contrast(control.slice(), new Track(labelled).slice());
     const { field, value } = release;
-    for (const channel of contrast.channels) this.consider(channel, contrast, least, { field, value });
+    const channels = contrast.current.track.outstanding(contrast.baseline, 0, Math.sqrt(least), false);
+    for (const channel of channels) this.consider(channel, contrast, least, { field, value });
   }
 
   private consider(channel: Channel, contrast: Contrast, least: number, canary?: Label): void {
-    const needed = least + surcharge(channel, this.track);
+    const needed = least + channelSurcharge(channel, contrast.baseline, contrast.current);
     const shift = this.judge.shift(channel, contrast, needed);
     if (!shift) return;
     const margin = shift.evidence - needed;

@@ -2,9 +2,9 @@ import type { DriftStatus, Finding } from '@agentdrift/contracts';
 import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
 import { missingSignals } from '../comparison/tables.js';
 import { signalNamed } from '../signals.js';
-import { summarise, type Summary } from '../summary/summary.js';
-import type { Row } from './channels.js';
+import { emptySummary, summarise, type Summary } from '../summary/summary.js';
 import type { Detector } from './detector.js';
+import type { PlacedRun } from './packing.js';
 
 const WINDOW = { current: 50, baseline: 200 };
 const NEEDED_RUNS = LEAST_BASELINE_RUNS + LEAST_CURRENT_RUNS;
@@ -18,9 +18,18 @@ export interface Standing {
   baseline: { runs: number; needed: number; pinned: boolean };
 }
 
-const summaryOf = (rows: readonly Row[]): Summary => summarise(rows.map(({ run }) => run));
-const spread = (rows: readonly Row[]): Row[] =>
-  rows.filter((_, at) => at % Math.ceil(rows.length / WINDOW.baseline) === 0);
+/** Without patterns, which cost more than all the rest and give no finding. */
+function summaryOf(rows: readonly PlacedRun[]): Summary {
+  const summary = emptySummary();
+  summary.patterns.depth = 0;
+  return summarise(
+    rows.map(({ run }) => run),
+    summary,
+  );
+}
+
+const spread = (rows: readonly PlacedRun[], count: number): PlacedRun[] =>
+  rows.filter((_, at) => at % Math.ceil(rows.length / count) === 0);
 
 /** Where the agent stands, but for an open episode's findings and the thresholds' verdict. */
 export function standingOf({ history, baselines, drift }: Detector): Standing {
@@ -28,9 +37,13 @@ export function standingOf({ history, baselines, drift }: Detector): Standing {
   const reference = drift || baselines.pin ? baselines.normal.track.rows : null;
   const split = Math.max(reference ? 0 : LEAST_BASELINE_RUNS, rows.length - WINDOW.current);
   const current = summaryOf(rows.slice(split));
-  const before = summaryOf(reference ? spread(reference) : rows.slice(0, split).slice(-WINDOW.baseline));
+  const before = summaryOf(
+    reference ? spread(reference, WINDOW.baseline) : rows.slice(0, split).slice(-WINDOW.baseline),
+  );
   const older =
-    reference || split <= WINDOW.baseline ? before : summaryOf(spread([...history.archive, ...rows.slice(0, split)]));
+    reference || split <= WINDOW.baseline
+      ? before
+      : summaryOf(spread([...history.archive, ...rows.slice(0, split)], WINDOW.current));
   const judged = enoughRuns(before.runs, current.runs);
   const compared = judged && !drift ? findChanges(before, current) : [];
   const findings =
