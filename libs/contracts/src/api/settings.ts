@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { agentSettingsSchema } from '../settings.js';
+import { patchable } from './patchable.js';
+import { replaySettingsPatchSchema, replaySettingsViewSchema } from './replay-settings.js';
 
 const config = z
   .unknown()
@@ -8,22 +10,17 @@ const config = z
 export const settingsViewSchema = agentSettingsSchema
   .extend({
     config: config.optional().describe('Null until one is saved, and left out for a caller who may not read text'),
+    replay: replaySettingsViewSchema.optional(),
   })
   .meta({ id: 'AgentSettings' });
 export type SettingsView = z.infer<typeof settingsViewSchema>;
 
-type Patchable<Shape extends Record<string, z.ZodDefault>> = {
-  [Name in keyof Shape]: z.ZodOptional<z.ZodNullable<ReturnType<Shape[Name]['unwrap']>>>;
-};
-
-/** The same fields as a patch: one that is left out stays as it is, and null puts its default back. */
-export const patchable = <Shape extends Record<string, z.ZodDefault>>(shape: Shape): Patchable<Shape> =>
-  Object.fromEntries(
-    Object.entries(shape).map(([name, field]) => [name, z.nullish(field.unwrap())]),
-  ) as Patchable<Shape>;
-
 export const settingsPatchSchema = z
-  .strictObject({ ...patchable(agentSettingsSchema.shape), config: config.optional() })
+  .strictObject({
+    ...patchable(agentSettingsSchema.shape),
+    config: config.optional(),
+    replay: replaySettingsPatchSchema.nullish(),
+  })
   .meta({
     id: 'AgentSettingsPatch',
     description: 'A field that is left out stays as it is, and null puts its default back',
