@@ -9,7 +9,6 @@ type AnswerSignals = Pick<Fingerprint, 'response_chars' | 'refused' | 'safety_fl
 
 const FILTERED =
   /^(?:content[-_]filter(?:ed)?|guardrail_intervened|(?:image_)?safety|prohibited_content|blocklist|spii)$/i;
-const REFUSED = /^refusal$/i;
 const OUTPUT_GUARDRAIL_NAME = /^output$|output.?guard/i;
 
 /** One true settles it; one false is enough to know. */
@@ -53,7 +52,8 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
     if (span.type !== 'llm' || servesGuardrail(item)) continue;
     const answer = readAnswer(span.output);
     const finishReason = span.finish_reason ?? answer.finishReason;
-    const refused = answer.refused || (finishReason !== undefined && REFUSED.test(finishReason)) || span.refused;
+    const refused =
+      answer.refused || finishReason === 'refusal' || (span.refused ?? (finishReason === 'end_turn' ? false : null));
     const valid = schemaValidity(span, answer, finishReason);
     signals.refused = anyTrue(signals.refused, refused);
     signals.safety_flagged = anyTrue(signals.safety_flagged, safetyFlag(span, finishReason));
@@ -64,6 +64,8 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
   }
   if (!answering) text = readAnswer(trace.output).text;
   signals.response_chars = answering?.output_chars ?? uncutLength(text);
-  if (text !== undefined && answering?.refused == null) signals.refused ||= readsAsRefusal(text);
+  // Beside a finish reason, `refused: false` only says that the provider raised no flag, as it does for most refusals.
+  const judgedBySender = answering?.refused === false && answering.finish_reason == null;
+  if (text !== undefined && !judgedBySender) signals.refused ||= readsAsRefusal(text);
   return signals;
 }

@@ -110,7 +110,10 @@ describe('answer signals', () => {
   it.each([
     [{ refused: true, output: 'Sure.' }, true],
     [{ refused: false, output: 'I cannot help with that.' }, false],
+    [{ refused: false, finish_reason: 'stop', output: 'I cannot help with that.' }, true],
+    [{ refused: false, finish_reason: 'stop' }, false],
     [{ finish_reason: 'refusal' }, true],
+    [{ finish_reason: 'end_turn' }, false],
     [{ output: { choices: [{ message: { content: null, refusal: 'No.' } }] } }, true],
     [{ output: { stop_reason: 'refusal', content: [] } }, true],
     [{ finish_reason: 'stop', output: 'I cannot help with that.' }, true],
