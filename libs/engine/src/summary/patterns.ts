@@ -26,20 +26,34 @@ export function addPattern({ runs }: Patterns, pattern: string, count: number): 
   return known === undefined;
 }
 
+function cutPattern(pattern: string, depth: number): string {
+  let end = 0;
+  for (let step = 0; step < depth; step++) {
+    end = pattern.indexOf(ARROW, end) + ARROW.length;
+    if (end < ARROW.length) return pattern;
+  }
+  return pattern.slice(0, end) + MORE;
+}
+
 export function cutPatterns(patterns: Patterns, depth: number): Patterns {
   if (depth >= patterns.depth) return patterns;
   const cut: Patterns = { depth, runs: {} };
-  for (const [pattern, count] of Object.entries(patterns.runs)) {
-    const steps = pattern.split(ARROW);
-    addPattern(cut, steps.length > depth ? [...steps.slice(0, depth), MORE].join(ARROW) : pattern, count);
-  }
+  for (const pattern of Object.keys(patterns.runs))
+    addPattern(cut, cutPattern(pattern, depth), patterns.runs[pattern]!);
   return cut;
 }
 
+function fitsAt(patterns: readonly string[], depth: number): boolean {
+  const distinct = new Set<string>();
+  return patterns.every((pattern) => distinct.add(cutPattern(pattern, depth)).size <= MOST_PATTERNS);
+}
+
 export function capPatterns(patterns: Patterns): void {
-  while (Object.keys(patterns.runs).length > MOST_PATTERNS) {
-    Object.assign(patterns, cutPatterns(patterns, patterns.depth - 1));
-  }
+  const names = Object.keys(patterns.runs);
+  if (names.length <= MOST_PATTERNS) return;
+  let depth = 0;
+  while (fitsAt(names, depth + 1)) depth++;
+  Object.assign(patterns, cutPatterns(patterns, depth));
 }
 
 export function addPatterns(into: Patterns, added: Patterns, sign: Sign): void {

@@ -1,18 +1,41 @@
-import type { Fingerprint } from '@agentdrift/contracts';
+import { type Fingerprint, STATUSES } from '@agentdrift/contracts';
 
 /** Names that a run's row does not repeat. */
 export type RunOwner = Pick<Fingerprint, 'agent' | 'environment'>;
 
-/** The stored form of a fingerprint: its values by position, which halves a row. New fields go at the end. */
+/** Stands for `llm` in a trajectory, and for the version field `model` as a run's only model. */
+const USUAL = 0;
+
+const packFlag = (value: boolean | null): number | null => (value === null ? null : Number(value));
+const unpackFlag = (value: number | null): boolean | null => (value === null ? null : value === 1);
+
+/** Each tool's name and count, in one flat list. */
+function packTools(tools: Fingerprint['tools']): (string | number)[] {
+  const flat = [];
+  for (const [name, calls] of tools) flat.push(name, calls);
+  return flat;
+}
+
+function unpackTools(flat: readonly (string | number)[]): Fingerprint['tools'] {
+  const tools: Fingerprint['tools'] = [];
+  for (let at = 0; at < flat.length; at += 2) tools.push([flat[at] as string, flat[at + 1] as number]);
+  return tools;
+}
+
+/** A tool is its number among the run's tools, from 1. */
+const packStep = (step: string, { tools }: Fingerprint): string | number =>
+  step === 'llm' ? USUAL : tools.findIndex(([name]) => name === step) + 1 || step;
+
+/** The stored form of a fingerprint: its values by position, in a third of the bytes. New fields go at the end. */
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the stored type is inferred from this list
 const pack = (run: Fingerprint) =>
   [
     run.versions,
     run.metadata,
-    run.status,
-    run.tools,
-    run.models,
-    run.trajectory,
+    run.status && STATUSES.indexOf(run.status),
+    packTools(run.tools),
+    run.models.length === 1 && run.models[0] === run.versions.model ? USUAL : run.models,
+    run.trajectory.map((step) => packStep(step, run)),
     run.eval_score,
     run.steps,
     run.llm_calls,
@@ -25,12 +48,12 @@ const pack = (run: Fingerprint) =>
     run.output_tokens,
     run.cost_usd,
     run.response_chars,
-    run.refused,
-    run.safety_flagged,
-    run.schema_valid,
+    packFlag(run.refused),
+    packFlag(run.safety_flagged),
+    packFlag(run.schema_valid),
   ] as const;
 
-/** Where SQL finds the fields that runs are filtered by, or that it changes. */
+/** Where SQL finds the fields that runs are filtered by. */
 export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3, eval_score: 6 } as const;
 
 export const packFingerprint = (run: Fingerprint): string => JSON.stringify(pack(run));
@@ -44,12 +67,13 @@ export const runJsonSql = (row: string): string =>
   `concat('[', to_json(${row}.run_id), ',', ${row}.started_us, ',', ${row}.fingerprint, ']')`;
 
 export function unpackFingerprint([runId, startedUs, packed]: RunJson, owner: RunOwner): Fingerprint {
+  const tools = unpackTools(packed[3]);
   return {
     run_id: runId,
     agent: owner.agent,
     environment: owner.environment,
     started_at: startedUs / 1000,
-    status: packed[2],
+    status: packed[2] === null ? null : STATUSES[packed[2]]!,
     eval_score: packed[6],
     steps: packed[7],
     llm_calls: packed[8],
@@ -62,12 +86,14 @@ export function unpackFingerprint([runId, startedUs, packed]: RunJson, owner: Ru
     output_tokens: packed[15],
     cost_usd: packed[16],
     response_chars: packed[17],
-    refused: packed[18],
-    safety_flagged: packed[19],
-    schema_valid: packed[20],
-    tools: packed[3],
-    models: packed[4],
-    trajectory: packed[5],
+    refused: unpackFlag(packed[18]),
+    safety_flagged: unpackFlag(packed[19]),
+    schema_valid: unpackFlag(packed[20]),
+    tools,
+    models: packed[4] === USUAL ? [packed[0].model!] : packed[4],
+    trajectory: packed[5].map((step) =>
+      typeof step === 'string' ? step : step === USUAL ? 'llm' : tools[step - 1]![0],
+    ),
     versions: packed[0],
     metadata: packed[1],
   };

@@ -1,4 +1,4 @@
-import type { Fingerprint, FingerprintedRun } from '@agentdrift/contracts';
+import { type Fingerprint, type FingerprintedRun, type Status, STATUSES } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { Database, type Transaction } from '../database.js';
@@ -17,7 +17,7 @@ export interface RunQuery {
   from?: number;
   to?: number;
   countedOnly?: boolean;
-  status?: string;
+  status?: Status;
   tool?: string;
   versions?: Record<string, string>;
   metadata?: Record<string, string>;
@@ -41,8 +41,8 @@ function conditions(query: RunQuery, parameter: (value: unknown) => string): str
     query.from !== undefined && `started_us >= ${parameter(microseconds(query.from))}`,
     query.to !== undefined && `started_us < ${parameter(microseconds(query.to))}`,
     query.countedOnly && 'counted',
-    query.status !== undefined && holds('status', query.status),
-    query.tool !== undefined && holds('tools', [[query.tool]]),
+    query.status !== undefined && holds('status', STATUSES.indexOf(query.status)),
+    query.tool !== undefined && holds('tools', [query.tool]),
     query.versions && holds('versions', query.versions),
     query.metadata && holds('metadata', query.metadata),
   ].filter((condition) => typeof condition === 'string');
