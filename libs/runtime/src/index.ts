@@ -14,6 +14,7 @@ export { Jobs } from './jobs.js';
 export { log } from './log.js';
 export { type Loop, Loops } from './loops.js';
 export { migrate } from './migrate.js';
+export { Outbound, type OutboundLimits, OutboundRefused } from './outbound.js';
 export { type RunningPlatform, type Service, startPlatform } from './platform.js';
 export { SetupError } from './setup-error.js';
 export { TraceAdmission } from './trace-admission.js';

@@ -21,6 +21,7 @@ import { SpanIntake } from './intake/span-intake.js';
 import { Jobs } from './jobs.js';
 import { log, nestLogger } from './log.js';
 import { Loops } from './loops.js';
+import { Outbound } from './outbound.js';
 import { SetupError } from './setup-error.js';
 import { TraceAdmission } from './trace-admission.js';
 import { waitFor } from './wait-for.js';
@@ -117,6 +118,8 @@ export async function startPlatform(
     for (const close of closers.splice(0).reverse()) await close();
   };
   try {
+    const outbound = new Outbound(config.settings.AGENTDRIFT_ALLOWED_HOSTS);
+    closers.push(() => outbound.close());
     const database = await connectDatabase(config.settings.DATABASE_URL);
     closers.push(() => database.destroy());
     await database.migrate();
@@ -130,6 +133,7 @@ export async function startPlatform(
       { provide: Config, useValue: config },
       { provide: Database, useValue: database },
       { provide: Keyring, useValue: keyring },
+      { provide: Outbound, useValue: outbound },
       { provide: Bus, useValue: bus },
     ]);
     const app = await createApp(root, services, bus);
