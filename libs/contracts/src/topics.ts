@@ -1,3 +1,4 @@
+import type { Notice } from './alerts.js';
 import type { Fingerprint } from './fingerprint.js';
 import type { MappedSpan } from './otlp.js';
 import type { Trace } from './trace.js';
@@ -47,4 +48,6 @@ export const DEAD_TRACES: Topic<DeadTrace> = { name: 'traces.dead', sealed: true
 
 export const VERDICTS: Topic<Verdict> = { name: 'drift.verdicts', sealed: false, key: (verdict) => verdict.agent };
 
-export const TOPICS: readonly Topic<never>[] = [RAW_TRACES, OTLP_SPANS, DEAD_TRACES, FINGERPRINTS, VERDICTS];
+export const ALERTS: Topic<Notice> = { name: 'alerts', sealed: false, key: (notice) => notice.agent ?? '' };
+
+export const TOPICS: readonly Topic<never>[] = [RAW_TRACES, OTLP_SPANS, DEAD_TRACES, FINGERPRINTS, VERDICTS, ALERTS];

@@ -6,6 +6,7 @@ export * from './agents/agent.directory.js';
 export * from './agents/agent.entity.js';
 export * from './agents/agent.repository.js';
 export * from './agents/environment.entity.js';
+export * from './alerts/announcement.repository.js';
 export * from './database.js';
 export * from './encryption-keys.js';
 export * from './events/outbox.repository.js';

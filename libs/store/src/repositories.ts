@@ -2,6 +2,7 @@ import { ApiKeyRepository } from './access/api-key.repository.js';
 import { ProjectRepository } from './access/project.repository.js';
 import { AgentDirectory } from './agents/agent.directory.js';
 import { AgentRepository } from './agents/agent.repository.js';
+import { AnnouncementRepository } from './alerts/announcement.repository.js';
 import { OutboxRepository } from './events/outbox.repository.js';
 import { VerdictRepository } from './events/verdict.repository.js';
 import { DeadLetterRepository } from './intake/dead-letter.repository.js';
@@ -26,6 +27,7 @@ export const REPOSITORIES = [
   ProjectRepository,
   AgentDirectory,
   AgentRepository,
+  AnnouncementRepository,
   OutboxRepository,
   VerdictRepository,
   DeadLetterRepository,
