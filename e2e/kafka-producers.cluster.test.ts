@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { Keyring } from '@agentdrift/store';
 import { eventually, kafkaClassPath } from '@agentdrift/testbed';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { deploy, describeWithServers, infrastructure } from './support/deploy.js';
@@ -102,5 +103,20 @@ describeWithServers('Kafka producers', () => {
       expect((await app.api('GET', '/runs/early', undefined, { 'x-agentdrift-project': 'later' })).status).toBe(200),
     );
     expect((await app.api('GET', '/runs/early')).status).toBe(404);
+  });
+
+  it('sends an envelope again once the key that opens it has been added', async () => {
+    const otherKey = 'k'.repeat(32);
+    const traces = JSON.stringify([{ run_id: 'sealed', agent: 'a', versions: {} }]);
+    const value = await new Keyring([otherKey]).seal({ projectId: 1, purpose: 'traces.raw' }, traces);
+    await produce([{ headers: { 'agentdrift-envelope': '1', 'agentdrift-project-id': '1' }, value }]);
+    const [{ id, reason }] = await untilLetters(1);
+    expect(reason).toContain('cannot be opened');
+    const { daemon } = app.daemons.find(({ service }) => service === 'api-gateway');
+    daemon.env.AGENTDRIFT_ENCRYPTION_KEYS += `,${otherKey}`;
+    await daemon.stop();
+    await daemon.start();
+    expect(await app.cli(['dead-letters', 'resend', id])).toMatchObject({ code: 0 });
+    await expectRun(app, 'sealed', { agent: 'a' });
   });
 });

@@ -129,6 +129,17 @@ describeWithServers('OTLP', () => {
     expect(await answer('', PROTOBUF)).toEqual([200, PROTOBUF['content-type'], '']);
   });
 
+  it('keeps a run with too many spans as a dead letter', async () => {
+    const { id, spans } = agentTrace('oversized');
+    const tools = Array.from({ length: 10_000 }, (_, at) => ({ ...spans[1], spanId: String(1e15 + at) }));
+    await send([...tools, ...spans]);
+    await eventually(async () =>
+      expect((await app.get('/dead-letters')).dead_letters).toMatchObject([
+        { origin: `OTLP run ${id}`, reason: 'spans: more than 10000 spans' },
+      ]),
+    );
+  });
+
   it('keeps waiting spans, encrypted, through a crash', async () => {
     const { id, spans } = agentTrace('survivor');
     await send(spans.slice(0, 3));
