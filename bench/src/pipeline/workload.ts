@@ -66,7 +66,7 @@ function randomTrace(kilobytes: number): object {
     status: 'success',
     started_at: timeAt(steps[0]!.startMs),
     ended_at: timeAt(steps.at(-1)!.endMs),
-    versions: { prompt_version: '7', agent_version: '1.4.2' },
+    versions: { prompt_version: '7', agent_version: `1.4.${randomInt(2, 4)}` },
     metadata: { tenant: `tenant-${randomInt(20)}` },
     spans: steps.map(({ type, name, startMs, endMs, input, output, inputTokens, outputTokens }, at) => ({
       span_id: `s${at}`,

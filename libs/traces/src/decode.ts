@@ -16,6 +16,7 @@ import { TraceError } from './trace-error.js';
 import { isToolCall } from './trajectory.js';
 
 const compiledSchema = z.compile(sentTraceSchema);
+const JSON_NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
 type Sent = string | number | null | undefined;
 
@@ -102,9 +103,26 @@ function checkToolCount(spans: Span[]): void {
   }
 }
 
+const valueAt = (value: unknown, path: readonly PropertyKey[]): unknown =>
+  path.reduce((parent, key) => (parent as Record<PropertyKey, unknown>)[key], value);
+
+/** Exports from spreadsheets and warehouses quote their numbers. Rewrites them in place, and says whether there were any. */
+function unquoteNumbers(value: unknown, issues: readonly z.core.$ZodIssue[]): boolean {
+  const quoted = issues.filter((issue) => {
+    const sent = valueAt(value, issue.path);
+    return (
+      issue.code === 'invalid_type' && issue.expected === 'number' && typeof sent === 'string' && JSON_NUMBER.test(sent)
+    );
+  });
+  for (const { path } of quoted) {
+    (valueAt(value, path.slice(0, -1)) as Record<PropertyKey, unknown>)[path.at(-1)!] = Number(valueAt(value, path));
+  }
+  return quoted.length > 0;
+}
+
 function shapeError(value: unknown, issue: z.core.$ZodIssue): TraceError {
   if (issue.path.length === 0) return new TraceError(null, 'a trace must be a JSON object');
-  const sent = issue.path.reduce<unknown>((parent, key) => (parent as Record<PropertyKey, unknown>)[key], value);
+  const sent = valueAt(value, issue.path);
   const problem = sent == null ? 'is required' : issue.message.replace('Invalid input: ', '');
   return new TraceError(storableName(z.core.toDotPath(issue.path).slice(0, LIMITS.identifierChars)), problem);
 }
@@ -114,7 +132,8 @@ function canonicalTrace(value: unknown): Trace {
   if (Array.isArray(spans) && spans.length > LIMITS.spansPerTrace) {
     throw new TraceError('spans', `more than ${LIMITS.spansPerTrace} spans`);
   }
-  const parsed = compiledSchema.safeParse(value);
+  let parsed = compiledSchema.safeParse(value);
+  if (!parsed.success && unquoteNumbers(value, parsed.error.issues)) parsed = compiledSchema.safeParse(value);
   if (!parsed.success) throw shapeError(value, parsed.error.issues[0]!);
   const sent = parsed.data;
   const trace = sent as Trace;

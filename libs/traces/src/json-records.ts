@@ -13,7 +13,10 @@ export const TOO_LONG = `one trace is longer than ${LIMITS.bodyBytes} characters
 
 /** The parser's own message is not passed on whole, because it quotes the text. */
 export function jsonProblem(error: unknown): string {
-  const position = /position (\d+)/.exec((error as Error).message)?.[1];
+  const { message } = error as Error;
+  if (/^Unexpected token '[NI]'.*: ?(NaN|Infinity)/s.test(message))
+    return 'not valid JSON: write null for NaN or Infinity';
+  const position = /position (\d+)/.exec(message)?.[1];
   return position === undefined ? 'not valid JSON' : `not valid JSON at character ${Number(position) + 1}`;
 }
 

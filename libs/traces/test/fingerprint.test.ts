@@ -134,3 +134,11 @@ describe('times as people send them', () => {
     },
   );
 });
+
+it('reads quoted numbers, and refuses those that could be read in two ways', () => {
+  expect(fingerprint({ eval_score: '0.5', spans: [{ type: 'llm', input_tokens: '3821' }] })).toMatchObject({
+    eval_score: 0.5,
+    input_tokens: 3821,
+  });
+  expect(decodeTrace({ run_id: 'r', agent: 'a', eval_score: '1,5' })).toMatchObject({ field: 'eval_score' });
+});

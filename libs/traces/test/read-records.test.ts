@@ -52,3 +52,9 @@ it('keeps the traces before the end of an array that was cut short', async () =>
     { line: 4, problem: expect.stringContaining('the file ends') },
   ]);
 });
+
+it("names the NaN that Python's json module writes", async () => {
+  expect(await read('{"run_id": "r", "eval_score": NaN, "agent": "a"}')).toEqual([
+    { line: 1, problem: expect.stringContaining('write null for NaN') },
+  ]);
+});

@@ -42,6 +42,7 @@ class Import {
 
   /** One batch is on its way while the next is read, and never more, so that runs arrive in the file's order. */
   async file(path: string): Promise<void> {
+    const before = this.accepted + this.rejected;
     let batch = emptyBatch();
     let sending = Promise.resolve();
     const flush = async (): Promise<void> => {
@@ -68,6 +69,7 @@ class Import {
       await flush();
       await sending;
     }
+    if (this.accepted + this.rejected === before) throw new CliError(`There are no traces in ${fileLabel(path)}.`);
   }
 
   say(message: string): void {
