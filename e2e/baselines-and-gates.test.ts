@@ -144,6 +144,13 @@ describeWithServers('settings, pinned baselines and gates', () => {
     );
     expect(await statusOf({ config: { prompt: 4 } })).toBe(200);
     expect((await app.get('/agents/gated/drift')).status).toBe('stable');
+
+    expect(await statusOf({ block_saves_on_regression: false })).toBe(200);
+    const drifting = [{ environment: 'production', signal: 'latency_ms' }];
+    expect((await app.get('/audit?kind=gate_override')).entries).toMatchObject([
+      { action: 'POST /agents/{name}/baseline', target: { name: 'gated' }, details: { drifting } },
+      { action: 'PATCH /agents/{name}/settings', details: { block_saves_on_regression: false, drifting } },
+    ]);
   });
 
   describe('the version gate', () => {

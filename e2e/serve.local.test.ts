@@ -18,6 +18,15 @@ describe('agentdrift serve', () => {
     expect(JSON.parse(result.stdout).agents).toMatchObject([{ name: 'kept', runs: 5 }]);
   });
 
+  it('prints a link that signs the administrator in', async () => {
+    const token = await eventually(
+      () => /Sign in +http:\/\/localhost:\d+\/sign-in#token=(\S+)/.exec(app.logs)[1],
+      5000,
+    );
+    const { body } = await app.api('POST', '/auth/link', { token }, { authorization: undefined });
+    expect(body).toMatchObject({ via: 'link', installation_admin: true });
+  });
+
   it('refuses a second start on the same folder, and leaves the first running', async () => {
     const second = await runCli(['serve', '--port', String(await freePort()), '--data-dir', app.dataFolder]);
     expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining('Another Agent Drift is running') });

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { CliError } from './cli-error.js';
+import { declareAccessCommands } from './commands/access.js';
 import { declareAgentCommands } from './commands/agents.js';
 import { declareDeadLetters } from './commands/dead-letters.js';
 import { declareEpisodeCommands } from './commands/episodes.js';
@@ -18,6 +19,7 @@ declareEpisodeCommands(program);
 declareScan(program);
 declareGate(program);
 declareDeadLetters(program);
+declareAccessCommands(program);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

@@ -1,3 +1,4 @@
+import { emailSchema } from '@agentdrift/contracts';
 import { z } from 'zod';
 import { SetupError } from './setup-error.js';
 
@@ -16,7 +17,38 @@ export const databaseSchema = z.object({
     .regex(/^postgres(ql)?:\/\//, 'expected a URL such as postgres://user:password@host/database'),
 });
 
-const settingsSchema = databaseSchema.extend({
+const accessSchema = z
+  .object({
+    AGENTDRIFT_OIDC_ISSUER: url(/^https?$/, 'https://login.example.com')
+      .regex(
+        /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))/,
+        'needs https, unless it is on this machine',
+      )
+      .optional(),
+    AGENTDRIFT_OIDC_CLIENT_ID: z.string().optional(),
+    AGENTDRIFT_OIDC_CLIENT_SECRET: z.string().optional(),
+    AGENTDRIFT_OIDC_NAME: z.string().default('single sign-on'),
+    AGENTDRIFT_OIDC_SCOPES: list.optional(),
+    AGENTDRIFT_OIDC_GROUPS_CLAIM: z.string().default('groups'),
+    // A group's name can hold spaces.
+    AGENTDRIFT_OIDC_ADMIN_GROUPS: z
+      .string()
+      .transform((text) => text.split(/\s*[,\n]\s*/).filter(Boolean))
+      .default([]),
+    AGENTDRIFT_OIDC_TRUST_EMAIL: flag.default(false),
+    AGENTDRIFT_OIDC_RECHECK_SECONDS: count.default(300),
+    AGENTDRIFT_ADMIN_EMAILS: list.pipe(z.array(emailSchema)).default([]),
+    AGENTDRIFT_SIGN_IN_HOURS: count.max(8760).default(12),
+    AGENTDRIFT_AUDIT_DAYS: count.max(36_500).default(400),
+    AGENTDRIFT_AUDIT_ENTRIES: count.default(1_000_000),
+    AGENTDRIFT_TRACES_PER_SECOND: count.optional(),
+  })
+  .refine((given) => !given.AGENTDRIFT_OIDC_ISSUER || given.AGENTDRIFT_OIDC_CLIENT_ID, {
+    path: ['AGENTDRIFT_OIDC_CLIENT_ID'],
+  });
+
+const settingsSchema = accessSchema.extend({
+  ...databaseSchema.shape,
   AGENTDRIFT_HOST: z.string().default('127.0.0.1'),
   AGENTDRIFT_PORT: z.coerce.number({ error: 'expected a port number' }).int().min(0).max(65_535).default(8000),
   AGENTDRIFT_PUBLIC_URL: httpUrl.optional(),

@@ -1,5 +1,11 @@
+export { AuditRecorder } from './access/audit-recorder.js';
 export { Authenticator } from './access/authenticator.js';
+export { BrowserCookies } from './access/browser-cookies.js';
+export { CALLBACK_PATH, type Challenge, IdentityProvider, ProviderUnavailable } from './access/identity-provider.js';
+export type { Identity } from './access/identity.js';
 export { Caller, may, type Principal } from './access/principal.js';
+export { RateLimits } from './access/rate-limits.js';
+export { SignIns } from './access/sign-ins.js';
 export { type Batch, Bus, type ForeignMessage, itemsByProject, type Parcel, Subscribe } from './bus/bus.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
 export { Config, type EnvironmentVariables, readSettings } from './config.js';

@@ -5,7 +5,8 @@ import { type DynamicModule, Module, type Provider, type Type } from '@nestjs/co
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { AccessGuard } from './access/access.guard.js';
-import { Authenticator } from './access/authenticator.js';
+import { AuditRecorder } from './access/audit-recorder.js';
+import { ACCESS_PROVIDERS } from './access/providers.js';
 import { Bus, PassOnErrors } from './bus/bus.js';
 import { DirectBus } from './bus/direct-bus.js';
 import { EnvelopeCodec } from './bus/envelope.js';
@@ -64,8 +65,7 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
     Loops,
     Jobs,
     OutboxRelay,
-    Authenticator,
-    AccessGuard,
+    ...ACCESS_PROVIDERS,
     TraceAdmission,
     SpanIntake,
     ProducedMessages,
@@ -88,6 +88,7 @@ async function createApp(root: DynamicModule, services: readonly Service[], bus:
   const options = { logger: nestLogger, bodyParser: false, abortOnError: false };
   const app = await NestFactory.create<NestFastifyApplication>(root, createHttpAdapter(), options);
   app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(validation).useGlobalGuards(app.get(AccessGuard));
+  app.get(AuditRecorder).watchAnswers(app.getHttpAdapter().getInstance());
   const subscribers = app.connectMicroservice({ strategy: bus }, { deferInitialization: true });
   subscribers.useGlobalFilters(new PassOnErrors());
   for (const service of services) await service.setUp?.(app);

@@ -1,5 +1,8 @@
 import { ApiKeyRepository } from './access/api-key.repository.js';
+import { AuditRepository } from './access/audit.repository.js';
+import { MemberRepository } from './access/member.repository.js';
 import { ProjectRepository } from './access/project.repository.js';
+import { SignInRepository } from './access/sign-in.repository.js';
 import { AgentDirectory } from './agents/agent.directory.js';
 import { AgentRepository } from './agents/agent.repository.js';
 import { AnnouncementRepository } from './alerts/announcement.repository.js';
@@ -24,7 +27,10 @@ import { WatchRepository } from './watch/watch.repository.js';
 /** What every service can inject. */
 export const REPOSITORIES = [
   ApiKeyRepository,
+  AuditRepository,
+  MemberRepository,
   ProjectRepository,
+  SignInRepository,
   AgentDirectory,
   AgentRepository,
   AnnouncementRepository,

@@ -1,9 +1,12 @@
 import { ApiKey } from './access/api-key.entity.js';
+import { Member } from './access/member.entity.js';
 import { Project } from './access/project.entity.js';
+import { SignIn } from './access/sign-in.entity.js';
 import { Agent } from './agents/agent.entity.js';
 import { Environment } from './agents/environment.entity.js';
 import { Core1798761600000 } from './migrations/1798761600000-core.js';
 import { Intake1798761700000 } from './migrations/1798761700000-intake.js';
+import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -11,6 +14,8 @@ import { Release } from './watch/release.entity.js';
 export const ENTITIES = [
   Project,
   ApiKey,
+  Member,
+  SignIn,
   Agent,
   Environment,
   Pin,
@@ -21,4 +26,5 @@ export const ENTITIES = [
 export const MIGRATIONS = [
   Core1798761600000,
   Intake1798761700000,
+  Access1798762000000,
 ];

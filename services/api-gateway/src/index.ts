@@ -1,7 +1,6 @@
 import type { Service } from '@agentdrift/runtime';
 import { Module } from '@nestjs/common';
-import { KeysController } from './access/keys.controller.js';
-import { ProjectsController } from './access/projects.controller.js';
+import { AccessModule } from './access/access.module.js';
 import { AgentFinder } from './agents/agent-finder.js';
 import { AgentsController } from './agents/agents.controller.js';
 import { Reports } from './agents/reports.js';
@@ -25,13 +24,12 @@ export { ingestForwarding } from './ingest-forwarding.js';
 
 // prettier-ignore
 @Module({
+  imports: [AccessModule],
   controllers: [
     AgentsController,
     RunsController,
     ScoresController,
     DeadLettersController,
-    ProjectsController,
-    KeysController,
     EpisodesController,
     ReleasesController,
     BaselinesController,

@@ -46,6 +46,8 @@ export const ingestForwarding: Service = {
   setUp: async (app) => {
     await app.register(replyFrom, {
       base: app.get(Config).cluster!.AGENTDRIFT_INGEST_URL,
+      // With a capped pool, every project would queue here behind one project's flood.
+      undici: { connections: null },
       disableRequestLogging: true,
     });
   },

@@ -6,6 +6,7 @@ import {
   parseJsonBody,
   type Principal,
   Problem,
+  RateLimits,
   readBody,
   sendOtlpResult,
   SpanIntake,
@@ -28,14 +29,21 @@ function decode(request: FastifyRequest, body: Buffer): OtlpRequest {
 @Controller()
 export class OtlpController {
   constructor(
+    private readonly limits: RateLimits,
     private readonly budget: MemoryBudget,
     private readonly intake: SpanIntake,
   ) {}
 
   @OtlpEndpoint()
-  send(@Caller() { project }: Principal, @Req() request: FastifyRequest, @Res() reply: FastifyReply): Promise<void> {
-    return this.budget.within(async (reserve) => {
+  async send(
+    @Caller() { project }: Principal,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const limit = await this.limits.admit(project);
+    return this.budget.within(project.id, async (reserve) => {
       const mapped = mapSpans(decode(request, await readBody(request.raw, LIMITS.bodyBytes, reserve)));
+      limit?.spend(new Set(mapped.spans.map(({ trace_id }) => trace_id)).size);
       await this.intake.accept(project.id, mapped);
       sendOtlpResult(reply, mapped.rejected);
     });

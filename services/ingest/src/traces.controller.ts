@@ -1,5 +1,13 @@
 import { type IngestResult, LIMITS } from '@agentdrift/contracts';
-import { Caller, parseJsonBody, type Principal, Problem, readBody, SendTracesEndpoint } from '@agentdrift/runtime';
+import {
+  Caller,
+  parseJsonBody,
+  type Principal,
+  Problem,
+  RateLimits,
+  readBody,
+  SendTracesEndpoint,
+} from '@agentdrift/runtime';
 import { listedTraces } from '@agentdrift/traces';
 import { Controller, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -11,13 +19,15 @@ import { MemoryBudget } from './memory-budget.js';
 @Controller()
 export class TracesController {
   constructor(
+    private readonly limits: RateLimits,
     private readonly budget: MemoryBudget,
     private readonly intake: Intake,
   ) {}
 
   @SendTracesEndpoint()
-  send(@Caller() { project }: Principal, @Req() request: FastifyRequest): Promise<IngestResult> {
-    return this.budget.within(async (reserve) => {
+  async send(@Caller() { project }: Principal, @Req() request: FastifyRequest): Promise<IngestResult> {
+    const limit = await this.limits.admit(project);
+    return this.budget.within(project.id, async (reserve) => {
       const values = listedTraces(parseJsonBody(await readBody(request.raw, LIMITS.bodyBytes, reserve)));
       if (values.length > LIMITS.tracesPerRequest) {
         throw new Problem(
@@ -25,6 +35,7 @@ export class TracesController {
           `A request can hold ${LIMITS.tracesPerRequest} traces, and this one has ${values.length}.`,
         );
       }
+      limit?.spend(values.length);
       const result = await this.intake.accept(project.id, values);
       const [first] = result.rejected;
       if (first && result.accepted === 0)

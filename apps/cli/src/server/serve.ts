@@ -1,4 +1,6 @@
+import { DEFAULT_PROJECT } from '@agentdrift/contracts';
 import { DataFolder } from '@agentdrift/runtime/local';
+import { signInAddress } from '../client/access-links.js';
 import { openLocalDatabase } from './local-database.js';
 import { asVariables, type ServerOptions } from './server-options.js';
 import { LOAD_SERVICE } from './services.js';
@@ -32,8 +34,12 @@ export async function serve(options: ServerOptions): Promise<LocalServer> {
     const platform = await startPlatform(config, 'local', services);
     const stop = (): Promise<void> => platform.stop().finally(() => database.release());
     stopOnSignal(stop);
+    const signIn = await signInAddress({ endpoint: platform.url, apiKey: adminKey, project: DEFAULT_PROJECT }).catch(
+      () => 'with a link from "agentdrift login-link"',
+    );
     const welcome = [
       `Agent Drift is listening on ${platform.url}`,
+      `  Sign in            ${signIn}`,
       `  API documentation  ${platform.url}/docs`,
       `  Data folder        ${folder.path}`,
       `  Admin key          ${process.env.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${folder.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,

@@ -11,8 +11,24 @@ interface Waiting {
 }
 
 interface Lane {
-  waiting: Waiting[];
+  /** Each project's queue, in the order of their turns. */
+  waiting: Map<number, Waiting[]>;
   inFlight: number;
+}
+
+/** Projects take turns, a parcel each, so that none waits behind another's backlog. */
+function takeBatch(waiting: Lane['waiting']): Waiting[] {
+  const taken: Waiting[] = [];
+  let items = 0;
+  // A key that is set again comes round again in this same loop.
+  for (const [projectId, queue] of waiting) {
+    const next = queue.shift()!;
+    taken.push(next);
+    waiting.delete(projectId);
+    if (queue.length > 0) waiting.set(projectId, queue);
+    if ((items += next.parcel.items.length) >= ITEMS_PER_BATCH) break;
+  }
+  return taken;
 }
 
 /**
@@ -25,10 +41,12 @@ export class DirectBus extends Bus {
 
   publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
     if (items.length === 0) return Promise.resolve();
-    const lane = this.lanes.get(topic.name) ?? { waiting: [], inFlight: 0 };
+    const lane: Lane = this.lanes.get(topic.name) ?? { waiting: new Map(), inFlight: 0 };
     this.lanes.set(topic.name, lane);
     return new Promise((settle) => {
-      lane.waiting.push({ parcel: { projectId, sentAt: Date.now(), items }, settle });
+      const queue = lane.waiting.get(projectId) ?? [];
+      queue.push({ parcel: { projectId, sentAt: Date.now(), items }, settle });
+      lane.waiting.set(projectId, queue);
       this.dispatch(topic.name, lane);
     });
   }
@@ -42,10 +60,8 @@ export class DirectBus extends Bus {
   async disconnect(): Promise<void> {}
 
   private dispatch(topicName: string, lane: Lane): void {
-    if (lane.inFlight >= BATCHES_IN_FLIGHT || lane.waiting.length === 0) return;
-    let items = 0;
-    const full = lane.waiting.findIndex(({ parcel }) => (items += parcel.items.length) >= ITEMS_PER_BATCH);
-    const taken = lane.waiting.splice(0, full < 0 ? Infinity : full + 1);
+    if (lane.inFlight >= BATCHES_IN_FLIGHT || lane.waiting.size === 0) return;
+    const taken = takeBatch(lane.waiting);
     lane.inFlight++;
     const delivery = this.deliver(topicName, { parcels: taken.map(({ parcel }) => parcel), foreign: [] }).finally(
       () => {

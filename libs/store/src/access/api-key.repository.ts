@@ -1,12 +1,10 @@
 import { hash, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
-import { IsNull } from 'typeorm';
+import { IsNull, LessThan } from 'typeorm';
 import { Database } from '../database.js';
+import { accessCache } from './access-cache.js';
 import { ApiKey } from './api-key.entity.js';
 
-/** How long a replica may go on accepting a key that has been revoked. */
-const CACHE_MS = 2000;
 const PREFIX_CHARS = 10;
 
 export const newSecret = (prefix: string): string => `${prefix}_${randomBytes(32).toString('base64url')}`;
@@ -16,13 +14,9 @@ export const hashSecret = (secret: string): string => hash('sha256', secret);
 
 @Injectable()
 export class ApiKeyRepository {
-  private readonly byHash = new LRUCache<string, ApiKey>({
-    max: 10_000,
-    ttl: CACHE_MS,
-    fetchMethod: async (hash) => {
-      const where = { hash, revoked_at: IsNull() };
-      return (await this.database.manager.find(ApiKey, { where, relations: { project: true } }))[0];
-    },
+  private readonly byHash = accessCache(async (hash) => {
+    const where = { hash, revoked_at: IsNull() };
+    return (await this.database.manager.find(ApiKey, { where, relations: { project: true } }))[0];
   });
 
   constructor(private readonly database: Database) {}
@@ -46,11 +40,15 @@ export class ApiKeyRepository {
     return this.database.manager.find(ApiKey, { where: { project_id: projectId }, order: { created_at: 'ASC' } });
   }
 
-  /** Gives false if the project has no such key. */
-  async revoke(projectId: number, id: string): Promise<boolean> {
-    const change = { revoked_at: (): string => 'coalesce(revoked_at, now())' };
-    const { affected } = await this.database.manager.update(ApiKey, { id, project_id: projectId }, change);
+  /** Gives null if the project has no such key. */
+  async revoke(projectId: number, id: string): Promise<ApiKey | null> {
+    const where = { id, project_id: projectId };
+    await this.database.manager.update(ApiKey, { ...where, revoked_at: IsNull() }, { revoked_at: new Date() });
     this.byHash.clear();
-    return affected === 1;
+    return this.database.manager.findOneBy(ApiKey, where);
+  }
+
+  async forgetEndedBefore(time: Date): Promise<void> {
+    await this.database.manager.delete(ApiKey, [{ revoked_at: LessThan(time) }, { expires_at: LessThan(time) }]);
   }
 }

@@ -1,17 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { Database } from '../database.js';
+import { accessCache } from './access-cache.js';
 import { Project } from './project.entity.js';
-
-const CACHE_MS = 2000;
 
 @Injectable()
 export class ProjectRepository {
-  private readonly byName = new LRUCache<string, Project>({
-    max: 10_000,
-    ttl: CACHE_MS,
-    fetchMethod: async (name) => (await this.database.manager.findOneBy(Project, { name })) ?? undefined,
-  });
+  private readonly byName = accessCache((name) => this.database.manager.findOneBy(Project, { name }));
 
   constructor(private readonly database: Database) {}
 
@@ -21,6 +15,13 @@ export class ProjectRepository {
 
   list(): Promise<Project[]> {
     return this.database.manager.find(Project, { order: { name: 'ASC' } });
+  }
+
+  /** Gives undefined if there is no such project. */
+  async setRateLimit(name: string, tracesPerSecond: number | null): Promise<Project | undefined> {
+    await this.database.manager.update(Project, { name }, { traces_per_second: tracesPerSecond });
+    this.byName.delete(name);
+    return this.find(name);
   }
 
   /** Gives undefined if the name is taken. */

@@ -32,6 +32,7 @@ import { PinRepository } from '@agentdrift/store';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { AgentFinder, mainEnvironment, named } from '../agents/agent-finder.js';
+import { SaveGate } from '../settings/save-gate.js';
 import { timeRange } from '../time-range.js';
 import { Charts } from './charts.js';
 import { pinView } from './pin-view.js';
@@ -45,6 +46,7 @@ export class BaselinesController {
     private readonly baselines: BaselineKeeper,
     private readonly dimensions: DimensionReader,
     private readonly charts: Charts,
+    private readonly gate: SaveGate,
   ) {}
 
   @Endpoint('GET', 'baseline', {
@@ -77,6 +79,7 @@ export class BaselinesController {
     return this.finder.change(found, async (sitting) => {
       if (!settingsOf(sitting.agent).monitor)
         throw new Problem(409, 'Monitoring is off for this agent. Turn it on first.');
+      await this.gate.noteOverride(caller, sitting, found.environments);
       const pins = [];
       for (const environment of found.environments) {
         const pin = await this.baselines.pin(
@@ -103,6 +106,7 @@ export class BaselinesController {
   ): Promise<void> {
     const found = await this.finder.find(caller, name, query.environment);
     await this.finder.change(found, async (sitting) => {
+      await this.gate.noteOverride(caller, sitting, found.environments);
       for (const environment of found.environments)
         await this.baselines.unpin(sitting, named(sitting.environments, environment.name));
     });

@@ -19,6 +19,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { AgentFinder, named } from '../agents/agent-finder.js';
 import { timeRange } from '../time-range.js';
+import { SaveGate } from '../settings/save-gate.js';
 import { EpisodeViews } from './episode-views.js';
 
 const VERDICTS_LISTED = 100;
@@ -34,6 +35,7 @@ export class EpisodesController {
     private readonly views: EpisodeViews,
     private readonly baselines: BaselineKeeper,
     private readonly verdicts: VerdictRepository,
+    private readonly gate: SaveGate,
   ) {}
 
   @Endpoint('GET', 'agents/:name/episodes', {
@@ -83,6 +85,7 @@ export class EpisodesController {
       const environment = named(sitting.environments, episode.environment);
       const open = await this.episodes.open(environment.id, sitting.tx);
       if (open?.id !== id) throw new Problem(409, `The episode ${id} has already ended.`);
+      await this.gate.noteOverride(caller, sitting, [environment]);
       return this.baselines.accept(sitting, environment, open, caller.actor);
     });
   }

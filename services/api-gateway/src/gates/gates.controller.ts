@@ -6,7 +6,7 @@ import {
   type GateResult,
   gateResultSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Authenticator, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
+import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { AgentFinder } from '../agents/agent-finder.js';
@@ -18,7 +18,6 @@ export class GatesController {
   constructor(
     private readonly finder: AgentFinder,
     private readonly gate: VersionGate,
-    private readonly authenticator: Authenticator,
   ) {}
 
   @Endpoint('GET', 'agents/:name/gate', {
@@ -39,12 +38,14 @@ export class GatesController {
   @Endpoint('POST', 'gates/flagger', {
     summary: 'The gate as a Flagger webhook',
     description: 'Answers 200 to go ahead and 412 otherwise. `metadata.api_key` needs the permission `drift:read`.',
-    permission: 'public',
+    permission: 'drift:read',
+    keyInBody: 'metadata.api_key',
     response: gateResultSchema,
   })
-  async flagger(@Body({ schema: flaggerHookSchema }) { metadata }: FlaggerHook): Promise<GateResult> {
-    const caller = (await this.authenticator.byCredential({ authorization: `Bearer ${metadata.api_key}` }))!;
-    if (!may(caller, 'drift:read')) throw new Problem(403, `The role ${caller.role} lacks the permission drift:read.`);
+  async flagger(
+    @Caller() caller: Principal,
+    @Body({ schema: flaggerHookSchema }) { metadata }: FlaggerHook,
+  ): Promise<GateResult> {
     const result = await this.judge(caller, metadata.agent, metadata);
     const { verdict, reason } = result;
     if (verdict === 'pass' || (verdict === 'inconclusive' && metadata.inconclusive === 'continue')) return result;

@@ -1,5 +1,5 @@
 import { type AcceptedScore, acceptedScoreSchema, LIMITS, type NewScore, newScoreSchema } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
+import { API_ROOT, Caller, Endpoint, type Principal, Problem, RateLimits } from '@agentdrift/runtime';
 import { LateScoreRepository } from '@agentdrift/store';
 import { storableName } from '@agentdrift/traces';
 import { Body, Controller, Param } from '@nestjs/common';
@@ -8,7 +8,10 @@ import { ApiTags } from '@nestjs/swagger';
 @ApiTags('Runs')
 @Controller(API_ROOT)
 export class ScoresController {
-  constructor(private readonly scores: LateScoreRepository) {}
+  constructor(
+    private readonly scores: LateScoreRepository,
+    private readonly limits: RateLimits,
+  ) {}
 
   @Endpoint('POST', 'runs/:run_id/scores', {
     summary: 'Attach an evaluation to a run',
@@ -26,6 +29,7 @@ export class ScoresController {
     if (run_id.length > LIMITS.identifierChars) {
       throw new Problem(400, `run_id: longer than ${LIMITS.identifierChars} characters`);
     }
+    (await this.limits.admit(project))?.spend(1);
     await this.scores.attach(project.id, [{ run_id, score }]);
     return { run_id, eval_score: score };
   }

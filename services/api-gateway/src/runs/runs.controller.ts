@@ -6,7 +6,7 @@ import {
   type RunsQuery,
   runsQuerySchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
+import { API_ROOT, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
 import { BlockRepository, RunReader } from '@agentdrift/store';
 import { storableName } from '@agentdrift/traces';
 import { Controller, Param, Query } from '@nestjs/common';
@@ -14,7 +14,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { AgentFinder } from '../agents/agent-finder.js';
 import { timeRange } from '../time-range.js';
 import { readCursor, writeCursor } from './cursor.js';
-import { runDetail, runSummary } from './run-views.js';
+import { runDetail, runSummary, withTextHidden } from './run-views.js';
 
 @ApiTags('Runs')
 @Controller(API_ROOT)
@@ -58,12 +58,15 @@ export class RunsController {
 
   @Endpoint('GET', 'runs/:run_id', {
     summary: 'One run, with its spans and fingerprint',
-    permission: 'text:read',
+    description: 'A caller without `text:read` gets it with no text, and with `text_hidden`.',
+    permission: 'drift:read',
     response: runSchema,
   })
-  async read(@Caller() { project }: Principal, @Param('run_id') runId: string): Promise<Run> {
+  async read(@Caller() caller: Principal, @Param('run_id') runId: string): Promise<Run> {
+    const { project } = caller;
     const run = await this.runs.find(project.id, storableName(runId));
     if (!run) throw new Problem(404, `The project ${project.name} has no run "${runId}".`);
-    return runDetail(run, await this.blocks.read(project.id, run.block_id, run.fingerprint.run_id));
+    const detail = runDetail(run, await this.blocks.read(project.id, run.block_id, run.fingerprint.run_id));
+    return may(caller, 'text:read') ? detail : withTextHidden(run, detail);
   }
 }

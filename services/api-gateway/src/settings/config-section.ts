@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { grants } from '@agentdrift/contracts';
 import { may, type Principal, type Sitting } from '@agentdrift/runtime';
 import { type Agent, ConfigRepository, CONFIGS_KEPT } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
@@ -11,7 +12,10 @@ export class ConfigSection implements SettingsSection {
   constructor(private readonly configs: ConfigRepository) {}
 
   async read(caller: Principal, agent: Agent): Promise<unknown> {
-    return may(caller, 'text:read') ? ((await this.configs.history(agent, 1))[0]?.config ?? null) : undefined;
+    const config = (await this.configs.history(agent, 1))[0]?.config ?? null;
+    // With no config there is no read of text to record.
+    const allowed = config === null ? grants(caller.role, 'text:read') : may(caller, 'text:read');
+    return allowed ? config : undefined;
   }
 
   /** Going back to an earlier config is how a regression is mended, so it is exempt from the gate. */

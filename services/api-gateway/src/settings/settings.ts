@@ -65,6 +65,7 @@ export class Settings {
       // The gate judges by the thresholds as they were, so a save cannot loosen its own way through.
       if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression)
         await this.gate.check(sitting);
+      if (!after.block_saves_on_regression) await this.gate.noteOverride(caller, sitting, sitting.environments);
       agent.settings = settings;
       agent.look_requested ||= after.monitor && changesBehaviour(before, after);
       if (before.monitor && !after.monitor) await this.stopWatching(sitting);
