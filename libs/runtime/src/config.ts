@@ -5,6 +5,7 @@ import { SetupError } from './setup-error.js';
 const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
 const flag = z.stringbool({ error: 'expected true or false' });
 const count = z.coerce.number({ error: 'expected a whole number' }).int().min(1);
+const port = z.coerce.number({ error: 'expected a port number' }).int().min(0).max(65_535);
 const url = (protocol: RegExp, example: string): z.ZodURL =>
   z.url({ protocol, error: `expected a URL such as ${example}` });
 const httpUrl = url(/^https?$/, 'https://drift.example.com').transform((text) => text.replace(/\/+$/, ''));
@@ -50,7 +51,10 @@ const accessSchema = z
 const settingsSchema = accessSchema.extend({
   ...databaseSchema.shape,
   AGENTDRIFT_HOST: z.string().default('127.0.0.1'),
-  AGENTDRIFT_PORT: z.coerce.number({ error: 'expected a port number' }).int().min(0).max(65_535).default(8000),
+  AGENTDRIFT_PORT: port.default(8000),
+  AGENTDRIFT_METRICS_HOST: z.string().default('127.0.0.1'),
+  AGENTDRIFT_METRICS_PORT: port.optional(),
+  AGENTDRIFT_INGEST_TIMEOUT_SECONDS: count.max(600).default(8),
   AGENTDRIFT_PUBLIC_URL: httpUrl.optional(),
   AGENTDRIFT_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   AGENTDRIFT_ADMIN_KEY: secret(16),
@@ -122,6 +126,11 @@ export class Config {
   static cluster(variables: EnvironmentVariables): Config {
     const settings = readSettings(settingsSchema.extend(clusterSchema.shape), variables);
     return new Config(settings, settings);
+  }
+
+  /** How long a request waits for a server that hangs. */
+  get patienceMs(): number {
+    return this.settings.AGENTDRIFT_INGEST_TIMEOUT_SECONDS * 1000;
   }
 
   /** Where people reach the API and the dashboard, for links. */

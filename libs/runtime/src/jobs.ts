@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import {
   type ConnectionOptions,
   createPostgresBackend,
@@ -12,6 +12,7 @@ import { Redis } from 'ioredis';
 import { Config } from './config.js';
 import { log } from './log.js';
 import { Loops } from './loops.js';
+import { METRICS } from './operations/metrics.js';
 
 const SCHEDULE_CHECK_MS = 15_000;
 
@@ -22,7 +23,7 @@ const reportError = (error: Error): void => log.warn({ reason: error.message }, 
 
 /** BullMQ queues and workers: on Redis in a cluster, on Postgres in local mode. Jobs carry ids, never text. */
 @Injectable()
-export class Jobs implements OnModuleDestroy {
+export class Jobs implements OnApplicationShutdown {
   /** Undefined in local mode. */
   readonly redis: Redis | undefined;
   private readonly options: { connection: ConnectionOptions; prefix?: string };
@@ -57,14 +58,22 @@ export class Jobs implements OnModuleDestroy {
 
   work<Data>(name: string, concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
     const worker = new Worker<Data>(name, handle, { ...this.options, concurrency });
-    worker.on('error', reportError).on('failed', (_job, error) => log.error({ err: error }, `a job of ${name} failed`));
+    worker.on('error', reportError).on('failed', (_job, error) => {
+      log.error({ err: error }, `a job of ${name} failed`);
+      METRICS.failures.inc({ work: name });
+    });
     this.workers.push(worker as Worker);
   }
 
   /** Runs `task` once in each period, however many replicas ask. The schedule comes back if Redis loses it. */
   every(name: string, periodMs: number, task: () => Promise<void>): void {
     const queue = this.queue(name);
-    this.work(name, 1, task);
+    METRICS.taskPeriod.set({ task: name }, periodMs / 1000);
+    METRICS.taskDoneAt.setToCurrentTime({ task: name });
+    this.work(name, 1, async () => {
+      await task();
+      METRICS.taskDoneAt.setToCurrentTime({ task: name });
+    });
     let checking: Promise<void> | undefined;
     const restore = async (): Promise<void> => {
       if ((await queue.getJobScheduler(name))?.every === periodMs) return;
@@ -79,9 +88,13 @@ export class Jobs implements OnModuleDestroy {
     });
   }
 
-  async onModuleDestroy(): Promise<void> {
-    await Promise.all(this.workers.map((worker) => worker.close()));
-    await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+  /** The last of Nest's hooks, so that the requests and batches in hand can still add jobs. */
+  async onApplicationShutdown(): Promise<void> {
+    // Closing would wait for Redis to come back. A job that is left unfinished runs again.
+    if (!this.redis || this.redis.status === 'ready') {
+      await Promise.all(this.workers.map((worker) => worker.close()));
+      await Promise.all([...this.queues.values()].map((queue) => queue.close()));
+    }
     this.redis?.disconnect();
   }
 }

@@ -1,5 +1,6 @@
-import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { log } from './log.js';
+import { METRICS } from './operations/metrics.js';
 import { backoffMs } from './wait-for.js';
 
 /** Does some work, and says whether more is waiting. */
@@ -36,6 +37,7 @@ export class Loop {
         if (!more && !this.woken) await this.pause(pauseMs);
       } catch (error) {
         log.error({ err: error }, `${name} failed, and will be tried again`);
+        METRICS.failures.inc({ work: name });
         if (!this.stopped) await this.pause(backoffMs(failures++));
       }
     }
@@ -54,7 +56,7 @@ export class Loop {
 
 /** Starts background loops, and lets each finish its step before the process stops. */
 @Injectable()
-export class Loops implements OnModuleDestroy {
+export class Loops implements OnApplicationShutdown {
   private readonly running: Loop[] = [];
 
   start(name: string, pauseMs: number, step: Step): Loop {
@@ -63,7 +65,7 @@ export class Loops implements OnModuleDestroy {
     return loop;
   }
 
-  async onModuleDestroy(): Promise<void> {
+  async onApplicationShutdown(): Promise<void> {
     await Promise.all(this.running.map((loop) => loop.stop()));
   }
 }

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import type { AddressInfo } from 'node:net';
-import { Database, Keyring, MissingKeyError, registerKeyring, REPOSITORIES } from '@agentdrift/store';
-import { type DynamicModule, Module, type Provider, type Type } from '@nestjs/common';
+import { BacklogReader, Database, Keyring, MissingKeyError, registerKeyring, REPOSITORIES } from '@agentdrift/store';
+import { type CanActivate, type DynamicModule, Module, type Provider, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { AccessGuard } from './access/access.guard.js';
@@ -13,8 +13,9 @@ import { EnvelopeCodec } from './bus/envelope.js';
 import { KafkaBus } from './bus/kafka-bus.js';
 import { OutboxRelay } from './bus/outbox-relay.js';
 import { Config } from './config.js';
+import { withDeadline } from './deadline.js';
 import { HealthController } from './http/health.controller.js';
-import { ProblemFilter } from './http/problem.js';
+import { outage, ProblemFilter } from './http/problem.js';
 import { createHttpAdapter, validation } from './http/server.js';
 import { DeadLetters } from './intake/dead-letters.js';
 import { ProducedMessages } from './intake/produced-messages.js';
@@ -23,6 +24,10 @@ import { Jobs } from './jobs.js';
 import { log, nestLogger } from './log.js';
 import { Loops } from './loops.js';
 import { Outbound } from './outbound.js';
+import { Health } from './operations/health.js';
+import { installationMetrics } from './operations/installation-metrics.js';
+import { InternalServer } from './operations/internal-server.js';
+import { startLagAlarm } from './operations/lag-alarm.js';
 import { SetupError } from './setup-error.js';
 import { TraceAdmission } from './trace-admission.js';
 import { waitFor } from './wait-for.js';
@@ -36,6 +41,8 @@ export interface Service {
   module: Type | DynamicModule;
   /** Adds what is not a controller's route, before the server listens. */
   setUp?: (app: NestFastifyApplication) => Promise<void> | void;
+  /** It reports on the whole installation, and stays in service while Kafka is away, when people need it most. */
+  oversees?: boolean;
 }
 
 export interface RunningPlatform {
@@ -84,10 +91,17 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
   };
 }
 
+/** A caller cannot be identified while Postgres hangs, and is told so in time to try again. */
+function guardInTime(app: NestFastifyApplication): CanActivate {
+  const guard = app.get(AccessGuard);
+  const { patienceMs } = app.get(Config);
+  return { canActivate: (context) => withDeadline(patienceMs, guard.canActivate(context), outage) };
+}
+
 async function createApp(root: DynamicModule, services: readonly Service[], bus: Bus): Promise<NestFastifyApplication> {
   const options = { logger: nestLogger, bodyParser: false, abortOnError: false };
   const app = await NestFactory.create<NestFastifyApplication>(root, createHttpAdapter(), options);
-  app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(validation).useGlobalGuards(app.get(AccessGuard));
+  app.useGlobalFilters(new ProblemFilter()).useGlobalPipes(validation).useGlobalGuards(guardInTime(app));
   app.get(AuditRecorder).watchAnswers(app.getHttpAdapter().getInstance());
   const subscribers = app.connectMicroservice({ strategy: bus }, { deferInitialization: true });
   subscribers.useGlobalFilters(new PassOnErrors());
@@ -115,12 +129,16 @@ export async function startPlatform(
   log.level = config.settings.AGENTDRIFT_LOG_LEVEL;
   log.setBindings({ service: name });
   const closers: (() => Promise<void>)[] = [];
+  const health = new Health();
   const stop = async (): Promise<void> => {
+    health.draining();
     for (const close of closers.splice(0).reverse()) await close();
   };
   try {
     const outbound = new Outbound(config.settings.AGENTDRIFT_ALLOWED_HOSTS);
     closers.push(() => outbound.close());
+    const internal = await InternalServer.start(config.settings, health);
+    if (internal) closers.push(() => internal.stop());
     const database = await connectDatabase(config.settings.DATABASE_URL);
     closers.push(() => database.destroy());
     await database.migrate();
@@ -136,10 +154,16 @@ export async function startPlatform(
       { provide: Keyring, useValue: keyring },
       { provide: Outbound, useValue: outbound },
       { provide: Bus, useValue: bus },
+      { provide: Health, useValue: health },
     ]);
     const app = await createApp(root, services, bus);
     closers.push(() => app.close());
+    internal?.countRequests(app.getHttpAdapter().getInstance());
     await app.startAllMicroservices();
+    const oversees = services.some((service) => service.oversees);
+    if (oversees) startLagAlarm(app.get(Loops), bus);
+    if (oversees && internal) internal.moreMetrics = () => installationMetrics(new BacklogReader(database), bus);
+    health.started(database, bus, !oversees);
     return { url: await listen(app, config), stop };
   } catch (error) {
     await stop();

@@ -2,6 +2,7 @@ import type { Rejection, Trace } from '@agentdrift/contracts';
 import { AgentDirectory, TOO_MANY_AGENTS } from '@agentdrift/store';
 import { claimedRunId, decodeTrace, TraceError } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
+import { METRICS } from './operations/metrics.js';
 
 /** The door that every trace passes once, whichever way it came in. */
 @Injectable()
@@ -21,6 +22,7 @@ export class TraceAdmission {
       if (!(outcome instanceof TraceError)) traces.push(outcome);
       else rejected.push({ index, run_id: claimedRunId(values[index]), field: outcome.field, reason: outcome.message });
     });
+    METRICS.refusedTraces.inc(rejected.length);
     return { traces, rejected };
   }
 }

@@ -1,3 +1,4 @@
+import type { ClientBase } from 'pg';
 import { DataSource, type EntityManager } from 'typeorm';
 import { ENTITIES, MIGRATIONS } from './schema.js';
 
@@ -5,6 +6,8 @@ import { ENTITIES, MIGRATIONS } from './schema.js';
 export type Transaction = EntityManager;
 
 const CONNECT_TIMEOUT_MS = 5000;
+/** Postgres ends the session of a frozen or cut-off process after this long, and so frees its locks for the others. */
+const SILENCE_LIMIT_MS = 60_000;
 
 export class Database extends DataSource {
   constructor(url: string) {
@@ -19,7 +22,12 @@ export class Database extends DataSource {
       poolSize: 12,
       connectTimeoutMS: CONNECT_TIMEOUT_MS,
       applicationName: 'agentdrift',
-      extra: { keepAlive: true },
+      extra: {
+        keepAlive: true,
+        keepAliveInitialDelayMillis: 10_000,
+        onConnect: (client: ClientBase) =>
+          client.query(`SET idle_in_transaction_session_timeout = ${SILENCE_LIMIT_MS}`),
+      },
     });
   }
 
@@ -39,10 +47,14 @@ export class Database extends DataSource {
     };
     try {
       if (!(await call(whenTaken === 'wait' ? 'pg_advisory_lock' : 'pg_try_advisory_lock'))) return undefined;
+      const signsOfLife = setInterval(() => void session.query('SELECT').catch(() => {}), SILENCE_LIMIT_MS / 4);
       try {
+        await session.query(`SET idle_session_timeout = ${SILENCE_LIMIT_MS}`);
         return await work();
       } finally {
+        clearInterval(signsOfLife);
         await call('pg_advisory_unlock');
+        await session.query('RESET idle_session_timeout');
       }
     } finally {
       await session.release();

@@ -13,6 +13,7 @@ export * from './agents/agent.entity.js';
 export * from './agents/agent.repository.js';
 export * from './agents/environment.entity.js';
 export * from './alerts/announcement.repository.js';
+export * from './backlog.reader.js';
 export * from './database.js';
 export * from './encryption-keys.js';
 export * from './events/outbox.repository.js';

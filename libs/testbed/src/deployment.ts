@@ -30,6 +30,9 @@ const cleanVariables = (): Variables =>
     Object.entries(process.env).filter(([name]) => !/^(AGENTDRIFT_|KAFKA_|DATABASE_URL|REDIS_URL)/.test(name)),
   );
 
+/** A busy test machine is slow, which is no outage. */
+const PATIENT = { AGENTDRIFT_INGEST_TIMEOUT_SECONDS: '60' };
+
 const newSecret = (): string => randomBytes(24).toString('hex');
 
 export function runCli(
@@ -120,7 +123,7 @@ export abstract class Deployment {
   abstract dispose(): Promise<void>;
 
   protected addDaemon(service: ServiceName | 'all', args: readonly string[], port: number): Daemon {
-    const variables = { ...cleanVariables(), ...this.variables, AGENTDRIFT_PORT: String(port) };
+    const variables = { ...cleanVariables(), ...PATIENT, ...this.variables, AGENTDRIFT_PORT: String(port) };
     const daemon = new Daemon([process.execPath, CLI, ...args], port, variables);
     this.daemons.push({ service, daemon });
     return daemon;

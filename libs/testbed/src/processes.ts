@@ -52,12 +52,32 @@ export class Daemon {
     return this.running ? this.child!.pid : undefined;
   }
 
+  get exitCode(): number | null | undefined {
+    return this.child?.exitCode;
+  }
+
+  /** The port of its metrics and probes, once it has logged one. */
+  get internalUrl(): string {
+    const port = [...this.output.matchAll(/"port":(\d+),"msg":"serving metrics/g)].at(-1)?.[1];
+    if (!port) throw new Error(`No metrics port has been logged:\n${this.output.slice(-2000)}`);
+    return `http://127.0.0.1:${port}`;
+  }
+
   private get running(): boolean {
     return this.child?.exitCode === null && this.child.signalCode === null;
   }
 
   /** Resolves once it listens. */
   async start(): Promise<this> {
+    this.launch();
+    while (!(await isListening(this.port))) {
+      await sleep(50);
+      if (!this.running) throw new Error(`${this.command.join(' ')} stopped:\n${this.output.slice(-4000)}`);
+    }
+    return this;
+  }
+
+  launch(): void {
     const [program, ...args] = this.command;
     this.child = spawn(program, args, { env: this.env, stdio: ['ignore', 'pipe', 'pipe'] });
     const keep = (text: Buffer | Error): void => {
@@ -65,11 +85,15 @@ export class Daemon {
     };
     this.child.on('error', keep);
     for (const stream of [this.child.stdout, this.child.stderr]) stream!.on('data', keep);
-    while (!(await isListening(this.port))) {
-      await sleep(50);
-      if (!this.running) throw new Error(`${this.command.join(' ')} stopped:\n${this.output.slice(-4000)}`);
-    }
-    return this;
+  }
+
+  /** It keeps its connections, and answers nothing until `thaw`. */
+  freeze(): void {
+    this.child!.kill('SIGSTOP');
+  }
+
+  thaw(): void {
+    this.child!.kill('SIGCONT');
   }
 
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {

@@ -49,4 +49,4 @@ export { ingestForwarding } from './ingest-forwarding.js';
 })
 class GatewayModule {}
 
-export const apiGateway: Service = { module: GatewayModule, setUp: serveApiDocumentation };
+export const apiGateway: Service = { module: GatewayModule, oversees: true, setUp: serveApiDocumentation };

@@ -1,3 +1,4 @@
+import { LIMITS } from '@agentdrift/contracts';
 import {
   Config,
   log,
@@ -12,6 +13,8 @@ import replyFrom from '@fastify/reply-from';
 import { Controller, Module, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+
+const LARGEST_BODY_MS = (LIMITS.bodyBytes / 2 ** 20) * 1000;
 
 function forward(request: FastifyRequest, reply: FastifyReply, refuse: typeof sendProblem): void {
   request.body = request.raw;
@@ -44,10 +47,15 @@ class IngestForwardingModule {}
 export const ingestForwarding: Service = {
   module: IngestForwardingModule,
   setUp: async (app) => {
+    const { cluster, patienceMs } = app.get(Config);
     await app.register(replyFrom, {
-      base: app.get(Config).cluster!.AGENTDRIFT_INGEST_URL,
-      // With a capped pool, every project would queue here behind one project's flood.
-      undici: { connections: null },
+      base: cluster!.AGENTDRIFT_INGEST_URL,
+      undici: {
+        // With a capped pool, every project would queue here behind one project's flood.
+        connections: null,
+        // Past the longest that a working ingest takes to refuse.
+        headersTimeout: 2 * patienceMs + LARGEST_BODY_MS,
+      },
       disableRequestLogging: true,
     });
   },

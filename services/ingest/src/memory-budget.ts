@@ -1,11 +1,14 @@
+import type { IncomingMessage } from 'node:http';
 import { LIMITS } from '@agentdrift/contracts';
-import { Problem, type Reserve } from '@agentdrift/runtime';
+import { Config, outage, Problem, readBody, withDeadline } from '@agentdrift/runtime';
 import { Injectable } from '@nestjs/common';
 
 /** Room for the largest body, compressed and uncompressed. Parsed, a body takes a few times its size. */
 const COMMON_BYTES = 2 * LIMITS.bodyBytes;
 /** Once the common room is full, the rest is only for projects that hold less than an equal share of it. */
 const MOST_BYTES = 2 * COMMON_BYTES;
+/** A large body is given a second more for each MiB. */
+const BYTES_PER_MS = 2 ** 20 / 1000;
 
 /**
  * Bounds the request bodies in memory, so that a slow bus or database turns into 429s rather than a crash, and so that
@@ -16,17 +19,22 @@ export class MemoryBudget {
   private usedBytes = 0;
   private readonly bytesByProject = new Map<number, number>();
 
-  async within<T>(projectId: number, work: (reserve: Reserve) => Promise<T>): Promise<T> {
+  constructor(private readonly config: Config) {}
+
+  /** Reads the body and has it stored. If that hangs the sender is refused, but the body counts until it is let go. */
+  async withBody<T>(projectId: number, request: IncomingMessage, store: (body: Buffer) => Promise<T>): Promise<T> {
     let ownBytes = 0;
-    try {
-      return await work((bytes) => {
-        if (!this.hasRoom(projectId, bytes)) throw new Problem(429, 'Too much is being sent at once. Try again.');
-        this.add(projectId, bytes);
-        ownBytes += bytes;
-      });
-    } finally {
-      this.add(projectId, -ownBytes);
-    }
+    const reading = readBody(request, LIMITS.bodyBytes, (bytes) => {
+      if (!this.hasRoom(projectId, bytes)) throw new Problem(429, 'Too much is being sent at once. Try again.');
+      this.add(projectId, bytes);
+      ownBytes += bytes;
+    });
+    const storing = reading.then(store).finally(() => this.add(projectId, -ownBytes));
+    const bytes = await reading.then(
+      ({ length }) => length,
+      () => 0,
+    );
+    return withDeadline(this.config.patienceMs + bytes / BYTES_PER_MS, storing, outage);
   }
 
   private hasRoom(projectId: number, bytes: number): boolean {

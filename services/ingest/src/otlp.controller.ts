@@ -1,4 +1,3 @@
-import { LIMITS } from '@agentdrift/contracts';
 import {
   Caller,
   isProtobuf,
@@ -7,7 +6,6 @@ import {
   type Principal,
   Problem,
   RateLimits,
-  readBody,
   sendOtlpResult,
   SpanIntake,
 } from '@agentdrift/runtime';
@@ -41,11 +39,12 @@ export class OtlpController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const limit = await this.limits.admit(project);
-    return this.budget.within(project.id, async (reserve) => {
-      const mapped = mapSpans(decode(request, await readBody(request.raw, LIMITS.bodyBytes, reserve)));
+    const rejected = await this.budget.withBody(project.id, request.raw, async (body) => {
+      const mapped = mapSpans(decode(request, body));
       limit?.spend(new Set(mapped.spans.map(({ trace_id }) => trace_id)).size);
       await this.intake.accept(project.id, mapped);
-      sendOtlpResult(reply, mapped.rejected);
+      return mapped.rejected;
     });
+    sendOtlpResult(reply, rejected);
   }
 }

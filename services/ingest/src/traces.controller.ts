@@ -1,13 +1,5 @@
 import { type IngestResult, LIMITS } from '@agentdrift/contracts';
-import {
-  Caller,
-  parseJsonBody,
-  type Principal,
-  Problem,
-  RateLimits,
-  readBody,
-  SendTracesEndpoint,
-} from '@agentdrift/runtime';
+import { Caller, parseJsonBody, type Principal, Problem, RateLimits, SendTracesEndpoint } from '@agentdrift/runtime';
 import { listedTraces } from '@agentdrift/traces';
 import { Controller, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -27,8 +19,8 @@ export class TracesController {
   @SendTracesEndpoint()
   async send(@Caller() { project }: Principal, @Req() request: FastifyRequest): Promise<IngestResult> {
     const limit = await this.limits.admit(project);
-    return this.budget.within(project.id, async (reserve) => {
-      const values = listedTraces(parseJsonBody(await readBody(request.raw, LIMITS.bodyBytes, reserve)));
+    return this.budget.withBody(project.id, request.raw, async (body) => {
+      const values = listedTraces(parseJsonBody(body));
       if (values.length > LIMITS.tracesPerRequest) {
         throw new Problem(
           413,

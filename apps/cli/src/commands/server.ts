@@ -30,6 +30,11 @@ export function declareServerCommands(program: Command): void {
       (await import('../server/run-service.js')).runService(name, options),
     );
 
+  withStorage(program.command('doctor'))
+    .description("check a server's settings and connections, and say what to fix")
+    .option('--json', 'print the checks as JSON')
+    .action(async (options: ServerOptions) => (await import('../server/doctor.js')).runDoctor(options));
+
   withStorage(program.command('migrate'))
     .description("bring the database up to date, and create a cluster's topics")
     .action(async (options: ServerOptions) => (await import('../server/migrate.js')).runMigrations(options));

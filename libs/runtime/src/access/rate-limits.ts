@@ -1,6 +1,8 @@
 import { ProjectRepository } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { Config } from '../config.js';
+import { withDeadline } from '../deadline.js';
+import { outage } from '../http/problem.js';
 import { Jobs } from '../jobs.js';
 import type { Principal } from './principal.js';
 import { RateLimit } from './rate-limit.js';
@@ -17,8 +19,9 @@ export class RateLimits {
 
   /** Refuses a project that is over its limit, before its body is read. Gives the limit to spend from, if it has one. */
   async admit({ id, name }: Principal['project']): Promise<RateLimit | undefined> {
-    const { settings, cluster } = this.config;
-    const perSecond = (await this.projects.find(name))?.traces_per_second ?? settings.AGENTDRIFT_TRACES_PER_SECOND;
+    const { settings, cluster, patienceMs } = this.config;
+    const project = await withDeadline(patienceMs, this.projects.find(name), outage);
+    const perSecond = project?.traces_per_second ?? settings.AGENTDRIFT_TRACES_PER_SECOND;
     if (perSecond === undefined) return undefined;
     let limit = this.byProject.get(id);
     if (limit?.perSecond !== perSecond) {

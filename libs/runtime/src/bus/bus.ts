@@ -2,6 +2,7 @@ import type { Topic } from '@agentdrift/contracts';
 import { Catch, type ExceptionFilter } from '@nestjs/common';
 import { type CustomTransportStrategy, EventPattern, Server } from '@nestjs/microservices';
 import { lastValueFrom, type Observable, throwError } from 'rxjs';
+import { METRICS } from '../operations/metrics.js';
 
 /** Items of one project that were published together. */
 export interface Parcel<Item> {
@@ -25,6 +26,17 @@ export interface ForeignMessage {
 export interface Batch<Item> {
   parcels: Parcel<Item>[];
   foreign: ForeignMessage[];
+}
+
+/** How far a service is behind on a topic, in messages. */
+export interface Lag {
+  service: string;
+  topic: string;
+  unread: number;
+  /** Of the unread, those past half of the topic's retention. */
+  aging: number;
+  /** Deleted before they were read. */
+  lost: number;
 }
 
 /** Marks a controller method that takes a {@link Batch}. If it throws, the batch is delivered again. */
@@ -52,17 +64,30 @@ export class PassOnErrors implements ExceptionFilter {
 /** Publishes to topics, and is the Nest transport that hands batches to their subscribers, at least once. */
 export abstract class Bus extends Server implements CustomTransportStrategy {
   /** Resolves once the items are durable. */
-  abstract publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void>;
+  async publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
+    if (items.length === 0) return;
+    await this.transmit(topic, projectId, items);
+    METRICS.published.inc({ topic: topic.name }, items.length);
+  }
 
   /** Stops publishing. `close` has stopped the subscribers before. */
   abstract disconnect(): Promise<void>;
 
-  /** False once a subscriber has stopped for good, which only a restart mends. */
+  /** False while a subscriber is stuck, which only a restart mends. */
   abstract get alive(): boolean;
+
+  /** Rejects unless publishing and subscribing can work now. */
+  abstract check(): Promise<void>;
+
+  abstract lags(): Promise<Lag[]>;
+
+  protected abstract transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void>;
 
   protected async deliver<Item>(topicName: string, batch: Batch<Item>): Promise<void> {
     const result: unknown = await this.getHandlerByPattern(topicName)?.(batch);
     await lastValueFrom(this.transformToObservable(result), { defaultValue: undefined });
+    const items = batch.parcels.reduce((sum, parcel) => sum + parcel.items.length, batch.foreign.length);
+    METRICS.consumed.inc({ topic: topicName }, items);
   }
 
   on(): never {

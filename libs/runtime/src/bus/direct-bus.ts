@@ -1,5 +1,5 @@
 import type { Topic } from '@agentdrift/contracts';
-import { Bus, type Parcel } from './bus.js';
+import { Bus, type Lag, type Parcel } from './bus.js';
 
 /** While one batch waits for the database, another can use the processor. */
 const BATCHES_IN_FLIGHT = 2;
@@ -39,8 +39,7 @@ export class DirectBus extends Bus {
   readonly alive = true;
   private readonly lanes = new Map<string, Lane>();
 
-  publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
-    if (items.length === 0) return Promise.resolve();
+  protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
     const lane: Lane = this.lanes.get(topic.name) ?? { waiting: new Map(), inFlight: 0 };
     this.lanes.set(topic.name, lane);
     return new Promise((settle) => {
@@ -58,6 +57,12 @@ export class DirectBus extends Bus {
   close(): void {}
 
   async disconnect(): Promise<void> {}
+
+  async check(): Promise<void> {}
+
+  async lags(): Promise<Lag[]> {
+    return [];
+  }
 
   private dispatch(topicName: string, lane: Lane): void {
     if (lane.inFlight >= BATCHES_IN_FLIGHT || lane.waiting.size === 0) return;

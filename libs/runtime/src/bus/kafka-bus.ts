@@ -1,10 +1,11 @@
 import { type Topic, TOPICS } from '@agentdrift/contracts';
-import type { Kafka } from 'kafkajs';
+import type { Admin, Kafka } from 'kafkajs';
 import type { KafkaSettings } from '../config.js';
 import { waitFor } from '../wait-for.js';
-import { Bus } from './bus.js';
+import { Bus, type Lag } from './bus.js';
 import type { EnvelopeCodec } from './envelope.js';
 import { createKafka, ensureTopics } from './kafka-client.js';
+import { consumerGroup, readLags } from './kafka-lag.js';
 import { KafkaPublisher } from './kafka-publisher.js';
 import { KafkaSubscriber } from './kafka-subscriber.js';
 
@@ -14,6 +15,7 @@ export class KafkaBus extends Bus {
 
   private constructor(
     private readonly kafka: Kafka,
+    private readonly admin: Admin,
     private readonly codec: EnvelopeCodec,
     private readonly publisher: KafkaPublisher,
     private readonly prefix: string,
@@ -32,25 +34,36 @@ export class KafkaBus extends Bus {
       await waitFor('Kafka', () => ensureTopics(kafka, settings)),
     );
     await waitFor('Kafka', () => publisher.connect());
-    return new KafkaBus(kafka, codec, publisher, prefix, service);
+    const admin = kafka.admin();
+    await waitFor('Kafka', () => admin.connect());
+    return new KafkaBus(kafka, admin, codec, publisher, prefix, service);
   }
 
   get alive(): boolean {
     return this.subscribers.every(({ alive }) => alive);
   }
 
-  publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
+  async check(): Promise<void> {
+    if (!this.subscribers.every(({ joined }) => joined)) throw new Error('A consumer is not in its group');
+    await this.admin.describeCluster();
+  }
+
+  lags(): Promise<Lag[]> {
+    return readLags(this.admin, this.prefix);
+  }
+
+  protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
     return this.publisher.publish(topic, projectId, items);
   }
 
   async listen(ready: () => void): Promise<void> {
     const starting = TOPICS.filter(({ name }) => this.getHandlers().has(name)).map((topic) => {
-      const group = `${this.prefix}agentdrift.${this.service}.${topic.name}`;
+      const group = consumerGroup(this.prefix, this.service, topic.name);
       const subscriber = new KafkaSubscriber(this.kafka, group, topic, this.codec, (batch) =>
         this.deliver(topic.name, batch),
       );
       this.subscribers.push(subscriber);
-      return waitFor('Kafka', () => subscriber.start(this.prefix + topic.name));
+      return subscriber.start(this.prefix + topic.name);
     });
     await Promise.all(starting);
     ready();
@@ -60,7 +73,7 @@ export class KafkaBus extends Bus {
     await Promise.all(this.subscribers.map((subscriber) => subscriber.stop()));
   }
 
-  disconnect(): Promise<void> {
-    return this.publisher.disconnect();
+  async disconnect(): Promise<void> {
+    await Promise.all([this.publisher.disconnect(), this.admin.disconnect()]);
   }
 }

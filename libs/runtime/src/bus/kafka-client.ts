@@ -6,6 +6,10 @@ import type { KafkaSettings } from '../config.js';
 import { log } from '../log.js';
 import { SetupError } from '../setup-error.js';
 import { registerCodecs } from './kafka-codecs.js';
+import { stopIdleTimers } from './kafka-idle-timer.js';
+
+registerCodecs();
+stopIdleTimers();
 
 function readTlsFile(settings: KafkaSettings, name: `KAFKA_TLS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {
   const path = settings[name];
@@ -25,7 +29,6 @@ function tlsOptions(settings: KafkaSettings): ConnectionOptions | false {
 
 export function createKafka(settings: KafkaSettings, clientId: string): Kafka {
   const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = settings;
-  registerCodecs();
   return new kafkajs.Kafka({
     clientId,
     brokers: settings.KAFKA_BROKERS,

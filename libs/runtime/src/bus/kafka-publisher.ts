@@ -44,7 +44,6 @@ export class KafkaPublisher {
   }
 
   async publish<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void> {
-    if (items.length === 0) return;
     const encoded = [...this.byPartition(topic, projectId, items)].map(async ([partition, own]) =>
       (await this.codec.encode(topic, projectId, own)).map((message) => ({ ...message, partition })),
     );

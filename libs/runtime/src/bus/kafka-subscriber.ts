@@ -2,54 +2,81 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Topic } from '@agentdrift/contracts';
 import type { Consumer, EachBatchPayload, Kafka } from 'kafkajs';
 import { log } from '../log.js';
-import { backoffMs } from '../wait-for.js';
+import { METRICS } from '../operations/metrics.js';
+import { backoffMs, waitFor } from '../wait-for.js';
 import type { Batch } from './bus.js';
 import type { EnvelopeCodec } from './envelope.js';
 
 /** How long the partitions of a killed replica wait before another takes them. */
 const SESSION_TIMEOUT_MS = 10_000;
 const HEARTBEAT_MS = 1000;
+const RESTART_PAUSE_MS = 1000;
+const STUCK_AFTER_MS = 300_000;
 /** Envelopes are compressed, so a fetch is handed over in parts to bound the memory that it takes. */
 const ITEMS_PER_BATCH = 1000;
 
 /** One topic's consumer. An offset is committed only after the subscriber has finished with its message. */
 export class KafkaSubscriber<Item> {
-  alive = true;
-  private readonly consumer: Consumer;
+  joined = false;
+  private consumer: Consumer | undefined;
+  private stopped = false;
+  private lastSignOfLife = Date.now();
 
   constructor(
-    kafka: Kafka,
-    groupId: string,
+    private readonly kafka: Kafka,
+    private readonly groupId: string,
     private readonly topic: Topic<Item>,
     private readonly codec: EnvelopeCodec,
     private readonly deliver: (batch: Batch<Item>) => Promise<void>,
-  ) {
-    this.consumer = kafka.consumer({
-      groupId,
+  ) {}
+
+  /** A working consumer sends heartbeats, and one that Kafka fails keeps trying. One that does neither is stuck. */
+  get alive(): boolean {
+    return Date.now() - this.lastSignOfLife < STUCK_AFTER_MS;
+  }
+
+  start(kafkaTopic: string): Promise<void> {
+    return waitFor('Kafka', async () => {
+      this.lastSignOfLife = Date.now();
+      await this.consumer?.disconnect();
+      if (this.stopped) return;
+      const consumer = (this.consumer = this.createConsumer(kafkaTopic));
+      await consumer.connect();
+      await consumer.subscribe({ topics: [kafkaTopic], fromBeginning: true });
+      await consumer.run({
+        eachBatchAutoResolve: false,
+        partitionsConsumedConcurrently: 2,
+        eachBatch: (fetched) => this.consume(fetched),
+      });
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.stopped = true;
+    await this.consumer?.disconnect();
+  }
+
+  /** kafkajs restarts a consumer after some errors only, so it is replaced here after any. */
+  private createConsumer(kafkaTopic: string): Consumer {
+    const consumer = this.kafka.consumer({
+      groupId: this.groupId,
       allowAutoTopicCreation: false,
       sessionTimeout: SESSION_TIMEOUT_MS,
       heartbeatInterval: HEARTBEAT_MS,
       maxWaitTimeInMs: 500,
       maxBytes: 4_000_000,
+      retry: { restartOnFailure: async () => false },
     });
-    this.consumer.on(this.consumer.events.CRASH, ({ payload: { error, restart } }) => {
-      log.error({ err: error, restart }, `the consumer of ${topic.name} stopped`);
-      this.alive &&= restart;
+    const { CRASH, GROUP_JOIN, HEARTBEAT } = consumer.events;
+    consumer.on(HEARTBEAT, () => (this.lastSignOfLife = Date.now()));
+    consumer.on(GROUP_JOIN, () => (this.joined = true));
+    const forget = consumer.on(CRASH, ({ payload: { error } }) => {
+      forget();
+      this.joined = false;
+      log.warn({ reason: error.message }, `the consumer of ${this.topic.name} stopped, and will be started again`);
+      setTimeout(() => void this.start(kafkaTopic), RESTART_PAUSE_MS);
     });
-  }
-
-  async start(kafkaTopic: string): Promise<void> {
-    await this.consumer.connect();
-    await this.consumer.subscribe({ topics: [kafkaTopic], fromBeginning: true });
-    await this.consumer.run({
-      eachBatchAutoResolve: false,
-      partitionsConsumedConcurrently: 2,
-      eachBatch: (fetched) => this.consume(fetched),
-    });
-  }
-
-  stop(): Promise<void> {
-    return this.consumer.disconnect();
+    return consumer;
   }
 
   /** A subscriber's error never reaches kafkajs, which would stop the consumer for good on some kinds. */
@@ -65,6 +92,7 @@ export class KafkaSubscriber<Item> {
           failures = 0;
         } catch (error) {
           log.error({ err: error }, `a batch of ${this.topic.name} failed, and will be tried again`);
+          METRICS.failures.inc({ work: `consuming ${this.topic.name}` });
           await sleep(backoffMs(failures++));
         }
         await fetched.heartbeat();

@@ -28,13 +28,16 @@ function isOutage(error: unknown): boolean {
   return OUTAGE_CODE.test(String(code)) || OUTAGE_MESSAGE.test(String(message)) || String(name).startsWith('KafkaJS');
 }
 
+export const outage = (): Problem =>
+  new Problem(503, 'A server that Agent Drift depends on is unavailable. Try again.');
+
 export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof HttpException) return new Problem(error.getStatus(), error.message);
   const { statusCode = 500, message } = error as { statusCode?: number; message: string };
   if (statusCode < 500) return new Problem(statusCode, message);
   log.error({ err: error }, 'a request failed');
-  if (isOutage(error)) return new Problem(503, 'A server that Agent Drift depends on is unavailable. Try again.');
+  if (isOutage(error)) return outage();
   return new Problem(500, "Something went wrong. The service's log has the cause.");
 }
 

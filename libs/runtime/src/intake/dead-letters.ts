@@ -5,6 +5,7 @@ import type { KafkaMessage } from 'kafkajs';
 import { Bus, type ForeignMessage } from '../bus/bus.js';
 import { EnvelopeCodec } from '../bus/envelope.js';
 import { log } from '../log.js';
+import { METRICS } from '../operations/metrics.js';
 import { ProducedMessages } from './produced-messages.js';
 import { SpanIntake } from './span-intake.js';
 
@@ -28,6 +29,7 @@ export class DeadLetters {
     const body = { headers, value_base64: value.toString('base64') };
     log.warn({ origin, reason }, 'kept a message as a dead letter');
     await this.letters.store({ projectId, origin, sentAt, reason, ...body });
+    METRICS.deadLetters.inc();
     const fits = Buffer.byteLength(JSON.stringify(body)) <= LARGEST_REPUBLISHED_CHARS;
     await this.bus.publish(DEAD_TRACES, projectId ?? 0, [{ origin, reason, ...(fits && body) }]);
   }

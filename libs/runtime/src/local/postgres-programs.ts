@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { SetupError } from '../setup-error.js';
 
-const LEAST_MAJOR = 14;
+export const LEAST_MAJOR = 14;
 const VERSIONED_INSTALLS = [
   { parent: '/usr/lib/postgresql', prefix: '' },
   { parent: '/usr', prefix: 'pgsql-' },

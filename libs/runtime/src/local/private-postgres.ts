@@ -37,6 +37,9 @@ const SERVER_SETTINGS = {
   log_error_verbosity: 'terse',
 };
 
+const urlOf = (socketFolder: string): string =>
+  `postgresql://${USER}@localhost:${SERVER_SETTINGS.port}/postgres?host=${socketFolder}`;
+
 function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -59,7 +62,25 @@ export class PrivatePostgres {
   constructor(private readonly path: string) {}
 
   get url(): string {
-    return `postgresql://${USER}@localhost:${SERVER_SETTINGS.port}/postgres?host=${this.socketFolder}`;
+    return urlOf(this.socketFolder);
+  }
+
+  /** The URL of the folder's server, if any process has one running. */
+  runningAt(): string | undefined {
+    const pid = Number(this.pidFileLine(0));
+    return pid > 0 && isRunning(pid) ? urlOf(this.pidFileLine(4)) : undefined;
+  }
+
+  /** Says which build a start would use, or throws as the start would. */
+  describePrograms(): string {
+    const scratch = mkdtempSync(SOCKET_FOLDER_PREFIX);
+    try {
+      this.hand(scratch);
+      const programs = findPostgresPrograms(this.major, this.account, scratch);
+      return programs.startsWith(scratch) ? 'the packaged build' : `the build in ${programs}`;
+    } finally {
+      rmSync(scratch, { recursive: true });
+    }
   }
 
   async start(): Promise<void> {
@@ -87,6 +108,12 @@ export class PrivatePostgres {
 
   private get logPath(): string {
     return `${this.path}.log`;
+  }
+
+  /** Of the server that wrote the folder. */
+  private get major(): number | undefined {
+    const versionFile = join(this.path, 'PG_VERSION');
+    return existsSync(versionFile) ? Number(readFileSync(versionFile, 'utf8')) : undefined;
   }
 
   private pidFileLine(index: number): string {
@@ -131,8 +158,7 @@ export class PrivatePostgres {
   }
 
   private async launch(): Promise<ChildProcess> {
-    const versionFile = join(this.path, 'PG_VERSION');
-    const major = existsSync(versionFile) ? Number(readFileSync(versionFile, 'utf8')) : undefined;
+    const { major } = this;
     this.hand(this.socketFolder);
     this.programs ??= findPostgresPrograms(major, this.account, this.socketFolder);
     if (major === undefined) await this.initialise();

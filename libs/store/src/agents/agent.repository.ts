@@ -11,7 +11,7 @@ export type ListedAgent = Pick<Agent, 'name' | 'settings' | 'judgement' | 'runs'
 export type AgentEnvironment = Environment & EnvironmentRef;
 export type LockedAgent = Agent & { project: string };
 
-const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
+export const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
 
 @Injectable()
 export class AgentRepository {

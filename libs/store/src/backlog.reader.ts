@@ -1,0 +1,40 @@
+import type { DriftStatus } from '@agentdrift/contracts';
+import { Injectable } from '@nestjs/common';
+import { STATUS_RANK } from './agents/agent.repository.js';
+import { Database } from './database.js';
+
+export interface Backlog {
+  unjudged_runs: number;
+  outbox_events: number;
+  dead_letters: number;
+  database_bytes: number;
+}
+
+const AGENTS = 'agents JOIN projects ON projects.id = project_id';
+
+/** What an operator watches, over all projects. */
+@Injectable()
+export class BacklogReader {
+  constructor(private readonly database: Database) {}
+
+  async backlog(): Promise<Backlog> {
+    const [backlog] = await this.database.query<[Backlog]>(`SELECT
+      (SELECT coalesce(sum(abs(new_runs)), 0) FROM arrivals) AS unjudged_runs,
+      (SELECT count(*) FROM outbox) AS outbox_events,
+      (SELECT count(*) FROM dead_letters) AS dead_letters,
+      pg_database_size(current_database()) AS database_bytes`);
+    return backlog;
+  }
+
+  agentsByStatus(): Promise<{ project: string; status: DriftStatus; count: number }[]> {
+    return this.database.query(`SELECT projects.name AS project, status, count(*) FROM ${AGENTS} GROUP BY 1, 2`);
+  }
+
+  worstAgents(limit: number): Promise<{ project: string; agent: string; status: DriftStatus; score: number }[]> {
+    return this.database.query(
+      `SELECT projects.name AS project, agents.name AS agent, status, score FROM ${AGENTS}
+       ORDER BY ${STATUS_RANK} DESC, runs DESC LIMIT $1`,
+      [limit],
+    );
+  }
+}
