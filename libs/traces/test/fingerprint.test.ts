@@ -44,15 +44,13 @@ describe('the trajectory', () => {
         ['search', 2],
         ['constructor', 1],
       ],
-      ...{
-        steps: 5,
-        llm_calls: 1,
-        tool_calls: 3,
-        errors: 1,
-        retries: 1,
-        guardrail_blocks: 1,
-        versions: { model: 'm' },
-      },
+      steps: 5,
+      llm_calls: 1,
+      tool_calls: 3,
+      errors: 1,
+      retries: 1,
+      guardrail_blocks: 1,
+      versions: { model: 'm' },
     });
   });
 
