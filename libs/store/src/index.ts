@@ -31,6 +31,7 @@ export * from './settings/config.repository.js';
 export * from './summaries/buckets.js';
 export * from './summaries/cells.js';
 export * from './summaries/habit.reader.js';
+export * from './summaries/sparkline.reader.js';
 export * from './summaries/summary.reader.js';
 export * from './summaries/summary.repository.js';
 export * from './watch/episode.repository.js';

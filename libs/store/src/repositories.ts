@@ -15,6 +15,7 @@ import { ArrivalRepository } from './runs/arrival.repository.js';
 import { BlockRepository } from './runs/block.repository.js';
 import { RunReader } from './runs/run.reader.js';
 import { RunRepository } from './runs/run.repository.js';
+import { SparklineReader } from './summaries/sparkline.reader.js';
 import { SummaryReader } from './summaries/summary.reader.js';
 import { SummaryRepository } from './summaries/summary.repository.js';
 import { ConfigRepository } from './settings/config.repository.js';
@@ -43,6 +44,7 @@ export const REPOSITORIES = [
   BlockRepository,
   RunReader,
   RunRepository,
+  SparklineReader,
   SummaryReader,
   SummaryRepository,
   ConfigRepository,

@@ -15,6 +15,17 @@ export const agentsQuerySchema = z.object({
 });
 export type AgentsQuery = z.infer<typeof agentsQuerySchema>;
 
+export const SPARKLINE_HOURS = 48;
+export const SPARKLINES_PER_PAGE = 200;
+
+const sparklineSchema = z
+  .object({
+    runs: z.array(z.number().int()).describe(`In each of the last ${SPARKLINE_HOURS} hours, oldest first`),
+    drifting: z.array(z.boolean()).describe('Whether an episode covers some of that hour'),
+  })
+  .meta({ id: 'Sparkline' });
+export type Sparkline = z.infer<typeof sparklineSchema>;
+
 export const agentSummarySchema = judgementSchema
   .pick({ status: true, score: true, findings: true, collected: true, silent_since: true })
   .extend({
@@ -23,6 +34,7 @@ export const agentSummarySchema = judgementSchema
     runs: z.number().int(),
     pending_runs: z.number().int().describe('Of `runs`, those that the status does not reflect yet'),
     last_run_at: z.iso.datetime().nullable(),
+    sparkline: sparklineSchema.optional().describe(`Given when \`limit\` is at most ${SPARKLINES_PER_PAGE}`),
   })
   .meta({ id: 'AgentSummary' });
 export type AgentSummary = z.infer<typeof agentSummarySchema>;
@@ -30,6 +42,9 @@ export type AgentSummary = z.infer<typeof agentSummarySchema>;
 export const agentListSchema = z.object({
   agents: z.array(agentSummarySchema).describe('Worst first, each with its three worst findings'),
   total: z.number().int(),
+  statuses: z
+    .object({ unknown: z.int(), stable: z.int(), warn: z.int(), drift: z.int() })
+    .describe('Of the agents that match `search`'),
 });
 export type AgentList = z.infer<typeof agentListSchema>;
 

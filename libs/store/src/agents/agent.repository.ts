@@ -1,10 +1,10 @@
-import { type AgentsQuery, DRIFT_STATUSES } from '@agentdrift/contracts';
+import { type AgentsQuery, DRIFT_STATUSES, type DriftStatus } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../database.js';
 import { Agent } from './agent.entity.js';
 import { Environment, type EnvironmentRef } from './environment.entity.js';
 
-export type ListedAgent = Pick<Agent, 'name' | 'settings' | 'judgement' | 'runs' | 'last_run_at'> & {
+export type ListedAgent = Pick<Agent, 'id' | 'name' | 'settings' | 'judgement' | 'runs' | 'last_run_at'> & {
   pending_runs: number;
 };
 
@@ -12,6 +12,7 @@ export type AgentEnvironment = Environment & EnvironmentRef;
 export type LockedAgent = Agent & { project: string };
 
 export const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
+const MATCHING = `project_id = $1 AND strpos(lower(name COLLATE "default"), lower($2)) > 0`;
 
 @Injectable()
 export class AgentRepository {
@@ -22,21 +23,24 @@ export class AgentRepository {
   }
 
   /** Worst first. */
-  async list(projectId: number, query: AgentsQuery): Promise<{ agents: ListedAgent[]; total: number }> {
-    const matching = `project_id = $1 AND ($2::text IS NULL OR status = $2) AND strpos(lower(name COLLATE "default"), lower($3)) > 0`;
-    const filters = [projectId, query.status, query.search ?? ''];
-    const agents = await this.database.query<ListedAgent[]>(
-      `SELECT name, settings, judgement, last_run_at, runs + coalesce(pending, 0) AS runs, coalesce(pending, 0) AS pending_runs
+  list(projectId: number, query: AgentsQuery): Promise<ListedAgent[]> {
+    return this.database.query<ListedAgent[]>(
+      `SELECT id, name, settings, judgement, last_run_at, runs + coalesce(pending, 0) AS runs, coalesce(pending, 0) AS pending_runs
        FROM agents LEFT JOIN (SELECT agent_id AS id, sum(new_runs) AS pending FROM arrivals GROUP BY 1) AS waiting USING (id)
-       WHERE ${matching} ORDER BY ${STATUS_RANK} DESC, score DESC, name LIMIT $4 OFFSET $5`,
-      [...filters, query.limit, query.offset],
+       WHERE ${MATCHING} AND ($3::text IS NULL OR status = $3)
+       ORDER BY ${STATUS_RANK} DESC, score DESC, name LIMIT $4 OFFSET $5`,
+      [projectId, query.search ?? '', query.status, query.limit, query.offset],
     );
-    if (query.offset === 0 && agents.length < query.limit) return { agents, total: agents.length };
-    const [{ total }] = await this.database.query<[{ total: number }]>(
-      `SELECT count(*) AS total FROM agents WHERE ${matching}`,
-      filters,
+  }
+
+  async countByStatus(projectId: number, search = ''): Promise<Record<DriftStatus, number>> {
+    const rows = await this.database.query<{ status: DriftStatus; agents: number }[]>(
+      `SELECT status, count(*) AS agents FROM agents WHERE ${MATCHING} GROUP BY status`,
+      [projectId, search],
     );
-    return { agents, total };
+    const counts = { unknown: 0, stable: 0, warn: 0, drift: 0 };
+    for (const { status, agents } of rows) counts[status] = agents;
+    return counts;
   }
 
   async environments(

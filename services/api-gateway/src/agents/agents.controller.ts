@@ -16,12 +16,13 @@ import {
   type Report,
   reportSchema,
   settingsOf,
+  SPARKLINES_PER_PAGE,
   UNJUDGED,
   type VersionList,
   versionListSchema,
 } from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
-import { AgentRepository, type ListedAgent, SummaryReader } from '@agentdrift/store';
+import { AgentRepository, type ListedAgent, SparklineReader, SummaryReader } from '@agentdrift/store';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { AgentFinder } from './agent-finder.js';
@@ -52,6 +53,7 @@ export class AgentsController {
     private readonly agents: AgentRepository,
     private readonly finder: AgentFinder,
     private readonly reports: Reports,
+    private readonly sparklines: SparklineReader,
     private readonly summaries: SummaryReader,
   ) {}
 
@@ -64,8 +66,15 @@ export class AgentsController {
     @Caller() { project }: Principal,
     @Query({ schema: agentsQuerySchema }) query: AgentsQuery,
   ): Promise<AgentList> {
-    const { agents, total } = await this.agents.list(project.id, query);
-    return { agents: agents.map(agentSummary), total };
+    const agents = await this.agents.list(project.id, query);
+    const statuses = await this.agents.countByStatus(project.id, query.search);
+    const drawn = query.limit <= SPARKLINES_PER_PAGE ? agents.map(({ id }) => id) : [];
+    const sparklines = await this.sparklines.read(drawn, Date.now());
+    return {
+      agents: agents.map((agent) => ({ ...agentSummary(agent), sparkline: sparklines.get(agent.id) })),
+      total: query.status ? statuses[query.status] : Object.values(statuses).reduce((sum, count) => sum + count),
+      statuses,
+    };
   }
 
   @Endpoint('GET', ':name/drift', {
