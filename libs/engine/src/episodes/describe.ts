@@ -4,8 +4,9 @@ import { explain } from '../explanation/explain.js';
 import { summarise, type Summary } from '../summary/summary.js';
 import { channelNamed } from '../watch/channels.js';
 import { findingsOf } from '../watch/findings.js';
-import type { Judge } from '../watch/judge.js';
+import { Judge } from '../watch/judge.js';
 import { LINGERING_EVIDENCE } from '../watch/recovery.js';
+import { Rhythm } from '../watch/rhythm.js';
 import { Track } from '../watch/track.js';
 import { contrastOf, type EpisodeRecord } from './drift.js';
 
@@ -19,10 +20,13 @@ export interface WatchedEpisode extends Episode {
 function watchFindings({ drift, baseline, since }: EpisodeRecord, judge: Judge): Finding[] {
   const { canary, marks } = drift;
   const contrast = contrastOf(new Track(baseline).slice(), since, canary);
-  const tails = marks.map(({ key }) => channelNamed(key)).filter(({ kind }) => kind === 'tail');
+  // The marks are why it opened, whatever rhythm has been learnt since.
+  const plain = new Judge({ ...judge.standards, rhythm: new Rhythm() }).lenient;
   const shifts = [
-    ...tails.flatMap((tail) => judge.shift(tail, contrast, LINGERING_EVIDENCE) ?? []),
-    ...judge.shifts(contrast, LINGERING_EVIDENCE),
+    ...marks.flatMap(({ key }) => plain.shift(channelNamed(key), contrast, LINGERING_EVIDENCE) ?? []),
+    ...judge
+      .shifts(contrast, LINGERING_EVIDENCE)
+      .filter(({ channel }) => !marks.some(({ key }) => key === channel.key)),
   ].sort((a, b) => b.evidence - a.evidence);
   return shifts.length > 0 ? findingsOf(shifts, contrast) : drift.findings;
 }

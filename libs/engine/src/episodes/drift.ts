@@ -49,7 +49,7 @@ export function contrastOf(baseline: Slice, since: readonly Row[], canary: Label
 
 export function marksOf(lead: Channel, leadMove: number, contrast: Contrast, judge: Judge): Mark[] {
   const move = judge.seasonalMove(lead, contrast);
-  const others = judge.shifts(contrast, MARK_EVIDENCE).filter(({ channel }) => channel.key !== lead.key);
+  const others = judge.lenient.shifts(contrast, MARK_EVIDENCE).filter(({ channel }) => channel.key !== lead.key);
   return [{ channel: lead, move: move * leadMove > 0 ? move : leadMove }, ...others]
     .slice(0, MOST_MARKS)
     .map((shift) => ({ key: shift.channel.key, move: shift.move }));

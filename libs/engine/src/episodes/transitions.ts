@@ -1,16 +1,17 @@
 import type { Finding } from '@agentdrift/contracts';
 import { LEAST_CURRENT_RUNS } from '../comparison/findings.js';
-import { MEASURES, type Row } from '../watch/channels.js';
+import { type Channel, channelNamed, MEASURES, type Row } from '../watch/channels.js';
 import { Contrast, type Judge } from '../watch/judge.js';
 import { locate, locateCanary, type Located } from '../watch/onset.js';
 import { followCanary, hasLasted, isLike, LINGERING_EVIDENCE, returnOf } from '../watch/recovery.js';
 import { hasLabel, type Label } from '../watch/releases.js';
 import type { Change } from '../watch/search.js';
-import { rowsOf, type Slice, Track } from '../watch/track.js';
+import { meanOf, rowsOf, type Slice, sumsOf, Track } from '../watch/track.js';
 import type { Drift } from './drift.js';
 
 const SUPPORTING = { channels: 2, evidence: 8 };
 const LASTING_EVIDENCE = 4;
+const FURTHER_STEP = 1.5;
 
 export function locateChange({ channel, contrast, canary }: Change, history: Slice, judge: Judge): Located {
   if (canary) return locateCanary(canary, contrast, history);
@@ -31,12 +32,23 @@ export function locateThreshold({ signal }: Finding, pin: Slice, recent: Track):
 export const mayOpen = ({ changes, marks, onset }: Drift, baseline: Slice, since: Track): boolean =>
   changes.length > 0 || hasLasted(marks[0]!, baseline, since.slice(), Date.parse(onset.latest), LASTING_EVIDENCE);
 
-/** More traffic on the canary is the same change. */
-function isRollout(canary: Label, { channel, contrast }: Change, judge: Judge): boolean {
-  const labelled = (slice: Slice): Slice => new Track(rowsOf(slice).filter((row) => hasLabel(row, canary))).slice();
+/** More traffic on the version that brought a change is the same change. */
+function isRollout(version: Label, { channel, contrast }: Change, judge: Judge): boolean {
+  const labelled = (slice: Slice): Slice => new Track(rowsOf(slice).filter((row) => hasLabel(row, version))).slice();
   const within = new Contrast(labelled(contrast.baseline), labelled(contrast.current));
   const share = (side: 'baseline' | 'current'): number => within[side].to / (contrast[side].to - contrast[side].from);
   return share('current') > share('baseline') && !judge.shift(channel, within, LINGERING_EVIDENCE);
+}
+
+const categoryOf = (channel: Channel): string | undefined =>
+  channel.kind === 'trait' ? undefined : (channel.kind === 'tail' ? channel.measure : channel).signal.category;
+
+/** A ramp goes on, and a changed agent's rhythm is not quite the old one: a small step further is no news. */
+function isMoreOfTheSame({ marks }: Drift, { channel, contrast, move }: Change, judge: Judge): boolean {
+  if (channel.kind !== 'measure' || !marks.some(({ key }) => categoryOf(channelNamed(key)) === categoryOf(channel)))
+    return false;
+  const least = judge.leastMove(channel, meanOf(sumsOf(channel, contrast.baseline)), Math.sign(move));
+  return Math.abs(judge.seasonalMove(channel, contrast)) < FURTHER_STEP * least;
 }
 
 /** A change within an episode is a new one when it leads away from the baseline, not back towards it. */
@@ -50,9 +62,10 @@ export function furtherChange(
   const { channel, contrast, move } = change;
   const fromBaseline = judge.shift(channel, new Contrast(baseline, contrast.current), LINGERING_EVIDENCE);
   if (!fromBaseline || fromBaseline.move * move <= 0) return null;
-  if (drift.canary && isRollout(drift.canary, change, judge)) return null;
+  if (drift.changes.some(({ field, to }) => isRollout({ field, value: to }, change, judge))) return null;
   const located = locateChange(change, history, judge);
   if (located.changes.length > 0) return located;
+  if (isMoreOfTheSame(drift, change, judge)) return null;
   const { track } = history;
   const onsetMs = track.rows[located.latest]!.run.started_at;
   return hasLasted(

@@ -1,5 +1,5 @@
 import type { Explanation, Finding, Fingerprint, Onset, VersionChange } from '@agentdrift/contracts';
-import { summarise } from '../summary/summary.js';
+import { summariseWithoutPatterns } from '../summary/summary.js';
 import { featuresOf } from './features.js';
 import { howChanged, typicalRuns } from './how.js';
 import { driftSentence } from './sentence.js';
@@ -26,7 +26,7 @@ export function explain({
   segmentBy,
   changes = versionChanges(before, after),
 }: ExplainInput): Explanation {
-  const summaries = [summarise(before), summarise(after)] as const;
+  const summaries = [summariseWithoutPatterns(before), summariseWithoutPatterns(after)] as const;
   const features = featuresOf(findings, ...summaries);
   const where = whereChanged(before, after, features, segmentBy);
   return {

@@ -70,13 +70,19 @@ function record(summary: Summary, run: Fingerprint, sign: Sign): boolean {
   return addPattern(patterns, path.pattern, sign) || grew;
 }
 
-export function summarise(runs: Iterable<Fingerprint>, summary = emptySummary()): Summary {
+function fill(summary: Summary, runs: Iterable<Fingerprint>): Summary {
   for (const run of runs) {
     record(summary, run, 1);
     if (summary.runs % RUNS_BETWEEN_CAPS === 0) cap(summary);
   }
   return cap(summary);
 }
+
+export const summarise = (runs: Iterable<Fingerprint>): Summary => fill(emptySummary(), runs);
+
+/** Patterns cost more than all the rest, and only a report's table reads them. */
+export const summariseWithoutPatterns = (runs: Iterable<Fingerprint>): Summary =>
+  fill({ ...emptySummary(), patterns: { depth: 0, runs: {} } }, runs);
 
 /** Changes `summary` and returns it. A sign of -1 takes the run out again. */
 export function addRun(summary: Summary, run: Fingerprint, sign: Sign = 1): Summary {

@@ -41,7 +41,7 @@ function rareNames({ traits }: Track): number {
 /** The most goes to what is likeliest to matter, and an agent's many tools and transitions share one part. */
 export function channelSurcharge(channel: Channel, baseline: Slice, current: Slice): number {
   const [was, is] = [meanOf(sumsOf(channel, baseline)), meanOf(sumsOf(channel, current))];
-  if (channel.kind === 'tail') return is > was ? SURCHARGES.tail : Infinity;
+  if (channel.kind === 'tail') return SURCHARGES.tail;
   if (channel.kind === 'trait') {
     if (was === 0 && channel.family !== 'transition')
       return SURCHARGES.newcomer + Math.log(1 + rareNames(baseline.track));

@@ -79,6 +79,10 @@ export const MEASURES: readonly Measure[] = SIGNALS.filter((signal) => !comesFro
     read: reader(signal, per),
   }));
 
+export const TAIL_MEASURES = MEASURES.filter(({ key }) =>
+  ['steps', 'latency_ms', 'output_tokens', 'cost_usd'].includes(key),
+);
+
 export const toScore = ({ offset }: Measure, value: number): number =>
   ONE * (offset === null ? value : Math.log(Math.max(0, value) + offset));
 

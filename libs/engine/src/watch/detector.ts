@@ -78,13 +78,15 @@ export class Detector {
     return this.drift?.opened ? this.record(this.history.recent.rows, null) : null;
   }
 
-  add(run: Fingerprint): void {
+  /** `isPartial` says that longer runs which started before this one may be yet to arrive. */
+  add(run: Fingerprint, isPartial = false): void {
     const { history, baselines } = this;
     const { place } = history.add(run, this.drift !== null);
     if (place === this.drift?.reviewPlace)
       this.drift = reviewed(this.drift, baselines.normal, history.recent.rows, this.judge);
-    if (place % RUNS_PER_RECOVERY_LOOK[this.drift?.canary ? 'canary' : 'whole'] === 0) this.lookForRecovery();
-    this.lookForChange();
+    if (!isPartial && place % RUNS_PER_RECOVERY_LOOK[this.drift?.canary ? 'canary' : 'whole'] === 0)
+      this.lookForRecovery();
+    this.lookForChange(isPartial);
     if (this.drift && !this.drift.opened && mayOpen(this.drift, baselines.normal, history.recent)) this.open(null);
   }
 
@@ -151,12 +153,12 @@ export class Detector {
   }
 
   /** Within an episode, the runs since its onset are the baseline for a further change. */
-  private lookForChange(): void {
+  private lookForChange(isPartial: boolean): void {
     const { drift, judge } = this;
     const { recent, releases, archive } = this.history;
     const history = recent.slice(drift ? recent.indexOf(drift.settledPlace) : 0);
     const pin = drift ? null : this.baselines.pin;
-    const search = new Search(judge, history, pin, leastEvidence(recent, this.settings.sensitivity));
+    const search = new Search(judge, history, pin, leastEvidence(recent, this.settings.sensitivity), isPartial);
     search.windows(this.closeWindows);
     search.tails();
     for (const release of releases.latest) search.release(release);
@@ -221,7 +223,8 @@ export class Detector {
       return;
     }
     const index = recent.rows.indexOf(from);
-    this.end('recovered', recent.rows.slice(0, Math.max(1, index)));
+    const opening = recent.rows.findIndex(({ run }) => run.run_id === drift.opened?.run_id);
+    this.end('recovered', recent.rows.slice(0, Math.max(1, index, opening + 1)));
     this.resume(recent.rows.slice(index));
   }
 

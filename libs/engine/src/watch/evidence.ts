@@ -1,5 +1,5 @@
-import { type Channel, isYesOrNo, type Measure, ONE } from './channels.js';
-import { meanOf, pooledVariance, type Slice, type Sums, sumsOf } from './track.js';
+import { type Channel, isYesOrNo, type Measure, ONE, scoreOf } from './channels.js';
+import { meanOf, pooledVariance, rowsOf, type Slice, type Sums, sumsOf } from './track.js';
 
 // Evidence is a log-likelihood ratio: how much better the scores tell the two samples apart than chance does.
 // Twice the evidence is chi-squared with one degree of freedom, so 12.5 is a z of 5.
@@ -7,8 +7,9 @@ import { meanOf, pooledVariance, type Slice, type Sums, sumsOf } from './track.j
 const CLIP_DEVIATIONS = 3.5;
 const BINS_PER_DEVIATION = 8;
 const BINS = 2 * CLIP_DEVIATIONS * BINS_PER_DEVIATION + 1;
-const BLOCK_RUNS = 20;
-const LEAST_BLOCKS = 6;
+const FAR_LAGS = [16, 19, 22, 25];
+/** The windows that look most changed are those with the longest clusters, not those with average ones. */
+const UNEVEN_CLUSTERS = 2;
 
 const xLogX = (x: number): number => (x > 0 ? x * Math.log(x) : 0);
 const logLikelihood = (hits: number, n: number): number => xLogX(hits) + xLogX(n - hits) - xLogX(n);
@@ -84,23 +85,28 @@ export function evidenceBetween(channel: Channel, baseline: Slice, current: Slic
   return best.likelihood - logLikelihood(b.n, a.n + b.n);
 }
 
+/** Half the mean squared difference between scores that are `lag` runs apart. */
+function semivariance(scores: readonly number[], lag: number): number {
+  let total = 0;
+  for (let at = lag; at < scores.length; at++) total += (scores[at]! - scores[at - lag]!) ** 2;
+  return total / (2 * (scores.length - lag));
+}
+
 /**
  * How many runs carry the information of one independent run. Runs of one conversation or batch resemble each other,
- * which shows as neighbouring blocks of the baseline that differ more than sampling would make them.
+ * which shows in the baseline as neighbours that differ less than runs a little further apart.
  */
 export function clustering(channel: Channel, baseline: Slice): number {
-  const all = sumsOf(channel, baseline);
-  const variance = pooledVariance(all, all);
-  let [previous, pairs, total]: [Sums | undefined, number, number] = [undefined, 0, 0];
-  for (let to = baseline.to; to - BLOCK_RUNS >= baseline.from; to -= BLOCK_RUNS) {
-    const block = baseline.track.sums(channel, to - BLOCK_RUNS, to);
-    if (block.n === 0) continue;
-    if (previous) {
-      total += (meanOf(block) - meanOf(previous)) ** 2 / (variance * (1 / block.n + 1 / previous.n));
-      pairs++;
-    }
-    previous = block;
+  const scores = rowsOf(baseline)
+    .map((row) => scoreOf(channel, row))
+    .filter((score) => !Number.isNaN(score));
+  if (scores.length < 2 * FAR_LAGS.at(-1)!) return 1;
+  const far = FAR_LAGS.reduce((sum, lag) => sum + semivariance(scores, lag), 0) / FAR_LAGS.length;
+  let excess = 0;
+  for (let lag = 1; lag < FAR_LAGS[0]!; lag++) {
+    const correlation = 1 - semivariance(scores, lag) / far;
+    if (!(correlation * Math.sqrt(scores.length) > (lag === 1 ? 3 : 1))) break;
+    excess += 2 * correlation;
   }
-  const beyondChance = pairs >= LEAST_BLOCKS && total / pairs > 1 + 2.5 * Math.sqrt(3 / pairs);
-  return beyondChance ? total / pairs : 1;
+  return 1 + UNEVEN_CLUSTERS * excess;
 }

@@ -55,10 +55,12 @@ function findingOf(shift: Shift, contrast: Contrast): Finding {
 
 const isPerStep = ({ channel }: Shift): number => Number(channel.kind === 'measure' && channel.per !== null);
 
-/** Worst first, with one finding for each signal: about the run's total if that moved. */
+/** Worst first, with one finding for each signal: about the run's total, unless only the amount per step moved. */
 export function findingsOf(shifts: readonly Shift[], contrast: Contrast): Finding[] {
   const findings: Finding[] = [];
-  for (const shift of shifts.toSorted((a, b) => isPerStep(a) - isPerStep(b))) {
+  const stepsMoved = shifts.some(({ channel }) => channel.key === 'steps' || channel.key === 'llm_calls');
+  const told = shifts.filter((shift) => !(stepsMoved && isPerStep(shift)));
+  for (const shift of told.toSorted((a, b) => isPerStep(a) - isPerStep(b))) {
     const finding = findingOf(shift, contrast);
     const alike = findings.filter(({ signal }) => signal === finding.signal).length;
     if (alike < (finding.subject === null ? 1 : MOST_PER_SIGNAL)) findings.push({ ...finding, rule: 'watch' });

@@ -7,8 +7,8 @@ import { scatter } from './sampler.js';
 import { Track } from './track.js';
 
 const RECENT_RUNS = { calm: 11 * PAGE_RUNS, drifting: 5 * PAGE_RUNS };
-/** A run that is `age` runs old stays in the archive with a chance of this over its age: 230 for each tenfold of age. */
-const ARCHIVE_DENSITY = 100;
+/** A run stays in the archive with a chance that falls as 1 / age, so each doubling of age keeps as many runs. */
+const ARCHIVE_RUNS = 4 * PAGE_RUNS;
 export const MEMORY_MS = 30 * DAY_MS;
 
 export interface HistoryState {
@@ -17,6 +17,13 @@ export interface HistoryState {
   archive: PackedRuns;
   rhythm: RhythmState;
   releases: ReleasesState;
+}
+
+function thinned(archive: readonly PlacedRun[], latest: Row): PlacedRun[] {
+  const live = archive.filter(({ run }) => latest.run.started_at - run.started_at < MEMORY_MS);
+  const rank = ({ place }: PlacedRun): number => scatter(place) * (latest.place - place);
+  const limit = Float64Array.from(live, rank).sort()[ARCHIVE_RUNS] ?? Infinity;
+  return live.filter((old) => rank(old) < limit);
 }
 
 /** What the watch remembers of an agent's runs. */
@@ -56,12 +63,7 @@ export class History {
     const excess = this.recent.length - RECENT_RUNS[drifting ? 'drifting' : 'calm'];
     if (excess < PAGE_RUNS) return row;
     const dropped = this.recent.drop(excess);
-    if (drifting) return row;
-    this.archive = [...this.archive, ...dropped].filter(
-      (old) =>
-        scatter(old.place) * (row.place - old.place) < ARCHIVE_DENSITY &&
-        run.started_at - old.run.started_at < MEMORY_MS,
-    );
+    if (!drifting) this.archive = thinned([...this.archive, ...dropped], row);
     return row;
   }
 }

@@ -6,18 +6,21 @@ import {
   type Measure,
   MEASURES,
   ONE,
+  scoreOf,
   type Tail,
+  TAIL_MEASURES,
   tailOf,
   toScore,
 } from './channels.js';
 import { clustering, evidenceBetween, roughEvidence } from './evidence.js';
 import { moveWithinSegments } from './mix.js';
 import { type Phases, phasesOf, type Rhythm } from './rhythm.js';
-import { meanOf, rowsOf, type Slice, standardError, type Sums, sumsOf } from './track.js';
+import { meanOf, rowsOf, scoreAt, type Slice, standardError, type Sums, sumsOf } from './track.js';
 
 export const LEAST_RECORDED_RUNS = 5;
 const LEAST_COUNT_CHANGE = 0.05;
 const LEAST_NEW_TOOL_SHARE = 0.005;
+const TAIL_DEVIATIONS = 3;
 const RAREST_TAIL = 0.03;
 /** Standard errors by which a move must pass the least change, where smaller real moves are to be expected. */
 const MARGIN = 2;
@@ -25,8 +28,11 @@ const MARGIN = 2;
 export const LEAST_MASKED_EVIDENCE = 2;
 /** The part of the evidence that is kept when a usual move, which is itself an estimate, has been allowed for. */
 const ESTIMATED_RHYTHM = 0.85;
+/** Half of all days move by more than the median one. */
+const RHYTHM_SPREAD = 1.15;
 /** At busy hours the slowest and longest runs grow by more than the typical one. */
 const TAIL_STRETCH = 2.5;
+const LENIENCE = 0.85;
 const LEAST_EVIDENCE_WITHIN_SEGMENTS = 0.75;
 
 /** A channel that moved by enough to matter, and the evidence that it is no noise. */
@@ -36,6 +42,8 @@ export interface Shift {
   move: number;
   evidence: number;
 }
+
+const phasesIn = ({ track, from, to }: Slice): Phases => phasesOf(track.rows, from, to);
 
 /** Two sets of runs to tell apart. */
 export class Contrast {
@@ -47,13 +55,19 @@ export class Contrast {
   ) {}
 
   get phases(): [Phases, Phases] {
-    return (this.timing ??= [phasesOf(this.baseline), phasesOf(this.current)]);
+    return (this.timing ??= [phasesIn(this.baseline), phasesIn(this.current)]);
   }
 
-  /** Every measure, and every trait of either side. */
+  /** The runs that are far above the baseline's usual. */
+  get tails(): Tail[] {
+    const from = (measure: Measure): number => Math.floor(scoreAt(measure, this.baseline, TAIL_DEVIATIONS)) + 1;
+    return TAIL_MEASURES.map((measure) => tailOf(measure, from(measure))).filter((tail) => !Number.isNaN(tail.from));
+  }
+
+  /** Every measure and tail, and every trait of either side. */
   get channels(): Channel[] {
     const traits = new Map([...this.baseline.track.traits, ...this.current.track.traits]);
-    return [...MEASURES, ...[...traits.keys()].sort().map((key) => traits.get(key)!.trait)];
+    return [...MEASURES, ...this.tails, ...[...traits.keys()].sort().map((key) => traits.get(key)!.trait)];
   }
 }
 
@@ -74,7 +88,15 @@ export function rawMean({ read }: Measure, slice: Slice): number {
 
 /** Decides whether a move is a change: large, beyond the agent's rhythm and mix of traffic, and no noise. */
 export class Judge {
-  constructor(readonly standards: Standards) {}
+  constructor(
+    readonly standards: Standards,
+    private readonly isLenient = false,
+  ) {}
+
+  /** For a change that has been found already: it also counts the moves that fall a little short of the least. */
+  get lenient(): Judge {
+    return new Judge(this.standards, true);
+  }
 
   /** The least move from a mean score that matters, as a positive score. */
   leastMove(channel: Channel, from: number, direction: number): number {
@@ -97,7 +119,7 @@ export class Judge {
     if (unusual * move <= 0 || rough * kept < leastEvidence / 2 || !this.isLarge(channel, a, b, unusual)) return null;
     if (channel.kind === 'tail' && !this.isCostlyTail(channel, contrast, a, move)) return null;
     let evidence = evidenceBetween(channel, baseline, current) * kept;
-    if (evidence >= leastEvidence) evidence /= clustering(channel, baseline);
+    if (evidence >= leastEvidence) evidence /= clustering(channel, baseline.track.slice(0, baseline.to));
     if (evidence < leastEvidence || this.isMixShift(channel, contrast, move, leastEvidence)) return null;
     return { channel, move, evidence };
   }
@@ -109,6 +131,13 @@ export class Judge {
     const unusual = this.seasonalMove(channel, contrast);
     const isLarge = Math.sign(move) * unusual >= part * this.leastMove(channel, meanOf(a), Math.sign(move));
     return isLarge ? roughEvidence(channel, a, b) * (unusual / move) ** 2 : 0;
+  }
+
+  /** The evidence of a move in one direction, of any size, beyond what the rhythm may account for. */
+  evidenceOfMove(channel: Channel, contrast: Contrast, direction: number): number {
+    const move = direction * (meanOf(sumsOf(channel, contrast.current)) - meanOf(sumsOf(channel, contrast.baseline)));
+    const usual = channel.kind === 'tail' ? 0 : Math.max(0, this.rhythmAllowance(channel, contrast, direction));
+    return move > usual ? evidenceBetween(channel, contrast.baseline, contrast.current) * (1 - usual / move) ** 2 : 0;
   }
 
   /** Whether a rise could be partly hidden by the time of day, as when a slowdown comes with the quiet of the night. */
@@ -150,25 +179,30 @@ export class Judge {
     if (pinned && (channel as Measure).per) return false;
     // A provider's latency wanders by some percent all the time.
     const wanders = channel.kind === 'measure' && channel.signal.unit === 'ms';
-    const margin = pinned || wanders ? MARGIN * standardError(a, b) : 0;
-    return Math.abs(move) - margin >= this.leastMove(channel, meanOf(a), Math.sign(move));
+    const least = this.leastMove(channel, meanOf(a), Math.sign(move));
+    if (this.isLenient && !pinned) return Math.abs(move) >= LENIENCE * least;
+    return Math.abs(move) >= least + (pinned || wanders ? MARGIN * standardError(a, b) : 0);
   }
 
   /** How much of a move the agent's rhythm accounts for. */
   private rhythmAllowance(channel: Channel, contrast: Contrast, move: number): number {
     const { rhythm } = this.standards;
     if (channel.kind === 'tail') {
-      const lift = TAIL_STRETCH * Math.max(0, this.rhythmAllowance(channel.measure, contrast, 1));
+      const extreme = rhythm.knows(channel.measure)
+        ? rowsOf(contrast.current).filter((row) => scoreOf(channel, row) > 0)
+        : [];
+      if (extreme.length === 0) return 0;
+      const lift = TAIL_STRETCH * rhythm.largestMove(channel.measure, contrast.phases[0], phasesOf(extreme), 1);
       const beyond = tailOf(channel.measure, channel.from + lift);
       return lift > 0 ? meanOf(sumsOf(channel, contrast.current)) - meanOf(sumsOf(beyond, contrast.current)) : 0;
     }
     const usual = rhythm.knows(channel) ? rhythm.largestMove(channel, ...contrast.phases, Math.sign(move)) : 0;
-    return this.mayBeMasked(channel) ? usual : Math.max(0, usual);
+    return usual > 0 ? RHYTHM_SPREAD * usual : this.mayBeMasked(channel) ? usual : 0;
   }
 
   /** A tail matters when such runs were rare, and now move the signal's mean by more than the rhythm does. */
   private isCostlyTail({ measure }: Tail, contrast: Contrast, a: Sums, move: number): boolean {
-    if (move < 0) return true;
+    if (move < 0) return false;
     const usual =
       rawMean(measure, contrast.baseline) * Math.exp(Math.max(0, this.rhythmAllowance(measure, contrast, 1)) / ONE);
     const rise = rawMean(measure, contrast.current) - usual;

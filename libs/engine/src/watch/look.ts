@@ -28,7 +28,7 @@ const withheldRuns = (state: WatchState | null): Fingerprint[] =>
 
 /** Makes all that was reported final, acts on the detector, and then takes the runs that are waiting. */
 function settle(
-  { state, settings }: WatchInput,
+  { state, settings, now }: WatchInput,
   arrivals: readonly Fingerprint[],
   act?: (detector: Detector) => void,
 ): Look {
@@ -36,7 +36,7 @@ function settle(
   watch.commit();
   act?.(watch.detector);
   watch.add([...withheldRuns(state), ...arrivals]);
-  return watch.finish()!;
+  return watch.finish(now)!;
 }
 
 function lookAtRuns(input: LookInput): Look {
@@ -44,12 +44,17 @@ function lookAtRuns(input: LookInput): Look {
   const waiting = [...withheldRuns(state), ...arrivals];
   const watch = new Watch(settings, state);
   watch.add(waiting);
-  const inOrder = watch.finish();
+  const inOrder = watch.finish(now);
   if (inOrder) return inOrder;
   const since = state!.withheld?.since ?? now;
-  const unchanged = now - since < WITHHOLD_MS && waiting.length <= LATENESS_RUNS && new Watch(settings, state).finish();
+  const unchanged =
+    now - since < WITHHOLD_MS && waiting.length <= LATENESS_RUNS && new Watch(settings, state).finish(now);
   if (!unchanged) return settle(input, arrivals);
-  return { ...unchanged, state: { ...unchanged.state, withheld: { since, runs: packTail(waiting) } } };
+  return {
+    ...unchanged,
+    look_again_at: since + WITHHOLD_MS,
+    state: { ...unchanged.state, withheld: { since, runs: packTail(waiting) } },
+  };
 }
 
 function followedBy(first: Look, second: Look): Look {
@@ -113,8 +118,8 @@ export class HistoryReplay {
     return this.watch.takeEnded();
   }
 
-  /** The last look, with the episodes that `add` has not given. */
-  finish(): Look {
-    return this.watch.finish()!;
+  /** The last look, with the episodes that `add` has not given. Give the time if runs are still coming in. */
+  finish(now?: number): Look {
+    return this.watch.finish(now)!;
   }
 }

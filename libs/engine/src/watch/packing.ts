@@ -186,5 +186,6 @@ function unpackPage(page: Page): PlacedRun[] {
 }
 
 export const unpackRuns = (pages: PackedRuns): PlacedRun[] => pages.flatMap(unpackPage);
-export const readRows = (runs: readonly PlacedRun[]): Row[] => runs.map(({ run, place }) => readRow(run, place));
+export const readRows = (runs: readonly PlacedRun[]): Row[] =>
+  runs.map((placed) => ('scores' in placed ? (placed as Row) : readRow(placed.run, placed.place)));
 export const unpackRows = (pages: PackedRuns): Row[] => readRows(unpackRuns(pages));

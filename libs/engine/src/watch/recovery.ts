@@ -1,7 +1,7 @@
 import { MINUTE_MS } from '@agentdrift/contracts';
 import type { Mark } from '../episodes/drift.js';
 import { channelNamed, type Row } from './channels.js';
-import { evidenceBetween, roughEvidence } from './evidence.js';
+import { roughEvidence } from './evidence.js';
 import { Contrast, type Judge } from './judge.js';
 import { splitOf } from './onset.js';
 import { hasLabel, type Label } from './releases.js';
@@ -27,7 +27,7 @@ export function isBack({ key, move }: Mark, contrast: Contrast, judge: Judge): b
   const least = judge.leastMove(channel, meanOf(a), Math.sign(move));
   const tolerance = Math.max(
     judge.isPinned(channel) ? 0.75 * least : 0,
-    Math.min(Math.abs(move) / 2, Math.max(0.75 * least, standardError(a, b))),
+    Math.min(Math.abs(move) / 2, Math.max(least / 2, standardError(a, b))),
   );
   return Math.sign(move) * judge.seasonalMove(channel, contrast) < tolerance;
 }
@@ -44,8 +44,8 @@ export function returnOf(marks: readonly Mark[], baseline: Slice, since: Track, 
     if (!marks.every((mark) => isBack(mark, contrast, judge))) continue;
     const step = new Contrast(since.slice(0, split), contrast.current);
     const returned = marks
-      .map(({ key }) => channelNamed(key))
-      .filter((channel) => evidenceBetween(channel, step.baseline, step.current) >= RETURN_EVIDENCE);
+      .filter(({ key, move }) => judge.evidenceOfMove(channelNamed(key), step, -Math.sign(move)) >= RETURN_EVIDENCE)
+      .map(({ key }) => channelNamed(key));
     if ((returned.length === 0 && runs < LONG_CALM_RUNS) || !isLike(contrast, marks, judge)) continue;
     return since.rows[returned.length > 0 ? splitOf(returned, step, since.slice()).latest : split];
   }

@@ -1,6 +1,5 @@
 import { HOUR_MS } from '@agentdrift/contracts';
 import { type Channel, MEASURES, ONE, type Row } from './channels.js';
-import type { Slice } from './track.js';
 
 const DAY = { hours: 24, cycles: 7 };
 const WEEK = { hours: 168, cycles: 3 };
@@ -11,8 +10,9 @@ const REMEMBERED_HOURS = WEEK.hours * WEEK.cycles + 48;
 const MOST_TRAITS = 100;
 const LEAST_TRAIT_SHARE = 0.03;
 const RESOLUTION = 10;
-const LEAST_COVERAGE = 0.25;
-const LEAST_AGREEMENT = 0.7;
+/** Of the phases, by hours that had runs. A cycle that began before the history did lacks whole stretches, not odd hours. */
+const LEAST_COVERAGE = { whole: 0.25, cut: 0.9 };
+const LEAST_AGREEMENT = 0.66;
 const PHASE_SAMPLE = 100;
 
 const UNRECORDED = '#';
@@ -33,7 +33,7 @@ export interface RhythmState {
   traits: [key: string, runs: number][];
 }
 
-/** The hours in which a slice's runs started, each with its share of them. */
+/** The hours in which some runs started, each with its share of them. */
 export type Phases = { hour: number; share: number }[];
 
 /** Levels below zero take the codes above the largest level's. */
@@ -50,11 +50,11 @@ function levelAt(levels: string, at: number): number {
 
 const hourOf = ({ run }: Row): number => Math.floor(run.started_at / HOUR_MS);
 
-export function phasesOf({ track, from, to }: Slice): Phases {
+export function phasesOf(rows: readonly Row[], from = 0, to = rows.length): Phases {
   const count = Math.min(PHASE_SAMPLE, to - from);
   const phases: Phases = [];
   for (let at = 0; at < count; at++) {
-    const hour = hourOf(track.rows[from + Math.floor(((at + 0.5) * (to - from)) / count)]!);
+    const hour = hourOf(rows[from + Math.floor(((at + 0.5) * (to - from)) / count)]!);
     if (phases.at(-1)?.hour === hour) phases.at(-1)!.share += 1 / count;
     else phases.push({ hour, share: 1 / count });
   }
@@ -137,9 +137,12 @@ export class Rhythm {
     slipB: number,
   ): number {
     const levels = this.levels.get(channel.key) ?? '';
+    // Cycles are counted back from the current runs, so that these cannot excuse themselves, but not out of a short history.
+    const secondEnd = this.hour - levels.length + 2 * period.hours;
+    const end = Math.max(current[0]!.hour - 1, secondEnd <= this.hour ? secondEnd : 0);
     const moves: number[] = [];
     for (let cycle = 1; cycle <= period.cycles && (cycle - 1) * period.hours < levels.length; cycle++) {
-      const start = current[0]!.hour - 1 - cycle * period.hours;
+      const start = end - cycle * period.hours;
       const move =
         this.meanIn(levels, start, period, current, slipB) - this.meanIn(levels, start, period, baseline, slipA);
       if (!Number.isNaN(move)) moves.push(move);
@@ -158,7 +161,7 @@ export class Rhythm {
       weight += share;
       sum += share * level;
     }
-    return weight >= LEAST_COVERAGE ? sum / weight : NaN;
+    return weight >= LEAST_COVERAGE[first < 0 ? 'cut' : 'whole'] ? sum / weight : NaN;
   }
 
   private startHour(hour: number): void {

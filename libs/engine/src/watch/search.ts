@@ -1,28 +1,26 @@
 import { LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
 import { channelSurcharge, releaseDiscount, windowSurcharge } from './budget.js';
-import { type Channel, type Measure, MEASURES, type Row, tailOf } from './channels.js';
+import { type Channel, channelNamed, type Measure, TAIL_MEASURES, type Tail, tailOf } from './channels.js';
 import { proportionEvidence, roughEvidence } from './evidence.js';
 import { Contrast, type Judge, LEAST_MASKED_EVIDENCE, type Shift } from './judge.js';
 import { type PlacedRun, readRows } from './packing.js';
 import { hasLabel, type Label, type Release } from './releases.js';
-import { rowsOf, type Slice, sumsOf, Track } from './track.js';
+import { meanOf, rowsOf, scoreAt, type Slice, sumsOf, Track } from './track.js';
 
 const WINDOWS = [12, 24, 48, 96, 192, 384, 768];
 /** Below this many runs, every run gets a look. */
 const YOUNG_RUNS = 60;
 const LEAST_MASKED_RUNS = 96;
-const EVERY_RUN_OF_RELEASE = 100;
 const LEAST_CANARY_RUNS = 5;
 /** A window that is off by up to √2 keeps this share of the evidence, so anything above it gets a closer look. */
 const PROMISING = 0.65;
 /** Against only the runs just before, a change shows even while the time of day pulls the other way. */
 const NEAR_BASELINE_RUNS = 160;
-const TAIL = { deviations: 2, releaseDeviations: 3, slack: [0, 200, 500] };
-const TAIL_MEASURES = MEASURES.filter(({ key }) => ['steps', 'latency_ms', 'output_tokens', 'cost_usd'].includes(key));
+const TAIL = { deviations: 2, slack: [0, 200, 500] };
 /** A release with less of the traffic than this is a canary, and is held against the runs beside it. */
 export const CANARY_SHARE = 0.8;
 const MOST_CONTROL_RUNS = 600;
-const LONG_AGO = { everyRuns: 250, baselineRuns: 150, currentRuns: 400 };
+const LONG_AGO = { everyRuns: 500, baselineRuns: 100, currentRuns: 400 };
 
 export interface Change extends Shift {
   contrast: Contrast;
@@ -32,14 +30,17 @@ export interface Change extends Shift {
   canary?: Label;
 }
 
+const runsPerLook = (releaseRuns: number): number => (releaseRuns < 100 ? 1 : 8);
 const isLooked = (count: number, every: number): boolean => count % every === 0;
 
-function scoreAt(measure: Measure, slice: Slice, deviations: number): number {
-  const { n, sum, squares } = sumsOf(measure, slice);
-  return (sum + deviations * Math.sqrt(Math.max(0, n * squares - sum * sum))) / n;
-}
+const LATENCY = channelNamed('latency_ms');
+const isFaster = ({ baseline, current }: Contrast): boolean =>
+  meanOf(sumsOf(LATENCY, current)) < meanOf(sumsOf(LATENCY, baseline));
 
-/** One look for a change, after the latest row of a history. */
+/**
+ * One look for a change, after the latest row of a history. The look is partial while runs that started before that row
+ * may still be going: the ones that have ended are the short ones, so a change towards shorter runs has to wait.
+ */
 export class Search {
   best: Change | null = null;
   private readonly track: Track;
@@ -50,6 +51,7 @@ export class Search {
     private readonly history: Slice,
     private readonly pin: Track | null,
     private readonly leastEvidence: number,
+    private readonly isPartial: boolean,
   ) {
     this.track = history.track;
     this.place = this.track.rows.at(-1)!.place;
@@ -91,12 +93,12 @@ export class Search {
     const least = this.leastEvidence - releaseDiscount(release);
     if (runs < CANARY_SHARE * (latest.place - place + 1)) {
       if (isLooked(runs, 2 ** Math.max(0, Math.floor(Math.log2(runs) - 2)))) this.canary(release, least);
-    } else if (isLooked(runs, runs < EVERY_RUN_OF_RELEASE ? 1 : 8)) {
+    } else if (isLooked(runs, runsPerLook(runs))) {
       const split = this.track.indexOf(place);
       if (split < this.earliestSplit || this.history.to - split < LEAST_CURRENT_RUNS) return;
       const contrast = this.contrastAt(split, Infinity);
       for (const channel of this.promising(contrast, least)) this.consider(channel, contrast, least);
-      for (const measure of TAIL_MEASURES) this.releaseTail(measure, contrast, least);
+      for (const tail of contrast.tails) if (this.reachedLately(tail, runs)) this.consider(tail, contrast, least);
     }
   }
 
@@ -194,13 +196,8 @@ export class Search {
     }
   }
 
-  private releaseTail(measure: Measure, contrast: Contrast, least: number): void {
-    const from = Math.round(scoreAt(measure, contrast.baseline, TAIL.releaseDeviations));
-    const reaches = ({ scores }: Row): boolean => scores[measure.index]! >= from;
-    const sinceLastLook = this.track.rows.slice(
-      -(contrast.current.to - contrast.current.from < EVERY_RUN_OF_RELEASE ? 1 : 8),
-    );
-    if (sinceLastLook.some(reaches)) this.consider(tailOf(measure, from), contrast, least);
+  private reachedLately(tail: Tail, releaseRuns: number): boolean {
+    return this.track.sums(tail, this.history.to - runsPerLook(releaseRuns), this.history.to).sum > 0;
   }
 
   private canary(release: Release, least: number): void {
@@ -215,13 +212,13 @@ export class Search {
     const contrast = new Contrast(control.slice(), new Track(labelled).slice());
     const { field, value } = release;
     const channels = contrast.current.track.outstanding(contrast.baseline, 0, Math.sqrt(least), false);
-    for (const channel of channels) this.consider(channel, contrast, least, { field, value });
+    for (const channel of [...channels, ...contrast.tails]) this.consider(channel, contrast, least, { field, value });
   }
 
   private consider(channel: Channel, contrast: Contrast, least: number, canary?: Label): void {
     const needed = least + channelSurcharge(channel, contrast.baseline, contrast.current);
     const shift = this.judge.shift(channel, contrast, needed);
-    if (!shift) return;
+    if (!shift || (this.isPartial && isFaster(contrast))) return;
     const margin = shift.evidence - needed;
     const { best } = this;
     if (!best || margin > best.margin || (margin === best.margin && channel.key < best.channel.key)) {

@@ -1,4 +1,4 @@
-import { type Channel, MEASURES, ONE, type Row, scoreOf, type Trait } from './channels.js';
+import { type Channel, type Measure, MEASURES, ONE, type Row, scoreOf, type Trait } from './channels.js';
 
 export interface Sums {
   n: number;
@@ -178,6 +178,12 @@ export class Track {
 export const rowsOf = ({ track, from, to }: Slice): Row[] => track.rows.slice(from, to);
 export const sumsOf = (channel: Channel, { track, from, to }: Slice): Sums => track.sums(channel, from, to);
 export const meanOf = ({ n, sum }: Sums): number => sum / n;
+
+/** The score that is some standard deviations above the slice's mean. */
+export function scoreAt(measure: Measure, slice: Slice, deviations: number): number {
+  const { n, sum, squares } = sumsOf(measure, slice);
+  return (sum + deviations * Math.sqrt(Math.max(0, n * squares - sum * sum))) / n;
+}
 
 /** Of both samples taken as one. */
 export const pooledVariance = (a: Sums, b: Sums): number =>

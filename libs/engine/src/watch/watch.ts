@@ -8,10 +8,12 @@ import { type Standing, standingOf } from './status.js';
 
 /** The allowance for lateness: a run takes its place in order while at most this many judged runs started after it. */
 export const LATENESS_RUNS = 300;
-const MOST_LATE_RUNS_PER_LOOK = 100;
+const MOST_LATE_RUNS_PER_LOOK = 500;
 /** A late run that ended this long before the allowance is history being filled in, and is not the present behaviour. */
 const HISTORY_MS = HOUR_MS;
 const SHARE_MEMORY_RUNS = 2000;
+const LONG_RUN_QUANTILE = 0.995;
+const LEAST_CONCURRENT_RUNS = 5;
 const DEFAULT_DRIFT_THRESHOLD = 0.5;
 /** An open episode is described anew each time that it has grown by this factor. */
 const GROWTH = 1.1;
@@ -48,8 +50,10 @@ export interface Look extends Standing {
   state: WatchState;
   /** Those that this look opened or changed, oldest first. */
   episodes: WatchedEpisode[];
-  /** Arrivals beyond the allowance for lateness. Many of them mean a backfill, which calls for a replay. */
+  /** Arrivals that ended before the allowance for lateness. Many of them mean a backfill, which calls for a replay. */
   too_late: number;
+  /** When a look with no arrivals could give another answer, in Unix milliseconds: some of the judging had to wait. */
+  look_again_at: number | null;
 }
 
 export const packTail = (runs: readonly Fingerprint[]): PackedRuns => packRuns(runs.map((run) => ({ run, place: 0 })));
@@ -67,6 +71,8 @@ function reportOf({ drift, resolution, since, thresholdFindings }: EpisodeRecord
     digest: JSON.stringify([drift.onset, drift.opened, progress]),
   };
 }
+
+const endOf = ({ started_at, latency_ms }: Fingerprint): number => started_at + (latency_ms ?? 0);
 
 const idNumber = ({ run_id }: Fingerprint): number =>
   Array.from(run_id).reduce((hash, character) => Math.imul(hash, 31) + character.codePointAt(0)!, 0);
@@ -99,13 +105,19 @@ export class Watch {
     const edge = this.lastCommitted as Fingerprint | null;
     const late = edge ? arrivals.filter((run) => byStart(run, edge) < 0) : [];
     const timely = late.length > 0 ? arrivals.filter((run) => byStart(run, edge!) >= 0) : arrivals;
-    if (late.length > 0) this.addLate(late, edge!.started_at);
+    const judged = late.length > 0 ? this.worthJudging(late, edge!.started_at) : [];
     const sampler = new Sampler(this.sampler.save());
     const sample = this.tail.concat(timely).sort(byStart).filter((run) => sampler.admits(run)); // prettier-ignore
     const weight = Math.max(SHARE_MEMORY_RUNS, timely.length);
     this.sampledShare += (sample.length - this.tail.length - this.sampledShare * timely.length) / weight;
     this.tail = sample;
-    this.commit(sample.length - LATENESS_RUNS);
+    // Late runs are alike in being long, so they are spread among the others, where together they would look like a change.
+    const overflow = Math.max(0, sample.length - LATENESS_RUNS);
+    judged.forEach((run, at) => {
+      this.commit(Math.floor((overflow * (at + 1)) / judged.length) - Math.floor((overflow * at) / judged.length));
+      this.detector.add(run);
+    });
+    this.commit(this.tail.length - LATENESS_RUNS);
   }
 
   /** Makes the order of the oldest runs of the tail final; of all of them by default. */
@@ -126,7 +138,7 @@ export class Watch {
   }
 
   /** Judges the tail too, after which the watch is spent. Null if that would take back a reported outcome. */
-  finish(): Look | null {
+  finish(now = Infinity): Look | null {
     const { detector, lastCommitted } = this;
     const committed = this.takeEnded();
     const saved = {
@@ -135,7 +147,8 @@ export class Watch {
       lastCommitted: lastCommitted && { started_at: lastCommitted.started_at, run_id: lastCommitted.run_id },
       tail: packTail(this.tail),
     };
-    for (const run of this.tail) detector.add(run);
+    const partial = this.partialRuns(now);
+    this.tail.forEach((run, at) => detector.add(run, at >= this.tail.length - partial.count));
     const open = detector.openEpisode;
     const records = [...detector.ended, ...(open ? [open] : [])];
     const reported = records.map(reportOf);
@@ -147,12 +160,25 @@ export class Watch {
       ? (episodes.find(({ resolution }) => !resolution)?.findings ?? this.state!.openFindings)
       : [];
     return {
-      ...standingOf(detector),
+      ...standingOf(detector, partial.count),
       ...(open && { findings: openFindings }),
       state: { ...saved, withheld: null, sampledShare: this.sampledShare, reported, openFindings },
       episodes,
       too_late: this.tooLate,
+      look_again_at: partial.until,
     };
+  }
+
+  /** The end of the tail, where runs started so lately that the longer ones among them may not have ended yet. */
+  private partialRuns(now: number): { count: number; until: number | null } {
+    const { archive, recent } = this.detector.history;
+    const runs = [...recent.rows.slice(-LATENESS_RUNS).map(({ run }) => run), ...this.tail];
+    const latencies = Float64Array.from(runs, ({ latency_ms }) => latency_ms ?? 0).sort();
+    const longMs = latencies[Math.floor(LONG_RUN_QUANTILE * runs.length)] ?? 0;
+    const count = this.tail.filter((run) => run.started_at + longMs > now).length;
+    const first = (archive[0] ?? recent.rows[0])?.run ?? runs[0];
+    const isLive = count >= LEAST_CONCURRENT_RUNS && now - first!.started_at > 2 * longMs;
+    return isLive ? { count, until: runs.at(-1)!.started_at + longMs } : { count: 0, until: null };
   }
 
   private describeChanged(records: readonly EpisodeRecord[]): WatchedEpisode[] {
@@ -162,14 +188,13 @@ export class Watch {
   }
 
   /** Long runs always arrive late, and they are the runaway ones, so they are judged in the same share as the others. */
-  private addLate(late: readonly Fingerprint[], edge: number): void {
-    this.tooLate += late.length;
+  private worthJudging(late: readonly Fingerprint[], edge: number): Fingerprint[] {
+    this.tooLate += late.filter((run) => endOf(run) < edge).length;
     const { drift } = this.detector;
     const onset = drift ? Date.parse(drift.onset.at) : -Infinity;
     const share = Math.min(this.sampledShare, MOST_LATE_RUNS_PER_LOOK / late.length);
-    for (const run of late.toSorted(byStart)) {
-      const isPresent = run.started_at >= onset && run.started_at + (run.latency_ms ?? 0) >= edge - HISTORY_MS;
-      if (isPresent && scatter(idNumber(run)) < share) this.detector.add(run);
-    }
+    return late
+      .filter((run) => run.started_at >= onset && endOf(run) >= edge - HISTORY_MS && scatter(idNumber(run)) < share)
+      .sort((a, b) => endOf(a) - endOf(b) || byStart(a, b));
   }
 }
