@@ -5,6 +5,7 @@ import { declareAgentCommands } from './commands/agents.js';
 import { declareDeadLetters } from './commands/dead-letters.js';
 import { declareEpisodeCommands } from './commands/episodes.js';
 import { declareGate } from './commands/gate.js';
+import { declareReplayCommands } from './commands/replay.js';
 import { declareScan } from './commands/scan.js';
 import { declareServerCommands } from './commands/server.js';
 
@@ -18,6 +19,7 @@ declareAgentCommands(program);
 declareEpisodeCommands(program);
 declareScan(program);
 declareGate(program);
+declareReplayCommands(program);
 declareDeadLetters(program);
 declareAccessCommands(program);
 

@@ -11,6 +11,12 @@ import { VerdictRepository } from './events/verdict.repository.js';
 import { DeadLetterRepository } from './intake/dead-letter.repository.js';
 import { LateScoreRepository } from './intake/late-score.repository.js';
 import { OtlpTraceRepository } from './intake/otlp-trace.repository.js';
+import { ReplayLeaseRepository } from './replay/replay-lease.repository.js';
+import { ReplayResultRepository } from './replay/replay-result.repository.js';
+import { ReplaySessionRepository } from './replay/replay-session.repository.js';
+import { ReplaySettingsRepository } from './replay/replay-settings.repository.js';
+import { ReplaySpendingRepository } from './replay/replay-spending.repository.js';
+import { ReplayRepository } from './replay/replay.repository.js';
 import { ArrivalRepository } from './runs/arrival.repository.js';
 import { BlockRepository } from './runs/block.repository.js';
 import { RunReader } from './runs/run.reader.js';
@@ -53,4 +59,10 @@ export const REPOSITORIES = [
   PinRepository,
   ReleaseRepository,
   WatchRepository,
+  ReplayLeaseRepository,
+  ReplayResultRepository,
+  ReplaySessionRepository,
+  ReplaySettingsRepository,
+  ReplaySpendingRepository,
+  ReplayRepository,
 ];

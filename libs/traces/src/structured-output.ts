@@ -27,7 +27,7 @@ function conforms(value: unknown, schema: JsonObject): boolean | undefined {
 }
 
 /** Where OpenAI's two APIs and Anthropic's put the format that a request asks for. */
-function askedFormat(request: unknown): JsonObject | undefined {
+export function askedFormat(request: unknown): JsonObject | undefined {
   if (!isObject(request)) return undefined;
   const settings = request.text ?? request.output_config;
   const format = request.response_format ?? request.output_format ?? (isObject(settings) ? settings.format : undefined);

@@ -14,6 +14,10 @@ import { EpisodesController } from './episodes/episodes.controller.js';
 import { ReleasesController } from './episodes/releases.controller.js';
 import { GatesController } from './gates/gates.controller.js';
 import { VersionGate } from './gates/version-gate.js';
+import { ReplaySection } from './replay/replay-section.js';
+import { ReplaySessionsController } from './replay/replay-sessions.controller.js';
+import { ReplayStarter } from './replay/replay-starter.js';
+import { ReplaysController } from './replay/replays.controller.js';
 import { RunsController } from './runs/runs.controller.js';
 import { ConfigSection } from './settings/config-section.js';
 import { SaveGate } from './settings/save-gate.js';
@@ -34,6 +38,8 @@ export { ingestForwarding } from './ingest-forwarding.js';
     ReleasesController,
     BaselinesController,
     SettingsController,
+    ReplaysController,
+    ReplaySessionsController,
     GatesController,
   ],
   providers: [
@@ -43,6 +49,8 @@ export { ingestForwarding } from './ingest-forwarding.js';
     Charts,
     Settings,
     ConfigSection,
+    ReplaySection,
+    ReplayStarter,
     SaveGate,
     VersionGate,
   ],

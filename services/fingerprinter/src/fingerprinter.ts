@@ -3,6 +3,7 @@ import { Bus } from '@agentdrift/runtime';
 import { BlockRepository } from '@agentdrift/store';
 import { fingerprintTrace } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
+import { SessionCapture } from './session-capture.js';
 
 export interface ReceivedTrace {
   trace: Trace;
@@ -28,6 +29,7 @@ export class Fingerprinter {
   constructor(
     private readonly blocks: BlockRepository,
     private readonly bus: Bus,
+    private readonly capture: SessionCapture,
   ) {}
 
   /** Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped between the two. */
@@ -47,6 +49,7 @@ export class Fingerprinter {
       revision,
       counted,
     }));
+    this.capture.offer(projectId, received);
     await this.bus.publish(FINGERPRINTS, projectId, runs);
   }
 }

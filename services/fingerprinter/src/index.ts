@@ -5,10 +5,11 @@ import { IntakeUpkeep } from './intake-upkeep.js';
 import { OtlpSpansSubscriber } from './otlp-spans.subscriber.js';
 import { RawTracesSubscriber } from './raw-traces.subscriber.js';
 import { RunAssembler } from './run-assembler.js';
+import { SessionCapture } from './session-capture.js';
 
 @Module({
   controllers: [RawTracesSubscriber, OtlpSpansSubscriber],
-  providers: [Fingerprinter, RunAssembler, IntakeUpkeep],
+  providers: [Fingerprinter, RunAssembler, IntakeUpkeep, SessionCapture],
 })
 class FingerprinterModule {}
 

@@ -5,7 +5,7 @@ import { withConnection } from './connection.js';
 import type { GateFileOptions } from './gate-files.js';
 
 /** 1 is left to errors, so that a pipeline can tell a broken step from a verdict. */
-const EXIT_CODES = { pass: 0, fail: 2, inconclusive: 3 };
+export const VERDICT_EXIT_CODES = { pass: 0, fail: 2, inconclusive: 3 };
 
 type Options = GateFileOptions & ServerGateOptions;
 
@@ -37,6 +37,6 @@ export function declareGate(program: Command): void {
     .action(async (first: string, second: string | undefined, options: Options) => {
       const { gate, markdown } = await judge(first, second, options);
       process.stdout.write(options.json ? `${JSON.stringify(gate, null, 2)}\n` : markdown);
-      process.exitCode = EXIT_CODES[gate.verdict];
+      process.exitCode = VERDICT_EXIT_CODES[gate.verdict];
     });
 }

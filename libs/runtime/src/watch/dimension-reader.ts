@@ -4,6 +4,7 @@ import {
   type Agent,
   ceilTo,
   FINE_MS,
+  ReplayRepository,
   RunReader,
   type EnvironmentRef,
   type Pin,
@@ -28,6 +29,7 @@ export class DimensionReader {
   constructor(
     private readonly summaries: SummaryReader,
     private readonly runs: RunReader,
+    private readonly replays: ReplayRepository,
   ) {}
 
   /** The nine dimensions of a range against the pin, by the agent's thresholds. */
@@ -42,7 +44,10 @@ export class DimensionReader {
     return judgeDimensions(pin?.summary ?? null, current, settingsOf(agent));
   }
 
-  /** The same for the trailing hour, less any runs from before the pinned range: they are what the pin has replaced. */
+  /**
+   * The same for the trailing hour, less any runs from before the pinned range: they are what the pin has replaced.
+   * Self-runs can be hours apart, so quality and distance are those of the latest one.
+   */
   async judgeLastHour(
     agent: Agent,
     environment: EnvironmentRef | undefined,
@@ -51,12 +56,21 @@ export class DimensionReader {
     tx?: Transaction,
   ): Promise<DimensionsJudgement> {
     const hour = trailingHour(now);
-    const from = pin?.range_from.getTime() ?? -Infinity;
-    if (!pin || !environment || from <= hour.from) return this.judge(agent, environment, pin, hour, tx);
+    if (!pin || !environment) return this.judge(agent, environment, pin, hour, tx);
+    const from = pin.range_from.getTime();
     const environments = [environment];
-    const edge = ceilTo(from, FINE_MS);
+    const edge = from <= hour.from ? hour.from : ceilTo(from, FINE_MS);
     const current = await this.summaries.total({ agent, environments }, { from: edge, to: hour.to }, tx);
-    addSummary(current, summarise(await this.runs.latest({ environments, from, to: edge, limit: MOST_EDGE_RUNS }, tx)));
+    if (from > hour.from)
+      addSummary(
+        current,
+        summarise(await this.runs.latest({ environments, from, to: edge, limit: MOST_EDGE_RUNS }, tx)),
+      );
+    if (pin.summary.signals.quality_score)
+      Object.assign(
+        current.signals,
+        await this.replays.standingMeasurements(agent, environment.id, pin.range_from, tx),
+      );
     return judgeDimensions(pin.summary, current, settingsOf(agent));
   }
 }

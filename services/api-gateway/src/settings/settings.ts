@@ -13,6 +13,7 @@ import { type Principal, type Sitting, WatchKeeper } from '@agentdrift/runtime';
 import type { Agent } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { AgentFinder, type FoundAgent } from '../agents/agent-finder.js';
+import { ReplaySection } from '../replay/replay-section.js';
 import { ConfigSection } from './config-section.js';
 import { SaveGate } from './save-gate.js';
 import type { SettingsSection } from './section.js';
@@ -42,8 +43,9 @@ export class Settings {
     private readonly gate: SaveGate,
     private readonly keeper: WatchKeeper,
     config: ConfigSection,
+    replay: ReplaySection,
   ) {
-    this.sections = [config];
+    this.sections = [config, replay];
   }
 
   async read(caller: Principal, agent: Agent): Promise<SettingsView> {

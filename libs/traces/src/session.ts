@@ -1,0 +1,95 @@
+import { type CallAnswer, type CallMeasures, LIMITS, type Span } from '@agentdrift/contracts';
+import { readAnswer } from './answer.js';
+import { fingerprintTrace } from './fingerprint.js';
+import { CUT_MARK } from './fit.js';
+import { storableName } from './identifier.js';
+import { fromJson, isObject, type JsonObject, objectsIn } from './json-value.js';
+
+/** One model call, whole, so that it can be sent again. */
+export interface Session {
+  run_id: string;
+  span_id: string;
+  environment: string;
+  /** The one that was asked for. */
+  model: string;
+  request: JsonObject;
+  answer: CallAnswer;
+  measures: CallMeasures;
+}
+
+const TOOL_CALL_PARTS = new Set<unknown>(['tool_use', 'tool_call', 'tool-call', 'function_call', 'custom_tool_call']);
+/** The kinds of tool that a model can only ask for. A provider runs any other kind itself. */
+const CALLERS_TOOL = /^(function|custom|(bash|text_editor|computer|memory)_\d+)$/;
+const PROVIDERS_TOOL_SETTINGS = ['mcp_servers', 'container', 'web_search_options'];
+/** With any of these, part of the prompt is on the provider's side. */
+const STORED_PROMPT_SETTINGS = ['previous_response_id', 'conversation', 'prompt'];
+
+export const providerRunsTools = (request: JsonObject): boolean =>
+  PROVIDERS_TOOL_SETTINGS.some((name) => request[name] != null) ||
+  objectsIn(request.tools).some(({ type }) => typeof type === 'string' && !CALLERS_TOOL.test(type));
+
+function holdsWholePrompt(request: JsonObject): boolean {
+  const prompt = request.messages ?? request.input;
+  return (
+    (Array.isArray(prompt) || (typeof prompt === 'string' && request.messages == null)) &&
+    prompt.length > 0 &&
+    STORED_PROMPT_SETTINGS.every((name) => request[name] == null) &&
+    !objectsIn(prompt).some(({ type }) => type === 'item_reference')
+  );
+}
+
+function toolCall(call: JsonObject): CallAnswer['tool_calls'] {
+  const named = [call.function, call.custom].find(isObject) ?? call;
+  const name = named.name ?? named.toolName;
+  const given = named.arguments ?? named.input ?? named.args ?? {};
+  return typeof name === 'string' ? [{ name, arguments: given === '' ? {} : (fromJson(given) ?? given) }] : [];
+}
+
+function toolCalls(output: unknown): CallAnswer['tool_calls'] {
+  if (Array.isArray(output)) return output.flatMap(toolCalls);
+  if (!isObject(output)) return [];
+  if (TOOL_CALL_PARTS.has(output.type)) return toolCall(output);
+  const inner = objectsIn(output.choices)[0] ?? output.message ?? output.output ?? output.content ?? output.parts;
+  const listed = objectsIn(output.tool_calls ?? output.toolCalls ?? [output.function_call]);
+  return [...toolCalls(inner), ...listed.flatMap(toolCall)];
+}
+
+/** The text and the tool calls of a model's output, in any provider's shape. */
+export const callAnswer = (output: unknown): CallAnswer => ({
+  text: readAnswer(output).text || null,
+  tool_calls: toolCalls(output),
+});
+
+/**
+ * Measures a call as if it were a run. A recorded call and its replay have to be judged alike, so what only a sender
+ * could know gives way to what can be read from the answer.
+ */
+export function measureCall(span: Span, at: number): CallMeasures {
+  const call = { ...span, parent_id: undefined, refused: span.refused || undefined, schema_valid: undefined };
+  const run = fingerprintTrace({ run_id: '', agent: '', versions: {}, spans: [call] }, at);
+  const { latency_ms, input_tokens, output_tokens, cost_usd, response_chars, refused, safety_flagged } = run;
+  const sizes = { latency_ms, input_tokens, output_tokens, cost_usd, response_chars };
+  return { ...sizes, refused: refused ?? false, safety_flagged, schema_valid: run.schema_valid };
+}
+
+/** Undefined unless the call succeeded, was recorded whole, and can be sent again without running a tool. */
+export function readSession(
+  span: Span,
+  at: number,
+): Pick<Session, 'model' | 'request' | 'answer' | 'measures'> | undefined {
+  const request = fromJson(span.request);
+  if (span.type !== 'llm' || span.status !== 'success' || !isObject(request)) return undefined;
+  const model = request.model ?? span.model;
+  if (typeof model !== 'string' || !holdsWholePrompt(request) || providerRunsTools(request)) return undefined;
+  const answer = callAnswer(span.output);
+  if (answer.text === null ? answer.tool_calls.length === 0 : answer.text.endsWith(CUT_MARK)) return undefined;
+  if (JSON.stringify(request).includes(`${CUT_MARK}"`)) return undefined;
+  const measures = measureCall({ ...span, request, model: span.model ?? model }, at);
+  return { model: storableName(model.slice(0, LIMITS.identifierChars)), request, answer, measures };
+}
+
+/** At most `most` of the items, from the first on at equal steps. */
+export const evenlySpread = <Item>(items: readonly Item[], most: number): Item[] =>
+  items.length <= most
+    ? [...items]
+    : Array.from({ length: most }, (_, at) => items[Math.floor((at * items.length) / most)]!);

@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  type EmbeddingsSettings,
+  type ReplaySettings,
+  type ReplaySettingsPatch,
+  replaySettingsSchema,
+  type ReplaySettingsView,
+  VARIANTS_KEPT,
+} from '@agentdrift/contracts';
+import { may, type Principal, Problem, type Sitting } from '@agentdrift/runtime';
+import { type Agent, ReplayRepository, ReplaySettingsRepository } from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import type { Effect, SettingsSection } from '../settings/section.js';
+
+type Endpoint = Pick<EmbeddingsSettings, 'base_url' | 'api_key'> & { provider?: string };
+
+/** Lays the patch's fields over the saved ones, and leaves out those that are null, so that they take their defaults. */
+function overlay(saved: object | null | undefined, patch: object | null | undefined): object | null | undefined {
+  if (patch == null) return patch === undefined ? saved : undefined;
+  const given = Object.entries(patch).filter(([name, value]) => value !== undefined && name !== 'has_api_key');
+  return Object.fromEntries(
+    Object.entries({ ...saved, ...Object.fromEntries(given) }).filter(([, value]) => value != null),
+  );
+}
+
+function patched(
+  saved: ReplaySettings,
+  { target, embeddings, variants, ...limits }: ReplaySettingsPatch,
+): ReplaySettings {
+  const savedVariants = new Map(Object.entries(saved.variants));
+  const changedVariants = Object.entries(variants ?? {}).map(([name, patch]) => [
+    name,
+    overlay(savedVariants.get(name), patch) ?? null,
+  ]);
+  return replaySettingsSchema.parse({
+    ...overlay(saved, limits),
+    target: overlay(saved.target, target),
+    embeddings: overlay(saved.embeddings, embeddings),
+    variants: variants === null ? {} : overlay(saved.variants, Object.fromEntries(changedVariants) as object),
+  });
+}
+
+/** A null address is the provider's own, so it moves with the provider. */
+const addressOf = ({ base_url, provider }: Endpoint): string | undefined => base_url ?? provider;
+
+function check(before: ReplaySettings, after: ReplaySettings, patch: ReplaySettingsPatch): void {
+  for (const name of ['target', 'embeddings'] as const) {
+    const [was, is] = [before[name], after[name]];
+    if (was && is?.api_key && patch[name]?.api_key === undefined && addressOf(was) !== addressOf(is)) {
+      throw new Problem(
+        400,
+        `replay.${name}.api_key: the address has changed, so give the key again, or null for none`,
+      );
+    }
+  }
+  if (after.target?.provider === 'http' && after.target.base_url === null)
+    throw new Problem(400, 'replay.target.base_url: the provider "http" needs the address of the endpoint');
+  if (Object.keys(after.variants).length > VARIANTS_KEPT)
+    throw new Problem(400, `replay.variants: an agent can have ${VARIANTS_KEPT}; remove one by setting it to null`);
+}
+
+const withoutKey = <Saved extends Endpoint>({
+  api_key,
+  ...rest
+}: Saved): Omit<Saved, 'api_key'> & { has_api_key: boolean } => ({
+  ...rest,
+  has_api_key: api_key !== null,
+});
+
+@Injectable()
+export class ReplaySection implements SettingsSection {
+  readonly name = 'replay';
+
+  constructor(
+    private readonly settings: ReplaySettingsRepository,
+    private readonly replays: ReplayRepository,
+  ) {}
+
+  async read(caller: Principal, agent: Agent): Promise<ReplaySettingsView> {
+    const { target, embeddings, variants, ...limits } = await this.settings.read(agent);
+    const textless = Object.entries(variants).map(([name, { model, price }]) => [name, { model, price }] as const);
+    return {
+      ...limits,
+      target: target && withoutKey(target),
+      embeddings: embeddings && withoutKey(embeddings),
+      variants: may(caller, 'text:read') ? variants : Object.fromEntries(textless),
+    };
+  }
+
+  /** Replay is how a fix is tried while the agent drifts, so it is exempt from the gate. */
+  async save(_caller: Principal, { tx, agent }: Sitting, patch: ReplaySettingsPatch | null): Promise<Effect> {
+    const before = await this.settings.read(agent, tx);
+    const after = patch ? patched(before, patch) : replaySettingsSchema.parse({});
+    if (isDeepStrictEqual(before, after)) return 'none';
+    check(before, after, patch ?? {});
+    await this.settings.save(tx, agent, after);
+    if (!after.enabled) await this.replays.cancelAllTo(tx, agent);
+    return 'exempt';
+  }
+}

@@ -1,0 +1,10 @@
+import type { Service } from '@agentdrift/runtime';
+import { Module } from '@nestjs/common';
+import { Dispatcher } from './dispatcher.js';
+import { Finisher } from './finisher.js';
+import { ReplayRunner } from './replay-runner.js';
+
+@Module({ providers: [Dispatcher, ReplayRunner, Finisher] })
+class ReplayModule {}
+
+export const replay: Service = { module: ReplayModule };
