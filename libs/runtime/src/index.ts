@@ -11,6 +11,7 @@ export { OutboxRelay } from './bus/outbox-relay.js';
 export { Config, type EnvironmentVariables, readSettings } from './config.js';
 export { withDeadline } from './deadline.js';
 export { type Diagnosis, diagnose } from './doctor/index.js';
+export { FairQueue } from './fair-queue.js';
 export { parseJsonBody, readBody } from './http/body.js';
 export { API_ROOT, Endpoint, SendTracesEndpoint, StreamedBody } from './http/endpoint.js';
 export { isProtobuf, OtlpEndpoint, sendOtlpProblem, sendOtlpResult } from './http/otlp.js';

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { LIMITS } from '@agentdrift/contracts';
 import { Config, outage, Problem, readBody, withDeadline } from '@agentdrift/runtime';
 import { Injectable } from '@nestjs/common';
+import { ParsingTurns } from './parsing-turns.js';
 
 /** Room for the largest body, compressed and uncompressed. Parsed, a body takes a few times its size. */
 const COMMON_BYTES = 2 * LIMITS.bodyBytes;
@@ -18,6 +19,7 @@ const BYTES_PER_MS = 2 ** 20 / 1000;
 export class MemoryBudget {
   private usedBytes = 0;
   private readonly bytesByProject = new Map<number, number>();
+  private readonly turns = new ParsingTurns();
 
   constructor(private readonly config: Config) {}
 
@@ -29,7 +31,10 @@ export class MemoryBudget {
       this.add(projectId, bytes);
       ownBytes += bytes;
     });
-    const storing = reading.then(store).finally(() => this.add(projectId, -ownBytes));
+    const storing = reading
+      .then((body) => this.turns.wait(projectId, body))
+      .then(store)
+      .finally(() => this.add(projectId, -ownBytes));
     const bytes = await reading.then(
       ({ length }) => length,
       () => 0,

@@ -1,4 +1,5 @@
 import type { Topic } from '@agentdrift/contracts';
+import { FairQueue } from '../fair-queue.js';
 import { Bus, type Lag, type Parcel } from './bus.js';
 
 /** While one batch waits for the database, another can use the processor. */
@@ -11,24 +12,8 @@ interface Waiting {
 }
 
 interface Lane {
-  /** Each project's queue, in the order of their turns. */
-  waiting: Map<number, Waiting[]>;
+  waiting: FairQueue<Waiting>;
   inFlight: number;
-}
-
-/** Projects take turns, a parcel each, so that none waits behind another's backlog. */
-function takeBatch(waiting: Lane['waiting']): Waiting[] {
-  const taken: Waiting[] = [];
-  let items = 0;
-  // A key that is set again comes round again in this same loop.
-  for (const [projectId, queue] of waiting) {
-    const next = queue.shift()!;
-    taken.push(next);
-    waiting.delete(projectId);
-    if (queue.length > 0) waiting.set(projectId, queue);
-    if ((items += next.parcel.items.length) >= ITEMS_PER_BATCH) break;
-  }
-  return taken;
 }
 
 /**
@@ -40,12 +25,13 @@ export class DirectBus extends Bus {
   private readonly lanes = new Map<string, Lane>();
 
   protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
-    const lane: Lane = this.lanes.get(topic.name) ?? { waiting: new Map(), inFlight: 0 };
+    const lane: Lane = this.lanes.get(topic.name) ?? {
+      waiting: new FairQueue(({ parcel }) => parcel.items.length),
+      inFlight: 0,
+    };
     this.lanes.set(topic.name, lane);
     return new Promise((settle) => {
-      const queue = lane.waiting.get(projectId) ?? [];
-      queue.push({ parcel: { projectId, sentAt: Date.now(), items }, settle });
-      lane.waiting.set(projectId, queue);
+      lane.waiting.add(projectId, { parcel: { projectId, sentAt: Date.now(), items }, settle });
       this.dispatch(topic.name, lane);
     });
   }
@@ -65,8 +51,8 @@ export class DirectBus extends Bus {
   }
 
   private dispatch(topicName: string, lane: Lane): void {
-    if (lane.inFlight >= BATCHES_IN_FLIGHT || lane.waiting.size === 0) return;
-    const taken = takeBatch(lane.waiting);
+    if (lane.inFlight >= BATCHES_IN_FLIGHT || lane.waiting.isEmpty) return;
+    const taken = lane.waiting.take(ITEMS_PER_BATCH);
     lane.inFlight++;
     const delivery = this.deliver(topicName, { parcels: taken.map(({ parcel }) => parcel), foreign: [] }).finally(
       () => {
