@@ -188,12 +188,21 @@ describeWithServers('signing in', () => {
       }
     });
 
-    it('answers 503, and does not sign people out, while the provider is away', async () => {
-      const browser = await signedIn('patient', { groups: ['support'] });
-      await provider.stop('SIGKILL');
-      await eventually(async () => expect(await statusOf(browser, 'GET', '/agents')).toBe(503), 8000);
-      expect(await statusOf(browser, 'GET', '/agents')).toBe(503);
-      expect(await statusOf(browser, 'POST', '/auth/sign-out')).toBe(204);
+    it('answers 503 while the provider hangs, with keys unaffected, and then recovers', async () => {
+      const browsers = [];
+      for (let person = 0; person < 13; person++) browsers.push(await signedIn(`p${person}`, { groups: ['support'] }));
+      process.kill(provider.pid, 'SIGSTOP');
+      await sleep(2100);
+      const waiting = browsers.map((browser) => statusOf(browser, 'GET', '/agents'));
+      await sleep(500);
+      expect(await Promise.race([...waiting, app.get('/members')])).toEqual({ members: [] });
+      expect(new Set(await Promise.all(waiting))).toEqual(new Set([503]));
+      process.kill(provider.pid, 'SIGCONT');
+      // One person's refresh token was spent by the request that hung.
+      await eventually(async () => {
+        const statuses = await Promise.all(browsers.map((browser) => statusOf(browser, 'GET', '/agents')));
+        expect(statuses.filter((status) => status === 200).length).toBeGreaterThanOrEqual(12);
+      }, 30_000);
     });
   });
 });

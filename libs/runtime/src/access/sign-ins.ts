@@ -15,6 +15,7 @@ import { type Confirmation, type Grant, IdentityProvider, ProviderUnavailable } 
 import type { Identity } from './identity.js';
 
 const LINK_LIFETIME_MS = 15 * MINUTE_MS;
+const OUTAGE_REMEMBERED_MS = 5 * SECOND_MS;
 const GRANT = { projectId: 0, purpose: 'grant' };
 
 const sealGrant = async (secret: string, grant: Grant): Promise<string> =>
@@ -29,6 +30,8 @@ const fromNow = (ms: number): Date => new Date(Date.now() + ms);
 @Injectable()
 export class SignIns {
   private readonly bySecret = accessCache((secret) => this.load(secret));
+  private lastRecheck: Promise<unknown> = Promise.resolve();
+  private providerAwayUntil = 0;
 
   constructor(
     private readonly config: Config,
@@ -102,10 +105,20 @@ export class SignIns {
 
   private async load(secret: string): Promise<Identity | null> {
     let signIn = await this.stored.findValid(this.hash(secret));
-    // A refresh token may work only once, so replicas take turns, and the second finds the work done.
-    if (signIn && this.isDue(signIn))
-      signIn = await this.stored.revise(signIn.hash, (now) => this.recheck(secret, now));
+    if (signIn && this.isDue(signIn)) signIn = await this.recheckInTurn(secret);
     return signIn && this.identityOf(signIn);
+  }
+
+  /**
+   * A refresh token may work only once, so a recheck locks its sign-in, and another replica then finds the work done.
+   * The lock holds a connection, so rechecks go one at a time: a provider that hangs must not take the whole pool.
+   */
+  private recheckInTurn(secret: string): Promise<SignIn | null> {
+    const recheck = this.lastRecheck.then(() =>
+      this.stored.revise(this.hash(secret), (now) => this.recheck(secret, now)),
+    );
+    this.lastRecheck = recheck.catch(() => {});
+    return recheck;
   }
 
   private isDue({ via, checked_at }: SignIn): boolean {
@@ -116,9 +129,12 @@ export class SignIns {
   private async recheck(secret: string, signIn: SignIn): Promise<SignIn | null> {
     if (!this.isDue(signIn)) return signIn;
     if (!this.provider.configured) return null;
+    if (Date.now() < this.providerAwayUntil) throw new Problem(503, SIGN_IN_ERRORS.unavailable);
     const before = { person: signIn.person, grant: await openGrant(secret, signIn.sealed_grant!) };
     const now = await this.provider.recheck(before).catch((error: unknown) => {
-      throw error instanceof ProviderUnavailable ? new Problem(503, SIGN_IN_ERRORS.unavailable) : error;
+      if (!(error instanceof ProviderUnavailable)) throw error;
+      this.providerAwayUntil = Date.now() + OUTAGE_REMEMBERED_MS;
+      throw new Problem(503, SIGN_IN_ERRORS.unavailable);
     });
     if (!now) return null;
     const sealed_grant = await sealGrant(secret, now.grant);
