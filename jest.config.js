@@ -8,7 +8,7 @@ const shared = {
   transform: {
     '\\.m?[jt]s$': ['@swc/jest', { jsc: readJson('./.swcrc').jsc, swcrc: false, module: { type: 'commonjs' } }],
   },
-  transformIgnorePatterns: [],
+  transformIgnorePatterns: ['/node_modules/playwright-core/'],
   moduleNameMapper: {
     ...Object.fromEntries(aliases.map(([alias, [path]]) => [`^${alias}$`, `<rootDir>/${path}`])),
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],

@@ -1,8 +1,7 @@
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 
-/** Serves the interactive documentation at `/docs`, and the OpenAPI document, built on first use, at `/openapi.json`. */
-export function serveApiDocumentation(app: NestFastifyApplication): void {
+export function describeApi(app: NestFastifyApplication): OpenAPIObject {
   const about = new DocumentBuilder()
     .setTitle('Agent Drift')
     .setDescription(
@@ -11,7 +10,12 @@ export function serveApiDocumentation(app: NestFastifyApplication): void {
     .setVersion('1')
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'API key' })
     .build();
-  SwaggerModule.setup('docs', app, () => SwaggerModule.createDocument(app, about), {
+  return SwaggerModule.createDocument(app, about);
+}
+
+/** Serves the interactive documentation at `/docs`, and the OpenAPI document, built on first use, at `/openapi.json`. */
+export function serveApiDocumentation(app: NestFastifyApplication): void {
+  SwaggerModule.setup('docs', app, () => describeApi(app), {
     customSiteTitle: 'Agent Drift API',
     jsonDocumentUrl: 'openapi.json',
     raw: ['json'],

@@ -5,6 +5,7 @@ import { AgentFinder } from './agents/agent-finder.js';
 import { AgentsController } from './agents/agents.controller.js';
 import { Reports } from './agents/reports.js';
 import { serveApiDocumentation } from './api-documentation.js';
+import { serveDashboard } from './dashboard-files.js';
 import { DeadLettersController } from './intake/dead-letters.controller.js';
 import { ScoresController } from './intake/scores.controller.js';
 import { BaselinesController } from './baselines/baselines.controller.js';
@@ -57,4 +58,11 @@ export { ingestForwarding } from './ingest-forwarding.js';
 })
 class GatewayModule {}
 
-export const apiGateway: Service = { module: GatewayModule, oversees: true, setUp: serveApiDocumentation };
+export const apiGateway: Service = {
+  module: GatewayModule,
+  oversees: true,
+  setUp(app) {
+    serveApiDocumentation(app);
+    serveDashboard(app);
+  },
+};

@@ -1,0 +1,50 @@
+import type { Permission } from '@agentdrift/contracts';
+import type { ReactNode } from 'react';
+import { project } from '../api/client.js';
+import { href } from '../navigation.js';
+import { useMay } from '../shell/session.js';
+import { Tabs, useTitle } from '../ui/layout.js';
+import { Empty, NoSuchView } from '../ui/states.js';
+import { Audit } from './audit.js';
+import { Keys } from './keys.js';
+import { Members } from './members.js';
+import { Projects } from './projects.js';
+
+const VIEWS: { path: string; label: string; needs: Permission; View: () => ReactNode }[] = [
+  { path: 'members', label: 'Members', needs: 'project:manage', View: Members },
+  { path: 'keys', label: 'API keys', needs: 'project:manage', View: Keys },
+  { path: 'audit', label: 'Audit log', needs: 'project:manage', View: Audit },
+  { path: 'projects', label: 'Projects', needs: 'installation:manage', View: Projects },
+];
+
+export function SettingsPage({ view }: { view?: string }): ReactNode {
+  const may = useMay();
+  const allowed = VIEWS.filter(({ needs }) => may(needs));
+  const open = view === undefined ? allowed[0] : VIEWS.find(({ path }) => path === view);
+  useTitle(open?.label ?? 'Not found', 'Settings');
+  return (
+    <>
+      <div className="stack tight">
+        <div className="row spread">
+          <h1>Settings</h1>
+          <span className="muted">Project {project}</span>
+        </div>
+        <Tabs
+          label="Settings"
+          tabs={allowed.map(({ path, label }) => ({
+            label,
+            href: href(['settings', path]),
+            current: path === open?.path,
+          }))}
+        />
+      </div>
+      {!open ? (
+        <NoSuchView />
+      ) : may(open.needs) ? (
+        <open.View />
+      ) : (
+        <Empty title="Not allowed">Your role in this project does not include this page.</Empty>
+      )}
+    </>
+  );
+}
