@@ -31,11 +31,15 @@ export async function discardRate(shape: Shape, seconds: number): Promise<number
   return (await drive({ senders, batch: shape.batch, until: { seconds } }).finally(() => server.stop())).perSecond;
 }
 
-/** Runs `work` on a new, empty installation with default settings, and on servers of its own. */
-export async function withDeployment<T>(mode: Mode, work: (app: Deployment) => Promise<T>): Promise<T> {
+/** Runs `work` on a new, empty installation with default settings but for `variables`, and on servers of its own. */
+export async function withDeployment<T>(
+  mode: Mode,
+  work: (app: Deployment) => Promise<T>,
+  variables: Record<string, string> = {},
+): Promise<T> {
   const servers = mode === 'cluster' ? await startInfrastructure() : undefined;
   try {
-    const app = await (servers ? ClusterDeployment.start(servers) : LocalDeployment.start());
+    const app = await (servers ? ClusterDeployment.start(servers, variables) : LocalDeployment.start(variables));
     return await work(app).finally(() => app.dispose());
   } finally {
     await servers?.stop();

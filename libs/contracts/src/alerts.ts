@@ -34,10 +34,14 @@ export const noticeSchema = z
     summary: z.string(),
     link: z.string().describe('To the dashboard'),
     severity: z.enum(SEVERITIES),
-    page: z.boolean().describe('Whether it should wake someone; at the end of an incident, whether that did'),
+    page: z.boolean().describe('Whether it should wake someone'),
     quiet_reason: z.enum(QUIET_REASONS).optional().describe('Why it does not page'),
     incident: z
-      .object({ id: z.uuid(), opened_at: z.iso.datetime() })
+      .object({
+        id: z.uuid(),
+        opened_at: z.iso.datetime(),
+        paged: z.boolean().describe('This or an earlier notice of it paged'),
+      })
       .optional()
       .describe('Shared by all notices from an opening to its end, also across superseding episodes'),
     cause: z.enum(NOTICE_CAUSES).optional().describe('Why an open incident sends this notice'),
@@ -58,10 +62,12 @@ export const noticeSchema = z
   .meta({ id: 'Notice' });
 export type Notice = z.infer<typeof noticeSchema>;
 
+export const endsIncident = ({ reason }: Notice): boolean => reason !== undefined;
+
 /** What another service has to tell about an agent. It is routed like an alert, and pages nobody. */
 export interface Announcement {
   type: 'replay.suspended';
-  /** Follows the agent's name, as in "Scheduled replays are suspended". */
+  /** The agent's name is added to it. Such as "Scheduled replays are suspended". */
   title: string;
   /** It is stored and sent in the clear, so it holds no secret and no prompt or answer text. */
   summary: string;

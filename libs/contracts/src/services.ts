@@ -1,2 +1,2 @@
-export const SERVICE_NAMES = ['ingest', 'fingerprinter', 'detector', 'replay', 'api-gateway'] as const;
+export const SERVICE_NAMES = ['ingest', 'fingerprinter', 'detector', 'alerter', 'replay', 'api-gateway'] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];

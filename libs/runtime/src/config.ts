@@ -61,6 +61,12 @@ const settingsSchema = accessSchema.extend({
   AGENTDRIFT_ENCRYPTION_KEYS: list.pipe(z.array(secret(32)).min(1)),
   AGENTDRIFT_EVALUATION_SECONDS: count.default(300),
   AGENTDRIFT_ALLOWED_HOSTS: list.default([]),
+  AGENTDRIFT_REALERT_MINUTES: z.coerce.number({ error: 'expected a number' }).positive().max(100_000).default(60),
+  AGENTDRIFT_MAX_ALERTS: z.coerce.number({ error: 'expected a whole number' }).int().min(0).default(5),
+  AGENTDRIFT_GROUP_GRACE_SECONDS: count.max(86_400).default(300),
+  AGENTDRIFT_QUIET_ENVIRONMENTS: list.prefault(
+    'staging staging-* *-staging stage stg preprod dev development test testing qa uat preview sandbox local ci',
+  ),
   AGENTDRIFT_OTLP_TIMEOUT_SECONDS: count.max(43_200).default(120),
 });
 

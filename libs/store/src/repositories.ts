@@ -6,6 +6,11 @@ import { SignInRepository } from './access/sign-in.repository.js';
 import { AgentDirectory } from './agents/agent.directory.js';
 import { AgentRepository } from './agents/agent.repository.js';
 import { AnnouncementRepository } from './alerts/announcement.repository.js';
+import { DeliveryRepository } from './alerts/delivery.repository.js';
+import { IncidentRepository } from './alerts/incident.repository.js';
+import { IntegrationRepository } from './alerts/integration.repository.js';
+import { RouteRepository } from './alerts/route.repository.js';
+import { SilenceRepository } from './alerts/silence.repository.js';
 import { OutboxRepository } from './events/outbox.repository.js';
 import { VerdictRepository } from './events/verdict.repository.js';
 import { DeadLetterRepository } from './intake/dead-letter.repository.js';
@@ -41,6 +46,11 @@ export const REPOSITORIES = [
   AgentDirectory,
   AgentRepository,
   AnnouncementRepository,
+  DeliveryRepository,
+  IncidentRepository,
+  IntegrationRepository,
+  RouteRepository,
+  SilenceRepository,
   OutboxRepository,
   VerdictRepository,
   DeadLetterRepository,

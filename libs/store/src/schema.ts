@@ -6,6 +6,7 @@ import { Agent } from './agents/agent.entity.js';
 import { Environment } from './agents/environment.entity.js';
 import { Core1798761600000 } from './migrations/1798761600000-core.js';
 import { Intake1798761700000 } from './migrations/1798761700000-intake.js';
+import { Alerts1798761800000 } from './migrations/1798761800000-alerts.js';
 import { Replay1798761900000 } from './migrations/1798761900000-replay.js';
 import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Pin } from './watch/pin.entity.js';
@@ -27,6 +28,7 @@ export const ENTITIES = [
 export const MIGRATIONS = [
   Core1798761600000,
   Intake1798761700000,
+  Alerts1798761800000,
   Replay1798761900000,
   Access1798762000000,
 ];

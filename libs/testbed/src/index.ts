@@ -2,4 +2,5 @@ export { CLI, ClusterDeployment, Deployment, LocalDeployment, queryOnce, runCli 
 export { type Infrastructure, startInfrastructure } from './infrastructure.js';
 export * from './local-servers.js';
 export { Daemon, eventually, freePort, isInstalled } from './processes.js';
+export { type Received, Receiver } from './receiver.js';
 export { type LocalServer, Unavailable } from './server.js';

@@ -18,5 +18,5 @@ export { decodeOtlpJson, isOtlpJson } from './otlp/decode-json.js';
 export { decodeOtlpProtobuf } from './otlp/decode-protobuf.js';
 export { type MappedRequest, mapSpans } from './otlp/map-spans.js';
 export { OtlpError, type OtlpRequest } from './otlp/otlp-span.js';
-export { parseSince, SINCE_FORMS } from './since.js';
+export { parseSince, parseUntil, SINCE_FORMS } from './since.js';
 export { outlineOf, restoreSteps } from './otlp/outline.js';

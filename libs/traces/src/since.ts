@@ -5,10 +5,15 @@ const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS
 
 export const SINCE_FORMS = 'a time such as 2026-09-16T09:00Z, or a length such as 30m, 24h or 7d';
 
-/** Unix milliseconds, from a time or from how long ago it was; else NaN. A time with no zone is UTC, as in a trace. */
-export function parseSince(text: string, now: number): number {
+function parseTime(text: string, now: number, direction: 1 | -1): number {
   const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*([smhd])$/i.exec(text.trim()) ?? [];
-  if (unit) return now - Number(amount) * UNIT_MS[unit.toLowerCase()]!;
+  if (unit) return now + direction * Number(amount) * UNIT_MS[unit.toLowerCase()]!;
   const instant = parseInstant(text) ?? parseInstant(`${text}T00:00`);
   return instant ? epochMillis(instant) : NaN;
 }
+
+/** Unix milliseconds, from a time or from how long ago it was; else NaN. A time with no zone is UTC, as in a trace. */
+export const parseSince = (text: string, now: number): number => parseTime(text, now, -1);
+
+/** The same, where a length counts from now on. */
+export const parseUntil = (text: string, now: number): number => parseTime(text, now, 1);

@@ -4,6 +4,12 @@ import { AccessModule } from './access/access.module.js';
 import { AgentFinder } from './agents/agent-finder.js';
 import { AgentsController } from './agents/agents.controller.js';
 import { Reports } from './agents/reports.js';
+import { AlertSettings } from './alerts/alert-settings.js';
+import { Integrations } from './alerts/integrations.js';
+import { DeliveriesController } from './alerts/deliveries.controller.js';
+import { IntegrationsController } from './alerts/integrations.controller.js';
+import { RoutesController } from './alerts/routes.controller.js';
+import { SilencesController } from './alerts/silences.controller.js';
 import { serveApiDocumentation } from './api-documentation.js';
 import { serveDashboard } from './dashboard-files.js';
 import { DeadLettersController } from './intake/dead-letters.controller.js';
@@ -35,6 +41,10 @@ export { ingestForwarding } from './ingest-forwarding.js';
     RunsController,
     ScoresController,
     DeadLettersController,
+    DeliveriesController,
+    IntegrationsController,
+    RoutesController,
+    SilencesController,
     EpisodesController,
     ReleasesController,
     BaselinesController,
@@ -47,6 +57,8 @@ export { ingestForwarding } from './ingest-forwarding.js';
     AgentFinder,
     Reports,
     EpisodeViews,
+    Integrations,
+    AlertSettings,
     Charts,
     Settings,
     ConfigSection,

@@ -6,6 +6,7 @@ export const LOAD_SERVICE: Record<ServiceName, () => Promise<Service>> = {
   ingest: async () => (await import('@agentdrift/ingest')).ingest,
   fingerprinter: async () => (await import('@agentdrift/fingerprinter')).fingerprinter,
   detector: async () => (await import('@agentdrift/detector')).detector,
+  alerter: async () => (await import('@agentdrift/alerter')).alerter,
   replay: async () => (await import('@agentdrift/replay')).replay,
   'api-gateway': async () => (await import('@agentdrift/api-gateway')).apiGateway,
 };

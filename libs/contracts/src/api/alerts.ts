@@ -1,10 +1,17 @@
 import { z } from 'zod';
-import { noticeSchema } from '../alerts.js';
+import { endsIncident, type Notice, noticeSchema } from '../alerts.js';
 import { SEVERITIES } from '../finding.js';
 import { countParameter, nameSchema, timeParameter } from './parameters.js';
 
 export const INTEGRATION_TYPES = ['webhook', 'slack', 'pagerduty', 'teams', 'alertmanager', 'email'] as const;
 export type IntegrationType = (typeof INTEGRATION_TYPES)[number];
+
+/** PagerDuty wakes someone for any event by default, so it gets only pages, their ends, and tests. */
+export function reasonToSkip(type: IntegrationType, notice: Notice): string | undefined {
+  const concernsPage = notice.page || notice.type === 'test' || (endsIncident(notice) && notice.incident?.paged);
+  if (type !== 'pagerduty' || concernsPage) return undefined;
+  return `PagerDuty gets only what pages, and this does not${notice.quiet_reason ? ` (${notice.quiet_reason})` : ''}.`;
+}
 
 export const ALERT_LIMITS = { integrations: 200, routes: 200, silences: 1000, silenceDays: 90 } as const;
 

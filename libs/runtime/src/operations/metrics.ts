@@ -18,6 +18,7 @@ export const METRICS = {
   consumed: counter('consumed_items', 'Items that a subscriber has finished with', 'topic'),
   refusedTraces: counter('refused_traces', 'Traces refused for their content'),
   deadLetters: counter('dead_letters', 'Messages kept as dead letters'),
+  deliveries: counter('delivery_attempts', 'Attempts to send a notice', 'type', 'outcome'),
   failures: counter('failures', 'Batches, loop steps and jobs that failed, to be tried again', 'work'),
   requests: counter('http_requests', 'Answers on the public port', 'method', 'route', 'status'),
   requestSeconds: new Histogram({

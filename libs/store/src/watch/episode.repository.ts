@@ -53,9 +53,13 @@ export class EpisodeRepository {
   }
 
   /** Other agents' episodes that began with this one, on a shared model or tool. */
-  async coinciding(projectId: number, episode: StoredEpisode): Promise<Coincidence[]> {
+  async coinciding(
+    projectId: number,
+    episode: StoredEpisode,
+    tx: Transaction = this.database.manager,
+  ): Promise<Coincidence[]> {
     const at = Date.parse(episode.onset.at);
-    const near = await this.database.query<Footprint[]>(
+    const near = await tx.query<Footprint[]>(
       `SELECT footprint.* FROM (
          SELECT episode FROM episodes WHERE project_id = $1 AND onset_at BETWEEN $2 AND $4 AND id <> $5
          ORDER BY abs(extract(epoch FROM onset_at - $3::timestamptz)) LIMIT ${NEAREST_EPISODES}) AS near,

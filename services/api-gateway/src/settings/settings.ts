@@ -13,6 +13,7 @@ import { type Principal, type Sitting, WatchKeeper } from '@agentdrift/runtime';
 import type { Agent } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { AgentFinder, type FoundAgent } from '../agents/agent-finder.js';
+import { AlertSettings } from '../alerts/alert-settings.js';
 import { ReplaySection } from '../replay/replay-section.js';
 import { ConfigSection } from './config-section.js';
 import { SaveGate } from './save-gate.js';
@@ -41,6 +42,7 @@ export class Settings {
   constructor(
     private readonly finder: AgentFinder,
     private readonly gate: SaveGate,
+    private readonly alerts: AlertSettings,
     private readonly keeper: WatchKeeper,
     config: ConfigSection,
     replay: ReplaySection,
@@ -68,6 +70,7 @@ export class Settings {
       if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression)
         await this.gate.check(sitting);
       if (!after.block_saves_on_regression) await this.gate.noteOverride(caller, sitting, sitting.environments);
+      await this.alerts.admit(sitting, patch);
       agent.settings = settings;
       agent.look_requested ||= after.monitor && changesBehaviour(before, after);
       if (before.monitor && !after.monitor) await this.stopWatching(sitting);

@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type Coincidence,
+  type EndReason,
+  isoTime,
+  type Notice,
+  type Severity,
+  type Verdict,
+} from '@agentdrift/contracts';
+import { formatTime } from '@agentdrift/engine';
+import type { Incident, QueuedAnnouncement } from '@agentdrift/store';
+import type { Ending } from './lifecycle.js';
+import type { Alert } from './review.js';
+
+const FINDINGS_IN_NOTICE = 10;
+
+/** When a notice is written, and where its link leads. */
+export interface Dateline {
+  now: number;
+  publicUrl: string;
+}
+
+const ENDINGS: Record<EndReason, { headline: string; summary: string }> = {
+  recovered: { headline: 'Recovered', summary: 'Its behaviour is back within its baseline.' },
+  accepted: { headline: 'Change accepted', summary: 'The changed behaviour was accepted as the new normal.' },
+  monitoring_off: { headline: 'Monitoring turned off', summary: 'It is no longer judged, so its state is unknown.' },
+  no_data: { headline: 'No data', summary: 'There are no runs left to judge, so whether it still drifts is unknown.' },
+  resumed: {
+    headline: 'Data no longer missing',
+    summary: 'What was missing is arriving again, or is no longer expected.',
+  },
+};
+
+export const severityOf = ({ kind, verdict }: Incident): Severity =>
+  kind === 'drift' ? verdict.episode!.severity : kind === 'silence' ? 'high' : 'low';
+
+const agentLink = (publicUrl: string, agent: string, query: Record<string, string>): string =>
+  `${publicUrl}/agents/${encodeURIComponent(agent)}?${new URLSearchParams(query).toString()}`;
+
+type Common = Omit<Notice, 'type' | 'summary' | 'page'>;
+
+function common(incident: Incident, verdict: Verdict, headline: string, paged: boolean, dateline: Dateline): Common {
+  const { project, agent, environment, status, window, dimensions } = verdict;
+  const episode = incident.kind === 'drift' ? incident.verdict.episode!.id : undefined;
+  return {
+    id: randomUUID(),
+    at: isoTime(dateline.now),
+    project,
+    agent,
+    environment,
+    title: `${headline}: ${agent} (${environment})`,
+    link: agentLink(dateline.publicUrl, agent, { project, environment, ...(episode && { episode }) }),
+    severity: severityOf(incident),
+    incident: { id: incident.id, opened_at: incident.opened_at, paged },
+    episode_id: episode,
+    status,
+    window,
+    dimensions,
+  };
+}
+
+function trouble({
+  kind,
+  verdict,
+}: Incident): Pick<Notice, 'type' | 'summary'> & Partial<Notice> & { headline: string } {
+  const { episode, silent_since, missing } = verdict;
+  if (kind === 'silence') {
+    const summary = `It has sent no runs since ${formatTime(silent_since!)}, which is longer than is its habit.`;
+    return { type: 'data.missing', headline: 'No runs', summary, silent_since: silent_since! };
+  }
+  if (kind === 'signals') {
+    const summary = `Its runs no longer record these, so they cannot be judged: ${missing.join(', ')}.`;
+    return { type: 'data.missing', headline: 'Signals missing', summary, missing };
+  }
+  const { findings, explanation, improvement_only } = episode!;
+  return {
+    type: 'drift.detected',
+    headline: improvement_only ? 'Improvement' : 'Drift',
+    summary: explanation.summary,
+    worst_signal: findings[0],
+    findings: findings.slice(0, FINDINGS_IN_NOTICE),
+    explanation,
+    missing,
+  };
+}
+
+export function alertNotice(incident: Incident, alert: Alert, coinciding: Coincidence[], dateline: Dateline): Notice {
+  const { headline, ...what } = trouble(incident);
+  return {
+    ...what,
+    ...common(incident, incident.verdict, headline, alert.paged, dateline),
+    page: !alert.quiet,
+    quiet_reason: alert.quiet,
+    cause: alert.cause,
+    count: alert.count,
+    coinciding,
+  };
+}
+
+/** `verdict` is the one that ended the incident. */
+export function endNotice({ incident, reason }: Ending, verdict: Verdict, paged: boolean, dateline: Dateline): Notice {
+  const { headline, summary } = ENDINGS[reason];
+  return {
+    type: incident.kind === 'drift' ? 'drift.resolved' : 'data.resolved',
+    summary,
+    ...common(incident, verdict, headline, paged, dateline),
+    page: false,
+    reason,
+  };
+}
+
+export function announcementNotice(
+  { id, type, at, title, summary, details }: QueuedAnnouncement,
+  { name, project }: { name: string; project: string },
+  publicUrl: string,
+): Notice {
+  return {
+    id,
+    type,
+    at,
+    project,
+    agent: name,
+    environment: null,
+    title: `${title}: ${name}`,
+    summary,
+    link: agentLink(publicUrl, name, { project }),
+    severity: 'medium',
+    page: false,
+    quiet_reason: 'informational',
+    details,
+  };
+}

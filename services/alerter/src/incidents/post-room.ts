@@ -1,0 +1,86 @@
+import { type AlertRoute, ALERTS, type Notice, type Silence, reasonToSkip } from '@agentdrift/contracts';
+import { log, OutboxRelay } from '@agentdrift/runtime';
+import {
+  DeliveryRepository,
+  IncidentRepository,
+  type Integration,
+  IntegrationRepository,
+  OutboxRepository,
+  RouteRepository,
+  SilenceRepository,
+  type Transaction,
+} from '@agentdrift/store';
+import { Injectable } from '@nestjs/common';
+import { Courier } from '../delivery/courier.js';
+
+/** The `alerts` topic's number among recipients. The others are integrations' ids. */
+export const TOPIC = 0;
+
+/** One transaction under a project's alerting lock, with the project's set-up. */
+export interface Round {
+  tx: Transaction;
+  projectId: number;
+  now: number;
+  integrations: Integration[];
+  routes: AlertRoute[];
+  silences: Silence[];
+  posted: boolean;
+}
+
+/** Queues notices in the transaction that decides on them, so that each is sent once or not at all. */
+@Injectable()
+export class PostRoom {
+  constructor(
+    private readonly incidents: IncidentRepository,
+    private readonly integrations: IntegrationRepository,
+    private readonly routes: RouteRepository,
+    private readonly silences: SilenceRepository,
+    private readonly deliveries: DeliveryRepository,
+    private readonly outbox: OutboxRepository,
+    private readonly relay: OutboxRelay,
+    private readonly courier: Courier,
+  ) {}
+
+  async round(projectId: number, work: (round: Round) => Promise<void>): Promise<void> {
+    const posted = await this.incidents.withLock(projectId, async (tx) => {
+      const now = Date.now();
+      const round = {
+        tx,
+        projectId,
+        now,
+        integrations: await this.integrations.list(projectId, tx),
+        routes: await this.routes.list(projectId, tx),
+        silences: await this.silences.inForce(projectId, now, tx),
+        posted: false,
+      };
+      await work(round);
+      return round.posted;
+    });
+    if (!posted) return;
+    this.courier.wake();
+    this.relay.wake(ALERTS);
+  }
+
+  /** Under a silence the notice is only logged. A recipient that has been deleted or disabled is left out. */
+  async post(round: Round, agentId: number, recipient: number, notice: Notice, silence?: Silence): Promise<void> {
+    const { tx, projectId } = round;
+    round.posted = true;
+    if (recipient === TOPIC) {
+      if (!silence) await this.outbox.add(tx, ALERTS, projectId, notice);
+      return;
+    }
+    const integration = round.integrations.find(({ id, disabled }) => id === recipient && !disabled);
+    if (!integration) return;
+    const skipped = silence ? `Silenced until ${silence.ends_at}.` : reasonToSkip(integration.type, notice);
+    await this.deliveries.add(tx, { projectId, agentId, integration, notice, skipped });
+  }
+
+  /** Leaves a trace of a notice that no integration gets. */
+  async logUnrouted({ tx, projectId, integrations }: Round, agentId: number, notice: Notice): Promise<void> {
+    const skipped = integrations.some(({ disabled }) => !disabled)
+      ? 'No route matches it, so nobody was told.'
+      : 'The project has no working integration, so nobody was told.';
+    log.warn({ project: notice.project, agent: notice.agent, type: notice.type }, skipped);
+    await this.deliveries.add(tx, { projectId, agentId, integration: null, notice, skipped });
+  }
+}

@@ -1,0 +1,85 @@
+import { ALERTS, HOUR_MS, settingsOf } from '@agentdrift/contracts';
+import { Config, Jobs, log, Loops, OutboxRelay } from '@agentdrift/runtime';
+import {
+  AnnouncementRepository,
+  DeliveryRepository,
+  IncidentRepository,
+  type QueuedAnnouncement,
+  SilenceRepository,
+} from '@agentdrift/store';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { IncidentKeeper } from './incidents/incident-keeper.js';
+import { announcementNotice } from './incidents/notices.js';
+import { PostRoom, type Round, TOPIC } from './incidents/post-room.js';
+import { covers, route } from './incidents/routing.js';
+
+const POLL_MS = 1000;
+const REVIEWS_PER_ROUND = 25;
+
+/** What the alerter does on its own clock. Every replica does all of it, and the locks keep them apart. */
+@Injectable()
+export class Upkeep implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly loops: Loops,
+    private readonly jobs: Jobs,
+    private readonly relay: OutboxRelay,
+    private readonly announcements: AnnouncementRepository,
+    private readonly incidents: IncidentRepository,
+    private readonly deliveries: DeliveryRepository,
+    private readonly silences: SilenceRepository,
+    private readonly postRoom: PostRoom,
+    private readonly keeper: IncidentKeeper,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.relay.start(ALERTS);
+    this.loops.start('reviewing incidents', POLL_MS, () => this.reviewDue());
+    this.loops.start('passing on announcements', POLL_MS, () =>
+      this.announcements.drain((projectId, announcement) =>
+        this.postRoom.round(projectId, (round) => this.passOn(round, announcement)),
+      ),
+    );
+    this.jobs.every('alert-sweep', HOUR_MS, async () => {
+      await this.silences.sweep(Date.now());
+      await this.deliveries.sweep();
+    });
+  }
+
+  /** Says whether anything was reviewed. One project's failure holds up no other. */
+  private async reviewDue(): Promise<boolean> {
+    let reviewed = false;
+    for (const projectId of await this.incidents.projectsDue(Date.now())) {
+      try {
+        await this.postRoom.round(projectId, (round) => this.reviewProject(round));
+        reviewed = true;
+      } catch (error) {
+        log.error({ err: error, project_id: projectId }, 'a review of incidents failed, and will be tried again');
+      }
+    }
+    return reviewed;
+  }
+
+  private async reviewProject(round: Round): Promise<void> {
+    for (const incident of await this.incidents.due(round.tx, round.projectId, round.now, REVIEWS_PER_ROUND)) {
+      // After an outage the topic lags, and a reminder must not page for what has ended meanwhile.
+      const unheard = await this.incidents.unheard(round.tx, incident.agent_id);
+      for (const verdict of unheard) await this.keeper.hear(round, verdict);
+      if (unheard.length > 0) return;
+      const agent = await this.incidents.agent(round.tx, incident.agent_id);
+      if (agent) await this.keeper.review(round, agent, incident);
+    }
+  }
+
+  private async passOn(round: Round, announcement: QueuedAnnouncement): Promise<void> {
+    const agent = await this.incidents.agent(round.tx, announcement.agent_id);
+    if (!agent) return;
+    const notice = announcementNotice(announcement, agent, this.config.publicUrl);
+    const scope = { agent: agent.name, environment: null, severity: notice.severity };
+    const silence = round.silences.find((candidate) => candidate.environment === '*' && covers(candidate, scope));
+    const routed = route(round, settingsOf(agent).alert_integrations, scope);
+    for (const recipient of [TOPIC, ...routed.map(({ id }) => id)])
+      await this.postRoom.post(round, agent.id, recipient, notice, silence);
+    if (routed.length === 0) await this.postRoom.logUnrouted(round, agent.id, notice);
+  }
+}

@@ -1,0 +1,67 @@
+import {
+  type CreatedIntegration,
+  createdIntegrationSchema,
+  type IntegrationList,
+  integrationListSchema,
+  integrationSchema,
+  type IntegrationView,
+  type NewIntegration,
+  newIntegrationSchema,
+  type Target,
+  targetSchema,
+} from '@agentdrift/contracts';
+import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
+import { Body, Controller, Param } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Integrations } from './integrations.js';
+
+@ApiTags('Alerts')
+@Controller(`${API_ROOT}/integrations`)
+export class IntegrationsController {
+  constructor(private readonly integrations: Integrations) {}
+
+  @Endpoint('GET', '', {
+    summary: "List the project's integrations, without their URLs and secrets",
+    permission: 'drift:read',
+    response: integrationListSchema,
+  })
+  async list(@Caller() caller: Principal): Promise<IntegrationList> {
+    return { integrations: await this.integrations.list(caller) };
+  }
+
+  @Endpoint('POST', '', {
+    summary: 'Add an integration',
+    description: "Until a route names it, it gets every alert that no route and no agent's own list takes.",
+    permission: 'project:manage',
+    response: createdIntegrationSchema,
+    status: 201,
+  })
+  create(
+    @Caller() caller: Principal,
+    @Body({ schema: newIntegrationSchema }) { name, ...target }: NewIntegration,
+  ): Promise<CreatedIntegration> {
+    return this.integrations.create(caller, name, target);
+  }
+
+  @Endpoint('PUT', ':name', {
+    summary: "Replace an integration's address and secrets",
+    description: "What it failed to take of open incidents is sent again. A webhook's old secret also signs for a day.",
+    permission: 'project:manage',
+    response: integrationSchema,
+  })
+  replace(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Body({ schema: targetSchema }) target: Target,
+  ): Promise<IntegrationView> {
+    return this.integrations.replace(caller, name, target);
+  }
+
+  @Endpoint('DELETE', ':name', {
+    summary: 'Delete an integration that no route or agent names',
+    permission: 'project:manage',
+  })
+  remove(@Caller() caller: Principal, @Param('name') name: string): Promise<void> {
+    return this.integrations.remove(caller, name);
+  }
+}

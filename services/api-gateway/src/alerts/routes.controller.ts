@@ -1,0 +1,39 @@
+import { type AlertRoutes, alertRoutesSchema } from '@agentdrift/contracts';
+import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
+import { IncidentRepository, IntegrationRepository, RouteRepository } from '@agentdrift/store';
+import { Body, Controller } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { refuseUnknown } from './known-integrations.js';
+
+@ApiTags('Alerts')
+@Controller(`${API_ROOT}/alert-routes`)
+export class RoutesController {
+  constructor(
+    private readonly routes: RouteRepository,
+    private readonly integrations: IntegrationRepository,
+    private readonly incidents: IncidentRepository,
+  ) {}
+
+  @Endpoint('GET', '', { summary: "Read the project's routes", permission: 'drift:read', response: alertRoutesSchema })
+  async list(@Caller() { project }: Principal): Promise<AlertRoutes> {
+    return { routes: await this.routes.list(project.id) };
+  }
+
+  @Endpoint('PUT', '', {
+    summary: "Replace the project's routes",
+    permission: 'project:manage',
+    response: alertRoutesSchema,
+  })
+  replace(
+    @Caller() { project }: Principal,
+    @Body({ schema: alertRoutesSchema }) { routes }: AlertRoutes,
+  ): Promise<AlertRoutes> {
+    return this.incidents.reconfigure(project.id, async (tx) => {
+      const integrations = await this.integrations.list(project.id, tx);
+      for (const [index, route] of routes.entries())
+        refuseUnknown(`routes.${index}.integrations`, route.integrations, integrations);
+      await this.routes.replace(tx, project.id, routes);
+      return { routes };
+    });
+  }
+}
