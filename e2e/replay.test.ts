@@ -344,10 +344,9 @@ describeWithServers('replay', () => {
       await broken.save({ target: { base_url: `http://127.0.0.1:${closedPort}`, api_key: null } });
       await expectFailure(/cannot be reached \(ECONNREFUSED\)/);
       const unlisted = await startStandInProvider();
-      const account = unlisted.account('unlisted');
-      await broken.save({ target: { base_url: account.url } });
-      await expectFailure(/AGENTDRIFT_ALLOWED_HOSTS/).finally(() => unlisted.close());
-      expect(account.calls).toEqual([]);
+      const refused = await broken.save({ target: { base_url: unlisted.account('unlisted').url } });
+      unlisted.close();
+      expect(refused.body.detail).toMatch(/^replay.target.base_url: .*AGENTDRIFT_ALLOWED_HOSTS/);
     });
   });
 

@@ -4,6 +4,7 @@ import { fingerprintTrace } from './fingerprint.js';
 import { CUT_MARK } from './fit.js';
 import { storableName } from './identifier.js';
 import { fromJson, isObject, type JsonObject, objectsIn } from './json-value.js';
+import { askedFormat } from './structured-output.js';
 
 /** One model call, whole, so that it can be sent again. */
 export interface Session {
@@ -72,6 +73,14 @@ export function measureCall(span: Span, at: number): CallMeasures {
   return { ...sizes, refused: refused ?? false, safety_flagged, schema_valid: run.schema_valid };
 }
 
+/** A sender may record structured output as the value that it parsed. */
+function asWritten(output: unknown, request: JsonObject): unknown {
+  const { text, tool_calls } = callAnswer(output);
+  const isValue =
+    output != null && text === null && tool_calls.length === 0 && !(isObject(output) && 'usage' in output);
+  return isValue && askedFormat(request) ? JSON.stringify(output) : output;
+}
+
 /** Undefined unless the call succeeded, was recorded whole, and can be sent again without running a tool. */
 export function readSession(
   span: Span,
@@ -81,10 +90,11 @@ export function readSession(
   if (span.type !== 'llm' || span.status !== 'success' || !isObject(request)) return undefined;
   const model = request.model ?? span.model;
   if (typeof model !== 'string' || !holdsWholePrompt(request) || providerRunsTools(request)) return undefined;
-  const answer = callAnswer(span.output);
+  const output = asWritten(span.output, request);
+  const answer = callAnswer(output);
   if (answer.text === null ? answer.tool_calls.length === 0 : answer.text.endsWith(CUT_MARK)) return undefined;
   if (JSON.stringify(request).includes(`${CUT_MARK}"`)) return undefined;
-  const measures = measureCall({ ...span, request, model: span.model ?? model }, at);
+  const measures = measureCall({ ...span, request, output, model: span.model ?? model }, at);
   return { model: storableName(model.slice(0, LIMITS.identifierChars)), request, answer, measures };
 }
 

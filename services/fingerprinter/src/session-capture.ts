@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   DAY_MS,
   DEFAULT_ENVIRONMENT,
@@ -11,12 +12,16 @@ import {
 } from '@agentdrift/contracts';
 import { type Loop, Loops } from '@agentdrift/runtime';
 import { ReplaySessionRepository, type SessionStock } from '@agentdrift/store';
-import { evenlySpread, readSession, type Session } from '@agentdrift/traces';
+import { evenlySpread, readSession, type Session, storableName } from '@agentdrift/traces';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 
 /** Past this many calls waiting to be looked at, newer ones are passed over. */
 const MOST_WAITING = 2000;
+const LONGEST_WAIT_MS = 10 * SECOND_MS;
+/** After a burst, a process takes at most 20 turns or 100 sessions a second, however many agents are due. */
+const PACE_MS = { burst: MINUTE_MS, turn: 50, session: 10 };
+const FRUITLESS_CALLS = 10;
 const UNMONITORED_REST_MS = 2 * SECOND_MS;
 /** Sessions may be deleted elsewhere, so a long wait is checked again. */
 const LONGEST_REST_MS = MINUTE_MS;
@@ -28,6 +33,7 @@ type Call = Pick<Session, 'run_id' | 'span_id' | 'environment'> & { span: Span }
 interface Waiting {
   projectId: number;
   agent: string;
+  since: number;
   calls: Call[];
 }
 
@@ -43,7 +49,7 @@ export function sessionGapMs({
 function callsOf({ run_id, versions, spans = [] }: Trace): Call[] {
   const environment = versions.environment ?? DEFAULT_ENVIRONMENT;
   return spans.flatMap((span, index) =>
-    span.request == null ? [] : [{ run_id, span_id: span.span_id ?? `#${index}`, environment, span }],
+    span.request == null ? [] : [{ run_id, span_id: storableName(span.span_id ?? `#${index}`), environment, span }],
   );
 }
 
@@ -53,6 +59,7 @@ export class SessionCapture implements OnModuleInit {
   private readonly resting = new LRUCache<string, true>({ max: 2 * LIMITS.agentsPerProject, ttl: LONGEST_REST_MS });
   private readonly waiting = new Map<string, Waiting>();
   private waitingCalls = 0;
+  private pacedUntil = 0;
   private loop!: Loop;
 
   constructor(
@@ -71,7 +78,7 @@ export class SessionCapture implements OnModuleInit {
       if (this.waitingCalls >= MOST_WAITING) break;
       if (trace.agent === restingAgent || !trace.spans?.some((span) => span.request != null)) continue;
       const key = `${projectId}/${trace.agent}`;
-      const entry = this.waiting.get(key) ?? { projectId, agent: trace.agent, calls: [] };
+      const entry = this.waiting.get(key) ?? { projectId, agent: trace.agent, since: Date.now(), calls: [] };
       if (this.resting.has(key) || entry.calls.length >= 2 * SESSIONS_KEPT) {
         restingAgent = trace.agent;
         continue;
@@ -90,9 +97,16 @@ export class SessionCapture implements OnModuleInit {
     const [key, waiting] = next;
     this.waiting.delete(key);
     this.waitingCalls -= waiting.calls.length;
+    if (Date.now() - waiting.since > LONGEST_WAIT_MS) return true;
+    this.spend(PACE_MS.turn);
     const restMs = await this.capture(waiting);
     if (restMs > 0) this.resting.set(key, true, { ttl: Math.ceil(Math.min(restMs, LONGEST_REST_MS)) });
+    if (this.pacedUntil > Date.now()) await sleep(this.pacedUntil - Date.now());
     return true;
+  }
+
+  private spend(ms: number): void {
+    this.pacedUntil = Math.max(this.pacedUntil, Date.now() - PACE_MS.burst) + ms;
   }
 
   /** Gives how long the agent needs no more calls. */
@@ -108,7 +122,8 @@ export class SessionCapture implements OnModuleInit {
       const session = readSession(span, Date.now());
       return session ? [{ ...place, ...session }] : [];
     });
-    if (sessions.length === 0) return room > 0 && calls.length < SESSIONS_KEPT ? 0 : SECOND_MS;
+    if (sessions.length === 0) return calls.length < FRUITLESS_CALLS ? 0 : SECOND_MS;
+    this.spend(sessions.length * PACE_MS.session);
     await this.sessions.add(stock, sessions);
     return sessions.length < room ? 0 : gapMs;
   }

@@ -1,4 +1,4 @@
-import { isoTime, type ReplaySettings, SECOND_MS, type Variant } from '@agentdrift/contracts';
+import { isoTime, LIMITS, type ReplaySettings, SECOND_MS, type Variant } from '@agentdrift/contracts';
 import type { Outbound } from '@agentdrift/runtime';
 import type { Charge, SessionResult, SessionText, UnsentSession } from '@agentdrift/store';
 import { callAnswer, measureCall } from '@agentdrift/traces';
@@ -20,6 +20,9 @@ export interface Sent {
   trouble?: CallError | Interrupted;
 }
 
+const MOST_ANSWER_BYTES = 1024 * 1024;
+const MOST_VECTOR_BYTES = 8 * 1024 * 1024;
+
 const FREE: Charge = { usd: 0, tokens: 0 };
 
 export function resultOf(
@@ -32,7 +35,7 @@ export function resultOf(
   return {
     pair: pairOf(session, replayed, typeof outcome === 'number' ? outcome : null, error?.message ?? null),
     text: {
-      prompt: lastMessageText(session.request),
+      prompt: lastMessageText(session.request).slice(0, LIMITS.textChars).toWellFormed(),
       recorded: session.answer,
       replayed: replayed?.answer ?? null,
       error_detail: error?.detail ?? null,
@@ -64,10 +67,22 @@ export class SessionSender {
     this.tariff = new Tariff(settings, variant);
     this.target = new Target(
       target!,
-      new Line(outbound, { ...shared, name: 'The target', apiKey: target!.api_key, keyHeader }),
+      new Line(outbound, {
+        ...shared,
+        name: 'The target',
+        apiKey: target!.api_key,
+        keyHeader,
+        maxResponseBytes: MOST_ANSWER_BYTES,
+      }),
     );
     // An answer that has been paid for is measured even during a pause.
-    const measuring = { ...shared, halt: abort, name: 'The embeddings endpoint', apiKey: embeddings?.api_key ?? null };
+    const measuring = {
+      ...shared,
+      halt: abort,
+      name: 'The embeddings endpoint',
+      apiKey: embeddings?.api_key ?? null,
+      maxResponseBytes: MOST_VECTOR_BYTES,
+    };
     this.embeddings = embeddings && new Embeddings(embeddings, new Line(outbound, measuring));
   }
 

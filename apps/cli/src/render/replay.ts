@@ -21,8 +21,12 @@ const titled = (...titles: string[]): { title: string }[] => titles.map((title) 
 export const known = (value: number | null | undefined, unit: Unit): string =>
   value == null ? 'unknown' : formatValue(value, unit);
 
-const subject = ({ self_run, source, target, variant }: ReplayView): string =>
-  self_run ? `self-run of ${source}` : `${source} against ${target}${variant === null ? '' : `, variant ${variant}`}`;
+function subject({ self_run, source, target, variant }: ReplayView): string {
+  if (self_run) return `self-run of ${source}`;
+  return (
+    (source === target ? source : `${source} against ${target}`) + (variant === null ? '' : `, variant ${variant}`)
+  );
+}
 
 export const progressLine = ({ status, done, total, errors, cost_usd }: ReplayView): string =>
   `${status}: ${done} of ${total} sessions, ${errors} in error, cost ${known(cost_usd, 'usd')}`;

@@ -7,10 +7,12 @@ import {
   type ReplaySettingsView,
   VARIANTS_KEPT,
 } from '@agentdrift/contracts';
-import { may, type Principal, Problem, type Sitting } from '@agentdrift/runtime';
+import { may, Outbound, type Principal, Problem, type Sitting } from '@agentdrift/runtime';
 import { type Agent, ReplayRepository, ReplaySettingsRepository } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import type { Effect, SettingsSection } from '../settings/section.js';
+
+const ENDPOINTS = ['target', 'embeddings'] as const;
 
 type Endpoint = Pick<EmbeddingsSettings, 'base_url' | 'api_key'> & { provider?: string };
 
@@ -44,7 +46,7 @@ function patched(
 const addressOf = ({ base_url, provider }: Endpoint): string | undefined => base_url ?? provider;
 
 function check(before: ReplaySettings, after: ReplaySettings, patch: ReplaySettingsPatch): void {
-  for (const name of ['target', 'embeddings'] as const) {
+  for (const name of ENDPOINTS) {
     const [was, is] = [before[name], after[name]];
     if (was && is?.api_key && patch[name]?.api_key === undefined && addressOf(was) !== addressOf(is)) {
       throw new Problem(
@@ -74,6 +76,7 @@ export class ReplaySection implements SettingsSection {
   constructor(
     private readonly settings: ReplaySettingsRepository,
     private readonly replays: ReplayRepository,
+    private readonly outbound: Outbound,
   ) {}
 
   async read(caller: Principal, agent: Agent): Promise<ReplaySettingsView> {
@@ -93,6 +96,14 @@ export class ReplaySection implements SettingsSection {
     const after = patch ? patched(before, patch) : replaySettingsSchema.parse({});
     if (isDeepStrictEqual(before, after)) return 'none';
     check(before, after, patch ?? {});
+    for (const name of ENDPOINTS) {
+      const url = after[name]?.base_url;
+      if (url && url !== before[name]?.base_url) {
+        await this.outbound.checkUrl(url).catch(({ message }: Error) => {
+          throw new Problem(400, `replay.${name}.base_url: ${message}`);
+        });
+      }
+    }
     await this.settings.save(tx, agent, after);
     if (!after.enabled) await this.replays.cancelAllTo(tx, agent);
     return 'exempt';

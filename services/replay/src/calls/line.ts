@@ -4,14 +4,13 @@ import { type Outbound, OutboundRefused } from '@agentdrift/runtime';
 import { CallError, Interrupted } from './call-error.js';
 import { askedWaitMs } from './rate-limits.js';
 
-const MOST_ANSWER_BYTES = 8 * 1024 * 1024;
 const DETAIL_CHARS = 2000;
 const TRIES = 3;
 const TRIES_WHEN_RATE_LIMITED = 8;
 const LONGEST_WAIT_MS = 5 * MINUTE_MS;
 
 /** The clients add headers from this process's environment, which are not for an address that a user chose. */
-const SENT_HEADERS = ['accept', 'content-type', 'user-agent', 'anthropic-version'];
+const SENT_HEADERS = ['accept', 'content-type', 'user-agent', 'anthropic-version', 'anthropic-beta'];
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SSL|TLS/;
 const OUT_OF_CREDIT = /insufficient_quota|enforced_spend_limit_reached/;
 
@@ -36,6 +35,7 @@ export interface LineSettings extends Signals {
   apiKey: string | null;
   keyHeader: 'authorization' | 'x-api-key';
   timeoutMs: number;
+  maxResponseBytes: number;
 }
 
 interface Answered {
@@ -55,7 +55,7 @@ export class Line {
     outbound: Outbound,
     private readonly settings: LineSettings,
   ) {
-    this.fetch = outbound.fetcher({ timeoutMs: settings.timeoutMs, maxResponseBytes: MOST_ANSWER_BYTES });
+    this.fetch = outbound.fetcher(settings);
   }
 
   /** `request` makes one call with the `fetch` that it is given. The latency is that of the try that was answered. */
@@ -112,22 +112,24 @@ export class Line {
       }
       await sleep(ms, undefined, { signal: halt }).catch(() => Promise.reject(new Interrupted()));
     }
+    if (halt.aborted) throw new Interrupted();
   }
 
   /** Gives, rather than throws, the error of a call that never reached the endpoint and so can be made again. */
   private async exchange(...[url, init]: Parameters<typeof fetch>): Promise<Answered | CallError> {
     const { name, apiKey, keyHeader, timeoutMs, abort } = this.settings;
-    if (abort.aborted) throw new Interrupted();
     const headers = new Headers([...new Headers(init?.headers)].filter(([header]) => SENT_HEADERS.includes(header)));
     if (apiKey !== null) headers.set(keyHeader, keyHeader === 'authorization' ? `Bearer ${apiKey}` : apiKey);
     const began = performance.now();
+    let response: Response | undefined;
     try {
-      const response = await this.fetch(url, { method: 'POST', headers, body: init?.body, signal: abort });
+      response = await this.fetch(url, { method: 'POST', headers, body: init?.body, signal: abort });
       return { response, text: await response.text(), latencyMs: performance.now() - began };
     } catch (thrown) {
       const error = thrown as Error & { cause?: { code?: string } };
       if (abort.aborted) throw new Interrupted(true);
-      if (error instanceof OutboundRefused) throw new CallError(`${name}: ${error.message}`, { reach: 'failed' });
+      if (error instanceof OutboundRefused)
+        throw new CallError(`${name}: ${error.message}`, response ? { mayCost: true } : { reach: 'failed' });
       if (error.name === 'TimeoutError')
         throw new CallError(`${name} did not answer within ${timeoutMs / SECOND_MS} s`, { mayCost: true });
       const code = error.cause?.code ?? error.name;

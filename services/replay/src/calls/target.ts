@@ -105,7 +105,8 @@ export class Target {
       const samples = SAMPLING_PARAMETERS.some((name) => name in body);
       const options = samples ? { headers: { 'anthropic-version': VERSION_WITH_SAMPLING } } : {};
       const client = await anthropicClient(base_url, send);
-      return client.messages.create(body as unknown as Anthropic.MessageCreateParamsNonStreaming, options);
+      const sent = body as unknown as Anthropic.MessageCreateParamsNonStreaming;
+      return body.betas ? client.beta.messages.create(sent, options) : client.messages.create(sent, options);
     }
     const client = await openAiClient(base_url, send);
     if (dialect === 'responses') return client.responses.create(body as OpenAI.Responses.ResponseCreateParams);

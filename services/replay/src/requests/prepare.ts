@@ -6,7 +6,7 @@ import { isSystem, translate } from './translate.js';
 
 export const SAMPLING_PARAMETERS = ['temperature', 'top_p', 'top_k'];
 /** A replay is one plain answer at the plain price, which the provider need not keep. */
-const DROPPED = ['stream', 'stream_options', 'n', 'service_tier', 'speed', 'background', 'store', 'metadata', 'betas'];
+const DROPPED = ['stream', 'stream_options', 'n', 'service_tier', 'speed', 'background', 'store', 'metadata'];
 /** OpenAI's reasoning models refuse `max_tokens` and sampling parameters; some compatible servers know only those. */
 const REASONING_MODEL = /^(o\d|gpt-[5-9])/;
 
