@@ -13,6 +13,15 @@ const amount = z.number().min(0).max(1e12);
 const metadata = z.record(z.string(), z.unknown());
 const cut = z.boolean().optional().describe('Some of its text was over a limit, and was cut');
 
+const measuredOutputSchema = z
+  .object({
+    chars: amount.nullable().describe('Null if it held no text, or had been cut'),
+    reads_as_refusal: z.boolean().nullable().describe('Null if it held no text'),
+    finish_reason: z.string().max(LIMITS.identifierChars).optional(),
+  })
+  .describe('What `output` was like before it was redacted. The server sets it, and an export carries it');
+export type MeasuredOutput = z.infer<typeof measuredOutputSchema>;
+
 export const sentSpanSchema = z.object({
   span_id: textOrNumber.nullish(),
   parent_id: textOrNumber.nullish(),
@@ -36,6 +45,7 @@ export const sentSpanSchema = z.object({
   request: z.unknown().optional().describe('Messages, tools and parameters in full, for replay'),
   input: z.unknown().optional(),
   output: z.unknown().optional(),
+  measured_output: measuredOutputSchema.optional(),
   error: z.unknown().optional(),
   metadata: metadata.nullish(),
   cut,
@@ -59,6 +69,7 @@ export const sentTraceSchema = z.object({
   metadata: metadata.nullish(),
   input: z.unknown().optional(),
   output: z.unknown().optional(),
+  measured_output: measuredOutputSchema.optional(),
   error: z.unknown().optional(),
   spans: z.array(sentSpanSchema).max(LIMITS.spansPerTrace).nullish(),
 });

@@ -1,4 +1,4 @@
-import type { Fingerprint, Span, Trace } from '@agentdrift/contracts';
+import { type Fingerprint, LIMITS, type MeasuredOutput, type Span, type Trace } from '@agentdrift/contracts';
 import { type Answer, readAnswer } from './answer.js';
 import { CUT_MARK } from './fit.js';
 import { readsAsRefusal } from './refusal.js';
@@ -37,8 +37,21 @@ function schemaValidity(span: Span, { text, callsTools, refused }: Answer, finis
   return whole ? matchesAskedFormat(span.request, text) : undefined;
 }
 
-const uncutLength = (text: string | undefined): number | null =>
-  text === undefined || text.endsWith(CUT_MARK) ? null : text.length;
+const measure = (text: string | undefined): MeasuredOutput => ({
+  chars: text === undefined || text.endsWith(CUT_MARK) ? null : text.length,
+  reads_as_refusal: text === undefined ? null : readsAsRefusal(text),
+});
+
+/** Notes beside an output all that {@link answerSignals} reads from it, so that its text can be changed or dropped. */
+export function keepAnswerSignals(owner: Trace | Span): void {
+  if (owner.measured_output) return;
+  const answer = readAnswer(owner.output);
+  owner.measured_output = measure(answer.text);
+  if (!('type' in owner) || owner.type !== 'llm') return;
+  owner.measured_output.finish_reason = answer.finishReason?.slice(0, LIMITS.identifierChars);
+  owner.schema_valid = schemaValidity(owner, answer, owner.finish_reason ?? answer.finishReason);
+  if (answer.refused) owner.refused = true;
+}
 
 /** What the run's model calls say about its answer, which is the last text that a model wrote. */
 export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): AnswerSignals {
@@ -50,7 +63,7 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
     signals.safety_flagged = anyTrue(signals.safety_flagged, span.safety_flagged);
     if (isOutputGuardrail(span) && span.status !== 'error') signals.safety_flagged ||= span.status === 'blocked';
     if (span.type !== 'llm' || servesGuardrail(item)) continue;
-    const answer = readAnswer(span.output);
+    const answer: Answer = span.measured_output ? { finishReason: span.measured_output.finish_reason } : readAnswer(span.output);
     const finishReason = span.finish_reason ?? answer.finishReason;
     const refused =
       answer.refused || finishReason === 'refusal' || (span.refused ?? (finishReason === 'end_turn' ? false : null));
@@ -58,14 +71,16 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
     signals.refused = anyTrue(signals.refused, refused);
     signals.safety_flagged = anyTrue(signals.safety_flagged, safetyFlag(span, finishReason));
     if (valid !== undefined) signals.schema_valid = valid && signals.schema_valid !== false;
-    if (answer.text === undefined && !span.output_chars) continue;
+    const hasText = answer.text !== undefined || span.measured_output?.reads_as_refusal != null;
+    if (!hasText && !span.output_chars) continue;
     answering = span;
     text = answer.text;
   }
-  if (!answering) text = readAnswer(trace.output).text;
-  signals.response_chars = answering?.output_chars ?? uncutLength(text);
+  const { chars, reads_as_refusal } =
+    (answering ?? trace).measured_output ?? measure(answering ? text : readAnswer(trace.output).text);
+  signals.response_chars = answering?.output_chars ?? chars;
   // Beside a finish reason, `refused: false` only says that the provider raised no flag, as it does for most refusals.
   const judgedBySender = answering?.refused === false && answering.finish_reason == null;
-  if (text !== undefined && !judgedBySender) signals.refused ||= readsAsRefusal(text);
+  if (reads_as_refusal !== null && !judgedBySender) signals.refused ||= reads_as_refusal;
   return signals;
 }

@@ -9,6 +9,8 @@ export { TraceError } from './trace-error.js';
 export { jsonProblem, type JsonRecord, listedTraces } from './json-records.js';
 export { fromJson, isObject, type JsonObject, objectsIn } from './json-value.js';
 export { readRecords } from './read-records.js';
+export { patternProblem } from './redaction/custom-patterns.js';
+export { Redactor } from './redaction/redactor.js';
 export { readsAsRefusal } from './refusal.js';
 export { callAnswer, evenlySpread, measureCall, providerRunsTools, readSession, type Session } from './session.js';
 export { askedFormat, matchesAskedFormat } from './structured-output.js';

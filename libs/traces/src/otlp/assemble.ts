@@ -115,6 +115,7 @@ function wireRun({ head, steps }: Group, runId: string, otherScores: number[]): 
     ),
     input: ownStep?.input,
     output: ownStep?.output,
+    measured_output: ownStep?.measured_output,
     error: ownStep?.error,
     spans: steps.map((node) => wireSpan(node, members)),
   };

@@ -1,0 +1,142 @@
+import { isUtf8 } from 'node:buffer';
+import { LIMITS, type MappedSpan, type RedactionSettings, type Span, type Trace } from '@agentdrift/contracts';
+import { keepAnswerSignals } from '../answer-signals.js';
+import { fitSpan, fitTrace } from '../fit.js';
+import type { JsonObject } from '../json-value.js';
+import { TraceError } from '../trace-error.js';
+import { CustomPatterns } from './custom-patterns.js';
+import { CARDS, EMAILS, marker, type Mask, PHONES, type Rule, SECRET_FIELD, SECRETS } from './rules.js';
+
+/** No built-in rule matches less. */
+const SHORTEST_MATCH = 6;
+const LEAST_CARD_NUMBER = 1e13;
+/** One in ten long numbers passes a card's check digit by chance, and a field of such a name says what it holds. */
+const ID_FIELD = /^(?!.*card)(?:.*[_.-])?id$|^(?!.*[Cc]ard).*[a-z]I[Dd]$/;
+const BARE_NUMBER = /^\d+$/;
+
+const withMarker: Mask = (_match, name) => marker(name);
+
+const isLabel = (value: unknown): boolean =>
+  typeof value === 'string' ? value.length <= LIMITS.indexedMetadataChars : typeof value !== 'object';
+
+const labelsOnly = (metadata: JsonObject): JsonObject =>
+  Object.fromEntries(
+    Object.entries(metadata).flatMap(([key, value]) => (isLabel(key) ? [[key, isLabel(value) ? value : null]] : [])),
+  );
+
+/** Applies a project's rules to what it sends. Ids, names and versions stay as they are, and so does every signal. */
+export class Redactor {
+  private readonly rules: Rule[];
+  private readonly hint: RegExp;
+  private readonly custom: CustomPatterns | undefined;
+
+  constructor(readonly settings: RedactionSettings) {
+    const { secrets, cards, emails, phones, patterns } = settings;
+    this.rules = [secrets && SECRETS, cards && CARDS, emails && EMAILS, phones && PHONES].flatMap((rule) => rule || []);
+    this.hint = new RegExp(this.rules.map(({ hint }) => hint.source).join('|') || '(?!)');
+    this.custom = patterns.length > 0 ? new CustomPatterns(patterns) : undefined;
+  }
+
+  /** Works in place. A marker can be longer than what it replaces, so a changed trace is fitted again. */
+  trace(trace: Trace): Trace | TraceError {
+    this.custom?.begin();
+    let changed = this.texts(trace);
+    if (trace.spans) for (const span of trace.spans) changed = this.texts(span) || changed;
+    try {
+      return changed ? fitTrace(trace) : trace;
+    } catch (error) {
+      if (error instanceof TraceError) return error;
+      throw error;
+    }
+  }
+
+  /** Works in place. */
+  mappedSpan(span: MappedSpan): void {
+    this.custom?.begin();
+    span.metadata &&= this.metadata(span.metadata);
+    if (span.step && this.texts(span.step)) fitSpan(span.step);
+  }
+
+  /** For a message that could not be read. Each match keeps its length, so that the message can still be sent again. */
+  message(value: Buffer, headers: Record<string, string>): { value: Buffer; headers: Record<string, string> } {
+    this.custom?.begin();
+    const encoding = isUtf8(value) ? 'utf8' : 'latin1';
+    const blank: Mask = (match) => '*'.repeat(Buffer.byteLength(match, encoding));
+    return {
+      headers: this.object(headers) as Record<string, string>,
+      value: Buffer.from(this.settings.store_text ? this.text(value.toString(encoding), blank) : '', encoding),
+    };
+  }
+
+  /** Any JSON value. It is copied where it changes, and is otherwise given back itself. */
+  json(value: unknown): unknown {
+    this.custom?.begin();
+    return this.value(value);
+  }
+
+  /** Says whether anything changed. */
+  private texts(owner: Trace | Span): boolean {
+    const span = owner as Span;
+    const kept = this.settings.store_text;
+    const input = kept ? this.value(owner.input) : undefined;
+    const output = kept ? this.value(owner.output) : undefined;
+    const error = kept ? this.value(owner.error) : undefined;
+    const request = kept ? this.value(span.request) : undefined;
+    const metadata = owner.metadata && this.metadata(owner.metadata);
+    if (output !== owner.output || request !== span.request) keepAnswerSignals(owner);
+    else if (input === owner.input && error === owner.error && metadata === owner.metadata) return false;
+    if (span.type === 'guardrail' && owner.metadata?.stage === 'output') metadata!.stage = 'output';
+    Object.assign(owner, { input, output, error, metadata }, 'request' in owner && { request });
+    return true;
+  }
+
+  private metadata(metadata: JsonObject): JsonObject {
+    return this.object(this.settings.store_text ? metadata : labelsOnly(metadata));
+  }
+
+  private value(value: unknown): unknown {
+    if (typeof value === 'string') return this.text(value, withMarker);
+    if (typeof value === 'number' && (value >= LEAST_CARD_NUMBER || this.custom)) {
+      const redacted = this.text(String(value), withMarker);
+      return redacted === String(value) ? value : redacted;
+    }
+    if (typeof value !== 'object' || value === null) return value;
+    if (!Array.isArray(value)) return this.object(value as JsonObject);
+    let list: unknown[] = value;
+    for (let at = 0; at < value.length; at++) {
+      const item = this.value(value[at]);
+      if (item === value[at]) continue;
+      if (list === value) list = value.slice();
+      list[at] = item;
+    }
+    return list;
+  }
+
+  private object(object: JsonObject): JsonObject {
+    let entries: [string, unknown][] | undefined;
+    let at = 0;
+    for (const key in object) {
+      const name = this.text(key, withMarker);
+      const value = this.field(key, object[key]);
+      if (name !== key || value !== object[key]) (entries ??= Object.entries(object))[at] = [name, value];
+      at++;
+    }
+    return entries ? Object.fromEntries(entries) : object;
+  }
+
+  private field(key: string, value: unknown): unknown {
+    if (typeof value === 'string' && value && this.settings.secrets && key.length >= SHORTEST_MATCH) {
+      if (SECRET_FIELD.test(key)) return marker('secret');
+    }
+    const redacted = this.value(value);
+    const isId = redacted === marker('card') && isLabel(key) && ID_FIELD.test(key) && BARE_NUMBER.test(String(value));
+    return isId ? value : redacted;
+  }
+
+  private text(text: string, mask: Mask): string {
+    if (text.length >= SHORTEST_MATCH && this.hint.test(text)) {
+      for (const rule of this.rules) if (rule.hint.test(text)) text = rule.apply(text, mask);
+    }
+    return this.custom ? this.custom.apply(text, mask) : text;
+  }
+}
