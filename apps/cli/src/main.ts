@@ -8,6 +8,7 @@ import { declareEpisodeCommands } from './commands/episodes.js';
 import { declareGate } from './commands/gate.js';
 import { declareReplayCommands } from './commands/replay.js';
 import { declareScan } from './commands/scan.js';
+import { declarePrivacyCommands } from './commands/privacy.js';
 import { declareServerCommands } from './commands/server.js';
 
 const program = new Command('agentdrift')
@@ -24,6 +25,7 @@ declareAlertCommands(program);
 declareReplayCommands(program);
 declareDeadLetters(program);
 declareAccessCommands(program);
+declarePrivacyCommands(program);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

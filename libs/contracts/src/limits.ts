@@ -22,3 +22,6 @@ export const LIMITS = {
 
 /** Stands for the values of a field, or the environments of an agent, that came after its limit. */
 export const OTHER = 'other';
+
+/** Stands for the id or the metadata value of a run that has been erased. */
+export const ERASED = '[erased]';

@@ -60,6 +60,7 @@ const settingsSchema = accessSchema.extend({
   AGENTDRIFT_ADMIN_KEY: secret(16),
   AGENTDRIFT_ENCRYPTION_KEYS: list.pipe(z.array(secret(32)).min(1)),
   AGENTDRIFT_EVALUATION_SECONDS: count.default(300),
+  AGENTDRIFT_SWEEP_SECONDS: count.default(3600),
   AGENTDRIFT_ALLOWED_HOSTS: list.default([]),
   AGENTDRIFT_REALERT_MINUTES: z.coerce.number({ error: 'expected a number' }).positive().max(100_000).default(60),
   AGENTDRIFT_MAX_ALERTS: z.coerce.number({ error: 'expected a whole number' }).int().min(0).default(5),
@@ -123,10 +124,12 @@ export class Config {
     readonly settings: Settings,
     /** Undefined in local mode. */
     readonly cluster: ClusterSettings | undefined,
+    /** Replaces the encryption keys on disk. Undefined when they come from the environment. */
+    readonly saveKeys?: (secrets: readonly string[]) => void,
   ) {}
 
-  static local(variables: EnvironmentVariables): Config {
-    return new Config(readSettings(settingsSchema, variables), undefined);
+  static local(variables: EnvironmentVariables, saveKeys?: Config['saveKeys']): Config {
+    return new Config(readSettings(settingsSchema, variables), undefined, saveKeys);
   }
 
   static cluster(variables: EnvironmentVariables): Config {

@@ -21,6 +21,7 @@ import { DeadLetters } from './intake/dead-letters.js';
 import { ProducedMessages } from './intake/produced-messages.js';
 import { SpanIntake } from './intake/span-intake.js';
 import { Jobs } from './jobs.js';
+import { KeyHeartbeat } from './key-heartbeat.js';
 import { log, nestLogger } from './log.js';
 import { Loops } from './loops.js';
 import { Outbound } from './outbound.js';
@@ -29,6 +30,7 @@ import { installationMetrics } from './operations/installation-metrics.js';
 import { InternalServer } from './operations/internal-server.js';
 import { startLagAlarm } from './operations/lag-alarm.js';
 import { SetupError } from './setup-error.js';
+import { Sweeps } from './sweeps.js';
 import { TraceAdmission } from './trace-admission.js';
 import { waitFor } from './wait-for.js';
 import { BaselineKeeper } from './watch/baseline-keeper.js';
@@ -71,6 +73,8 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
     ...REPOSITORIES,
     Loops,
     Jobs,
+    Sweeps,
+    KeyHeartbeat,
     OutboxRelay,
     ...ACCESS_PROVIDERS,
     TraceAdmission,

@@ -11,6 +11,9 @@ const ID_END = 5;
 const NONCE_END = ID_END + 12;
 const TAG_BYTES = 16;
 
+export const SEALED_HEADER_BYTES = NONCE_END;
+export const sealedKeyIdSql = (column: string): string => `encode(substr(${column}, 2, ${ID_END - 1}), 'hex')`;
+
 const derive = (secret: string, use: string, bytes: number): Buffer =>
   Buffer.from(hkdfSync('sha256', secret, 'agentdrift', use, bytes));
 
@@ -33,12 +36,18 @@ export class MissingKeyError extends Error {
  * A sealed value is: format (1 byte), key id (4), nonce (12), ciphertext, tag (16).
  */
 export class Keyring {
-  readonly activeId: string;
-  private readonly keys: Map<string, Buffer>;
+  private keys = new Map<string, Buffer>();
 
   constructor(secrets: readonly string[]) {
+    this.use(secrets);
+  }
+
+  get activeId(): string {
+    return this.keys.keys().next().value!;
+  }
+
+  use(secrets: readonly string[]): void {
     this.keys = new Map(secrets.map((secret) => [derive(secret, 'id', 4).toString('hex'), derive(secret, 'key', 32)]));
-    this.activeId = [...this.keys.keys()][0]!;
   }
 
   has(keyId: string): boolean {
@@ -46,14 +55,32 @@ export class Keyring {
   }
 
   async seal(binding: Binding, plain: string | Buffer): Promise<Buffer> {
-    const compressed = await compress(plain, FAST_BROTLI);
-    const nonce = randomBytes(NONCE_END - ID_END);
-    const cipher = createCipheriv('aes-256-gcm', this.keys.get(this.activeId)!, nonce).setAAD(bindingBytes(binding));
-    const header = [Buffer.of(FORMAT), Buffer.from(this.activeId, 'hex'), nonce];
-    return Buffer.concat([...header, cipher.update(compressed), cipher.final(), cipher.getAuthTag()]);
+    return this.encrypt(binding, await compress(plain, FAST_BROTLI));
   }
 
   async open(binding: Binding, sealed: Buffer): Promise<Buffer> {
+    return decompress(this.decrypt(binding, sealed), { chunkSize: FAST_BROTLI.chunkSize });
+  }
+
+  /** The same content under the active key. Gives undefined for a value that is damaged. */
+  reseal(binding: Binding, sealed: Buffer): Buffer | undefined {
+    try {
+      return this.encrypt(binding, this.decrypt(binding, sealed));
+    } catch (error) {
+      if (error instanceof MissingKeyError) throw error;
+      return undefined;
+    }
+  }
+
+  private encrypt(binding: Binding, compressed: Buffer): Buffer {
+    const { activeId } = this;
+    const nonce = randomBytes(NONCE_END - ID_END);
+    const cipher = createCipheriv('aes-256-gcm', this.keys.get(activeId)!, nonce).setAAD(bindingBytes(binding));
+    const header = [Buffer.of(FORMAT), Buffer.from(activeId, 'hex'), nonce];
+    return Buffer.concat([...header, cipher.update(compressed), cipher.final(), cipher.getAuthTag()]);
+  }
+
+  private decrypt(binding: Binding, sealed: Buffer): Buffer {
     if (sealed[0] !== FORMAT || sealed.length < NONCE_END + TAG_BYTES) throw new Error('Not a sealed value');
     const keyId = sealed.toString('hex', 1, ID_END);
     const key = this.keys.get(keyId);
@@ -62,6 +89,6 @@ export class Keyring {
     decipher.setAAD(bindingBytes(binding)).setAuthTag(sealed.subarray(-TAG_BYTES));
     const compressed = decipher.update(sealed.subarray(NONCE_END, -TAG_BYTES));
     decipher.final();
-    return decompress(compressed, { chunkSize: FAST_BROTLI.chunkSize });
+    return compressed;
   }
 }

@@ -22,6 +22,13 @@ import { ReplaySessionRepository } from './replay/replay-session.repository.js';
 import { ReplaySettingsRepository } from './replay/replay-settings.repository.js';
 import { ReplaySpendingRepository } from './replay/replay-spending.repository.js';
 import { ReplayRepository } from './replay/replay.repository.js';
+import { EncryptionKeyRepository } from './encryption-keys.js';
+import { BodyEraser } from './privacy/body-eraser.js';
+import { ErasureRepository } from './privacy/erasure.repository.js';
+import { MentionEraser } from './privacy/mention-eraser.js';
+import { PrivacyRepository } from './privacy/privacy.repository.js';
+import { RetentionRepository } from './privacy/retention.repository.js';
+import { RunEraser } from './privacy/run-eraser.js';
 import { ArrivalRepository } from './runs/arrival.repository.js';
 import { BlockRepository } from './runs/block.repository.js';
 import { RunReader } from './runs/run.reader.js';
@@ -56,6 +63,13 @@ export const REPOSITORIES = [
   DeadLetterRepository,
   LateScoreRepository,
   OtlpTraceRepository,
+  EncryptionKeyRepository,
+  BodyEraser,
+  ErasureRepository,
+  MentionEraser,
+  PrivacyRepository,
+  RetentionRepository,
+  RunEraser,
   ArrivalRepository,
   BlockRepository,
   RunReader,

@@ -9,6 +9,7 @@ import { Intake1798761700000 } from './migrations/1798761700000-intake.js';
 import { Alerts1798761800000 } from './migrations/1798761800000-alerts.js';
 import { Replay1798761900000 } from './migrations/1798761900000-replay.js';
 import { Access1798762000000 } from './migrations/1798762000000-access.js';
+import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -31,4 +32,5 @@ export const MIGRATIONS = [
   Alerts1798761800000,
   Replay1798761900000,
   Access1798762000000,
+  Privacy1798762100000,
 ];

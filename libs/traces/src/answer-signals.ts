@@ -63,7 +63,9 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
     signals.safety_flagged = anyTrue(signals.safety_flagged, span.safety_flagged);
     if (isOutputGuardrail(span) && span.status !== 'error') signals.safety_flagged ||= span.status === 'blocked';
     if (span.type !== 'llm' || servesGuardrail(item)) continue;
-    const answer: Answer = span.measured_output ? { finishReason: span.measured_output.finish_reason } : readAnswer(span.output);
+    const answer: Answer = span.measured_output
+      ? { finishReason: span.measured_output.finish_reason }
+      : readAnswer(span.output);
     const finishReason = span.finish_reason ?? answer.finishReason;
     const refused =
       answer.refused || finishReason === 'refusal' || (span.refused ?? (finishReason === 'end_turn' ? false : null));

@@ -62,7 +62,8 @@ function fitText(
   if (value == null) return 0;
   const chars = measure(value, field, spanIndex);
   if (chars <= most + CUT_MARK.length + 2) return chars;
-  if (field === 'output' && 'type' in owner && owner.type === 'llm' && !owner.measured_output) owner.output_chars ??= answerText(value)?.length;
+  if (field === 'output' && 'type' in owner && owner.type === 'llm' && !owner.measured_output)
+    owner.output_chars ??= answerText(value)?.length;
   owner[field] = cutText(value, most);
   owner.cut = true;
   return most;

@@ -3,7 +3,7 @@ export { FAST_BROTLI } from './compression.js';
 export { claimedRunId, decodeTrace } from './decode.js';
 export { fingerprintTrace, spansInOrder } from './fingerprint.js';
 export { storableName } from './identifier.js';
-export { epochMillis, parseInstant } from './instant.js';
+export { epochMillis, microsToRfc3339, parseInstant } from './instant.js';
 export { priceCall } from './prices.js';
 export { TraceError } from './trace-error.js';
 export { jsonProblem, type JsonRecord, listedTraces } from './json-records.js';

@@ -25,6 +25,12 @@ import { ReplaySection } from './replay/replay-section.js';
 import { ReplaySessionsController } from './replay/replay-sessions.controller.js';
 import { ReplayStarter } from './replay/replay-starter.js';
 import { ReplaysController } from './replay/replays.controller.js';
+import { EncryptionKeysController } from './privacy/encryption-keys.controller.js';
+import { ErasureWorker } from './privacy/erasure-worker.js';
+import { ErasuresController } from './privacy/erasures.controller.js';
+import { Exporter } from './privacy/exporter.js';
+import { KeyRotation } from './privacy/key-rotation.js';
+import { PrivacyController } from './privacy/privacy.controller.js';
 import { RunsController } from './runs/runs.controller.js';
 import { ConfigSection } from './settings/config-section.js';
 import { SaveGate } from './settings/save-gate.js';
@@ -45,6 +51,9 @@ export { ingestForwarding } from './ingest-forwarding.js';
     IntegrationsController,
     RoutesController,
     SilencesController,
+    PrivacyController,
+    ErasuresController,
+    EncryptionKeysController,
     EpisodesController,
     ReleasesController,
     BaselinesController,
@@ -56,6 +65,9 @@ export { ingestForwarding } from './ingest-forwarding.js';
   providers: [
     AgentFinder,
     Reports,
+    ErasureWorker,
+    Exporter,
+    KeyRotation,
     EpisodeViews,
     Integrations,
     AlertSettings,

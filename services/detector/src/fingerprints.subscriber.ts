@@ -1,6 +1,6 @@
 import { type FingerprintedRun, FINGERPRINTS } from '@agentdrift/contracts';
 import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime';
-import { AgentDirectory, type NewRun, RunRepository } from '@agentdrift/store';
+import { AgentDirectory, type NewRun, PrivacyRepository, RunRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
 import { LookScheduler } from './look-scheduler.js';
 import { isJudged } from './sampling.js';
@@ -9,6 +9,7 @@ import { isJudged } from './sampling.js';
 export class FingerprintsSubscriber {
   constructor(
     private readonly agents: AgentDirectory,
+    private readonly privacy: PrivacyRepository,
     private readonly runs: RunRepository,
     private readonly scheduler: LookScheduler,
   ) {}
@@ -17,6 +18,10 @@ export class FingerprintsSubscriber {
   async handle({ parcels, foreign }: Batch<FingerprintedRun>): Promise<void> {
     for (const { origin, problem } of foreign)
       log.error({ origin, problem }, 'skipped a message that no fingerprinter wrote');
+    for (const parcel of parcels) {
+      const { tombstones } = await this.privacy.of(parcel.projectId);
+      parcel.items = parcel.items.filter(({ fingerprint }) => !tombstones.covers(fingerprint, parcel.sentAt));
+    }
     for (const [projectId, runs] of itemsByProject(parcels)) {
       await this.runs.record(projectId, await this.place(projectId, runs));
     }

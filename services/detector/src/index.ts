@@ -3,11 +3,15 @@ import { Module } from '@nestjs/common';
 import { Backfill } from './backfill.js';
 import { Evaluation } from './evaluation.js';
 import { FingerprintsSubscriber } from './fingerprints.subscriber.js';
+import { HistorySweep } from './history-sweep.js';
 import { LookScheduler } from './look-scheduler.js';
 import { Looker } from './looker.js';
 import { Watcher } from './watcher.js';
 
-@Module({ controllers: [FingerprintsSubscriber], providers: [Backfill, Evaluation, Watcher, Looker, LookScheduler] })
+@Module({
+  controllers: [FingerprintsSubscriber],
+  providers: [Backfill, Evaluation, Watcher, Looker, LookScheduler, HistorySweep],
+})
 class DetectorModule {}
 
 export const detector: Service = { module: DetectorModule };

@@ -1,6 +1,6 @@
 import { type FingerprintedRun, FINGERPRINTS, type Trace } from '@agentdrift/contracts';
 import { Bus } from '@agentdrift/runtime';
-import { BlockRepository } from '@agentdrift/store';
+import { BlockRepository, PrivacyRepository } from '@agentdrift/store';
 import { fingerprintTrace } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { SessionCapture } from './session-capture.js';
@@ -28,12 +28,15 @@ export const asReceived = (traces: readonly Trace[], sentAt: number): ReceivedTr
 export class Fingerprinter {
   constructor(
     private readonly blocks: BlockRepository,
+    private readonly privacy: PrivacyRepository,
     private readonly bus: Bus,
     private readonly capture: SessionCapture,
   ) {}
 
   /** Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped between the two. */
-  async process(projectId: number, received: readonly ReceivedTrace[]): Promise<void> {
+  async process(projectId: number, delivered: readonly ReceivedTrace[]): Promise<void> {
+    const { tombstones } = await this.privacy.of(projectId);
+    const received = delivered.filter(({ trace, receivedAt }) => !tombstones.covers(trace, receivedAt));
     const blockIds = await this.blocks.store(
       projectId,
       received.map(({ trace }) => trace),

@@ -1,5 +1,6 @@
 import type { Service } from '@agentdrift/runtime';
 import { Module } from '@nestjs/common';
+import { BodySweep } from './body-sweep.js';
 import { Fingerprinter } from './fingerprinter.js';
 import { IntakeUpkeep } from './intake-upkeep.js';
 import { OtlpSpansSubscriber } from './otlp-spans.subscriber.js';
@@ -9,7 +10,7 @@ import { SessionCapture } from './session-capture.js';
 
 @Module({
   controllers: [RawTracesSubscriber, OtlpSpansSubscriber],
-  providers: [Fingerprinter, RunAssembler, IntakeUpkeep, SessionCapture],
+  providers: [Fingerprinter, RunAssembler, IntakeUpkeep, SessionCapture, BodySweep],
 })
 class FingerprinterModule {}
 

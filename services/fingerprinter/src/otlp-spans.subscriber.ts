@@ -1,5 +1,5 @@
 import { type MappedSpan, OTLP_SPANS } from '@agentdrift/contracts';
-import { type Batch, DeadLetters, itemsByProject, Subscribe } from '@agentdrift/runtime';
+import { type Batch, DeadLetters, itemsByProject, Subscribe, TraceAdmission } from '@agentdrift/runtime';
 import { Controller } from '@nestjs/common';
 import { RunAssembler } from './run-assembler.js';
 
@@ -7,6 +7,7 @@ import { RunAssembler } from './run-assembler.js';
 export class OtlpSpansSubscriber {
   constructor(
     private readonly assembler: RunAssembler,
+    private readonly admission: TraceAdmission,
     private readonly deadLetters: DeadLetters,
   ) {}
 
@@ -15,6 +16,8 @@ export class OtlpSpansSubscriber {
     for (const message of foreign) {
       await this.deadLetters.keep(null, message, message.problem ?? 'producers must write to traces.raw');
     }
+    for (const parcel of parcels)
+      parcel.items = await this.admission.unerasedSpans(parcel.projectId, parcel.items, parcel.sentAt);
     for (const [projectId, spans] of itemsByProject(parcels)) await this.assembler.add(projectId, spans);
   }
 }

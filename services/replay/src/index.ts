@@ -3,8 +3,9 @@ import { Module } from '@nestjs/common';
 import { Dispatcher } from './dispatcher.js';
 import { Finisher } from './finisher.js';
 import { ReplayRunner } from './replay-runner.js';
+import { ResultSweep } from './result-sweep.js';
 
-@Module({ providers: [Dispatcher, ReplayRunner, Finisher] })
+@Module({ providers: [Dispatcher, ReplayRunner, Finisher, ResultSweep] })
 class ReplayModule {}
 
 export const replay: Service = { module: ReplayModule };

@@ -30,7 +30,7 @@ export async function serve(options: ServerOptions): Promise<LocalServer> {
     ...Object.values(LOAD_SERVICE).map((load) => load()),
   ]);
   try {
-    const config = Config.local({ ...variables, ...secrets, DATABASE_URL: database.url });
+    const config = Config.local({ ...variables, ...secrets, DATABASE_URL: database.url }, folder.keySaver);
     const platform = await startPlatform(config, 'local', services);
     const stop = (): Promise<void> => platform.stop().finally(() => database.release());
     stopOnSignal(stop);

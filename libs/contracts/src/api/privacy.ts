@@ -25,7 +25,7 @@ const redactionSchema = z.strictObject({
 });
 export type RedactionSettings = z.infer<typeof redactionSchema>;
 
-const days = z.number().positive().max(MOST_DAYS);
+const days = z.number().int().min(1).max(MOST_DAYS);
 
 const retentionSchema = z.strictObject({
   trace_days: days.describe('Trace bodies, sessions and replay results, in days from arrival'),
@@ -97,3 +97,23 @@ export const exportQuerySchema = rangeQuerySchema.extend({
   agent: nameSchema.optional().describe("With none, all the project's agents"),
 });
 export type ExportQuery = z.infer<typeof exportQuerySchema>;
+
+export const encryptionKeySchema = z
+  .object({
+    id: z.string(),
+    active: z.boolean().describe('New data is encrypted with it'),
+    created_at: z.iso.datetime(),
+    needed_until: z.iso.datetime().nullable().describe('A re-encryption that begins after this retires it'),
+  })
+  .meta({ id: 'EncryptionKey' });
+export type EncryptionKeyView = z.infer<typeof encryptionKeySchema>;
+
+export const encryptionKeyListSchema = z.object({ keys: z.array(encryptionKeySchema).describe('Newest first') });
+export type EncryptionKeyList = z.infer<typeof encryptionKeyListSchema>;
+
+export const resealProgressSchema = encryptionKeyListSchema.extend({
+  done: z.boolean(),
+  resealed: z.number().int().describe('Values so far'),
+  unreadable: z.number().int().describe('Damaged values. While there are any, no key is retired'),
+});
+export type ResealProgress = z.infer<typeof resealProgressSchema>;

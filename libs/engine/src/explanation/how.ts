@@ -1,4 +1,4 @@
-import type { Explanation, Finding, Fingerprint, StepChange } from '@agentdrift/contracts';
+import { ERASED, type Explanation, type Finding, type Fingerprint, type StepChange } from '@agentdrift/contracts';
 import { formatNumber, listed } from '../comparison/wording.js';
 import { signalNamed } from '../signals.js';
 import { groupBy, rankShares, sampleMoments, sum } from '../stats/sample.js';
@@ -113,6 +113,7 @@ function nearestToMiddle(runs: readonly Fingerprint[], features: readonly Featur
   const ranks = features.map((feature) => rankShares(runs.map(feature)));
   return runs
     .map(({ run_id }, at) => ({ run_id, distance: sum(ranks.map((shares) => ((shares[at] ?? 0) - 0.5) ** 2)) }))
+    .filter(({ run_id }) => run_id !== ERASED)
     .sort((a, b) => a.distance - b.distance)
     .slice(0, TYPICAL_RUNS)
     .map(({ run_id }) => run_id);

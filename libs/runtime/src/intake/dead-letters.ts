@@ -1,5 +1,12 @@
 import { DEAD_TRACES, OTLP_SPANS, RAW_TRACES, type Topic } from '@agentdrift/contracts';
-import { Database, type DeadLetter, DeadLetterRepository, Keyring, type LetterScope } from '@agentdrift/store';
+import {
+  Database,
+  type DeadLetter,
+  DeadLetterRepository,
+  Keyring,
+  type LetterScope,
+  PrivacyRepository,
+} from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import type { KafkaMessage } from 'kafkajs';
 import { Bus, type ForeignMessage } from '../bus/bus.js';
@@ -19,13 +26,18 @@ export class DeadLetters {
     private readonly letters: DeadLetterRepository,
     private readonly produced: ProducedMessages,
     private readonly spans: SpanIntake,
+    private readonly privacy: PrivacyRepository,
     private readonly keyring: Keyring,
     private readonly database: Database,
     private readonly bus: Bus,
   ) {}
 
+  /** A message of no known project gets the default redaction. One that names something erased is dropped. */
   async keep(projectId: number | null, message: ForeignMessage, reason: string): Promise<void> {
-    const { origin, sentAt, headers, value } = message;
+    const { origin, sentAt } = message;
+    const { redactor, tombstones } = await this.privacy.of(projectId ?? 0);
+    if (tombstones.coversMessage(message.value, sentAt)) return;
+    const { headers, value } = redactor.message(message.value, message.headers);
     const body = { headers, value_base64: value.toString('base64') };
     log.warn({ origin, reason }, 'kept a message as a dead letter');
     await this.letters.store({ projectId, origin, sentAt, reason, ...body });
@@ -38,6 +50,7 @@ export class DeadLetters {
   async resend(scope: LetterScope, id: string): Promise<string | undefined> {
     const letter = await this.letters.read(scope, id);
     if (!letter) return 'there is no such dead letter';
+    if (letter.value_base64 === '') return 'it is empty, or the project stores no text';
     const reason = await this.takeIn(letter);
     if (reason === undefined) await this.letters.remove(scope, id);
     else await this.letters.store({ ...letter, reason });

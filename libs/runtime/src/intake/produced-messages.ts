@@ -52,24 +52,25 @@ export class ProducedMessages {
     private readonly admission: TraceAdmission,
   ) {}
 
-  async read({ headers, value, problem }: ForeignMessage): Promise<Produced> {
+  async read({ headers, value, problem, sentAt }: ForeignMessage): Promise<Produced> {
     if (problem !== undefined) return { ...NOTHING, projectId: null, problem };
     const name = storableName(headers.project || DEFAULT_PROJECT);
     const project = await this.projects.find(name);
-    if (project) return this.readFor(project.id, value);
+    if (project) return this.readFor(project.id, value, sentAt);
     return { ...NOTHING, projectId: null, problem: `there is no project named "${storableName(name.slice(0, 100))}"` };
   }
 
-  async readFor(projectId: number, value: Buffer): Promise<Produced> {
+  async readFor(projectId: number, value: Buffer, sentAt = Date.now()): Promise<Produced> {
     try {
       const content = parse(value);
       if (typeof content === 'string') return { ...NOTHING, projectId, problem: content };
       if (Array.isArray(content)) {
-        const { traces, rejected } = await this.admission.admit(projectId, content);
+        const { traces, rejected } = await this.admission.admit(projectId, content, sentAt);
         return { ...NOTHING, projectId, traces, problem: rejected[0]?.reason };
       }
       const { spans, scores, rejected } = mapSpans(content);
-      return { ...NOTHING, projectId, spans, scores, problem: rejected[0] };
+      const unerased = await this.admission.unerasedSpans(projectId, spans, sentAt);
+      return { ...NOTHING, projectId, spans: unerased, scores, problem: rejected[0] };
     } catch (error) {
       if (error instanceof OtlpError) return { ...NOTHING, projectId, problem: error.message };
       throw error;

@@ -1,5 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { SetupError } from '../setup-error.js';
@@ -36,6 +47,19 @@ export class DataFolder {
     } catch (error) {
       throw new SetupError(`Cannot use the data folder ${this.path}: ${(error as Error).message}`);
     }
+  }
+
+  /** Replaces the folder's encryption keys, durably. Undefined when the environment gives the keys. */
+  get keySaver(): ((secrets: readonly string[]) => void) | undefined {
+    if (process.env.AGENTDRIFT_ENCRYPTION_KEYS) return undefined;
+    return (secrets) => {
+      const path = this.secretPath('AGENTDRIFT_ENCRYPTION_KEYS');
+      writeFileSync(`${path}.new`, `${secrets.join('\n')}\n`, { mode: 0o600, flush: true });
+      renameSync(`${path}.new`, path);
+      const folder = openSync(this.path, 'r');
+      fsyncSync(folder);
+      closeSync(folder);
+    };
   }
 
   /** A link appears whole or not at all, and never replaces a secret that another start has just written. */

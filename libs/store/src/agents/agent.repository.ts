@@ -43,6 +43,14 @@ export class AgentRepository {
     return counts;
   }
 
+  environmentsOfProject(projectId: number): Promise<EnvironmentRef[]> {
+    return this.database.query(
+      `SELECT environments.id, environments.name, agents.name AS agent
+       FROM environments JOIN agents ON agents.id = agent_id WHERE project_id = $1 ORDER BY agent, environments.name`,
+      [projectId],
+    );
+  }
+
   async environments(
     agent: Pick<Agent, 'id' | 'name'>,
     tx: Transaction = this.database.manager,

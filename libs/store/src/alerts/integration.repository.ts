@@ -1,7 +1,8 @@
 import type { IntegrationType, Target } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../database.js';
-import { type Binding, Keyring } from '../keyring.js';
+import { Keyring } from '../keyring.js';
+import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 export interface Integration {
   id: number;
@@ -16,8 +17,6 @@ export interface Integration {
 export type StoredTarget = Target & { previous?: { secret: string; until: number } };
 
 const COLUMNS = 'id, name, type, destination, disabled, created_at';
-
-const bindingOf = (projectId: number): Binding => ({ projectId, purpose: 'integration' });
 
 const destinationOf = (target: Target): string =>
   target.type === 'email' ? target.to.join(', ') : new URL(target.url).host;
@@ -36,12 +35,17 @@ export class IntegrationRepository {
   async target(id: number, tx: Transaction = this.database.manager): Promise<StoredTarget | undefined> {
     const sql = 'SELECT project_id, body FROM integrations WHERE id = $1';
     const [row] = await tx.query<{ project_id: number; body: Buffer }[]>(sql, [id]);
-    return row && (JSON.parse(String(await this.keyring.open(bindingOf(row.project_id), row.body))) as StoredTarget);
+    return (
+      row &&
+      (JSON.parse(
+        String(await this.keyring.open(bindingOf(SEALED.integrations, row.project_id), row.body)),
+      ) as StoredTarget)
+    );
   }
 
   /** Saving one again also enables it, and ends its pause. */
   async save(tx: Transaction, projectId: number, name: string, target: StoredTarget): Promise<Integration> {
-    const body = await this.keyring.seal(bindingOf(projectId), JSON.stringify(target));
+    const body = await this.keyring.seal(bindingOf(SEALED.integrations, projectId), JSON.stringify(target));
     const [saved] = await tx.query<[Integration]>(
       `INSERT INTO integrations (project_id, name, type, destination, body) VALUES ($1, $2, $3, $4, $5)
        ON CONFLICT (project_id, name) DO UPDATE SET (destination, body, disabled, paused_until) = ($4, $5, false, NULL)

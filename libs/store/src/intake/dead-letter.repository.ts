@@ -3,6 +3,7 @@ import type { DeadLetterList, DeadLetterView, DeadMessage } from '@agentdrift/co
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database.js';
 import { type Binding, Keyring } from '../keyring.js';
+import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 /** A message from the bus that could not be used. */
 export interface DeadLetter extends DeadMessage {
@@ -23,7 +24,7 @@ export interface LetterScope {
 const IN_SCOPE = '(project_id = $1 OR ($2 AND project_id IS NULL))';
 const inScope = ({ projectId, includesUnowned }: LetterScope): unknown[] => [projectId, includesUnowned];
 
-const binding = (projectId: number | null): Binding => ({ projectId: projectId ?? 0, purpose: 'dead letter' });
+const binding = (projectId: number | null): Binding => bindingOf(SEALED.deadLetters, projectId ?? 0);
 
 @Injectable()
 export class DeadLetterRepository {

@@ -9,6 +9,7 @@ import {
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../database.js';
 import { Keyring } from '../keyring.js';
+import { PrivacyRepository } from '../privacy/privacy.repository.js';
 import type { LeasedReplay } from './replay-lease.repository.js';
 import type { SessionText } from './replay-session.repository.js';
 import { openJson, sealJson } from './sealed-json.js';
@@ -34,6 +35,7 @@ export class ReplayResultRepository {
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
+    private readonly privacy: PrivacyRepository,
   ) {}
 
   unsent(replay: LeasedReplay): Promise<UnsentSession[]> {
@@ -55,6 +57,7 @@ export class ReplayResultRepository {
   /** A session counts once, however many workers answer it. */
   async save(tx: Transaction, replay: LeasedReplay, { id }: UnsentSession, result: SessionResult): Promise<void> {
     const { pair, text, costUsd } = result;
+    const { redactor } = await this.privacy.of(replay.project_id);
     await tx.query(
       `WITH saved AS (UPDATE replay_results SET pair = $3, body = $4 WHERE id = $2 AND pair IS NULL RETURNING 1)
        UPDATE replays SET done = done + 1, errors = errors + $5, cost_usd = cost_usd + $6,
@@ -65,7 +68,7 @@ export class ReplayResultRepository {
         replay.id,
         id,
         pair,
-        await sealJson(this.keyring, replay.project_id, text),
+        await sealJson(this.keyring, replay.project_id, redactor.json(text)),
         Number(pair.error !== null),
         costUsd,
         pair.distance,

@@ -1,15 +1,16 @@
-import type { MappedSpan, Trace } from '@agentdrift/contracts';
+import type { FingerprintedRun, MappedSpan, Trace } from '@agentdrift/contracts';
 import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
 import type { OtlpTrace } from '../intake/otlp-trace.repository.js';
 import { type Binding, Keyring } from '../keyring.js';
+import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 const BLOCK_CHARS = 1_000_000;
 const BLOCKS_PER_READ = 50;
 
-const binding = (projectId: number): Binding => ({ projectId, purpose: 'block' });
+const binding = (projectId: number): Binding => bindingOf(SEALED.blocks, projectId);
 
 interface Block {
   runIds: string[];
@@ -29,6 +30,11 @@ export interface SpanDelivery {
   spans: MappedSpan[];
   /** The one run that these spans make on their own, if they do. */
   run: Trace | undefined;
+}
+
+function traceIn(line: string): Trace {
+  const { mapped_spans: _outline, ...trace } = JSON.parse(line) as Trace & Partial<SpansLine>;
+  return trace;
 }
 
 function intoBlocks(traces: readonly (Trace | SpansLine)[]): Block[] {
@@ -74,23 +80,24 @@ export class BlockRepository {
   /** All the spans of each trace. A block is opened once, however many of the traces it holds. */
   async readSpans(projectId: number, traces: readonly OtlpTrace[]): Promise<Map<string, MappedSpan[]>> {
     const spans = new Map(traces.map(({ traceId }): [string, MappedSpan[]] => [traceId, []]));
-    const blockIds = [...new Set(traces.flatMap((trace) => trace.blockIds))];
-    while (blockIds.length > 0) {
-      const blocks = await this.database.query<{ body: Buffer; run_ids: string[] }[]>(
-        'SELECT body, run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1',
-        [projectId, blockIds.splice(0, BLOCKS_PER_READ)],
-      );
-      for (const { body, run_ids } of blocks) {
-        const lines = await this.lines(projectId, body);
-        run_ids.forEach((traceId, at) => {
-          const found = spans.get(traceId);
-          if (!found) return;
-          const line = JSON.parse(lines[at]!) as SpansLine;
-          for (const span of restoreSteps(line.mapped_spans, line)) found.push(span);
-        });
-      }
-    }
+    const blockIds = traces.flatMap((trace) => trace.blockIds);
+    await this.eachLine(projectId, blockIds, (_blockId, traceId, line) => {
+      const found = spans.get(traceId);
+      if (!found) return;
+      const delivery = JSON.parse(line) as SpansLine;
+      for (const span of restoreSteps(delivery.mapped_spans, delivery)) found.push(span);
+    });
     return spans;
+  }
+
+  /** The bodies that the runs still have, by run id. */
+  async readAll(projectId: number, runs: readonly FingerprintedRun[]): Promise<Map<string, Trace>> {
+    const blockOf = new Map(runs.map(({ fingerprint, block_id }) => [fingerprint.run_id, block_id]));
+    const bodies = new Map<string, Trace>();
+    await this.eachLine(projectId, [...blockOf.values()], (blockId, runId, line) => {
+      if (blockOf.get(runId) === blockId && !bodies.has(runId)) bodies.set(runId, traceIn(line));
+    });
+    return bodies;
   }
 
   async forgetSpansBefore(time: Date): Promise<void> {
@@ -105,8 +112,7 @@ export class BlockRepository {
     );
     if (!block?.position) return undefined;
     const lines = await this.lines(projectId, block.body);
-    const { mapped_spans: _outline, ...trace } = JSON.parse(lines[block.position - 1]!) as Trace & Partial<SpansLine>;
-    return trace;
+    return traceIn(lines[block.position - 1]!);
   }
 
   private async insert(
@@ -123,6 +129,24 @@ export class BlockRepository {
       return runIds.map(() => id);
     });
     return (await Promise.all(stored)).flat();
+  }
+
+  private async eachLine(
+    projectId: number,
+    blockIds: readonly number[],
+    visit: (blockId: number, runId: string, line: string) => void,
+  ): Promise<void> {
+    const unread = [...new Set(blockIds)];
+    while (unread.length > 0) {
+      const blocks = await this.database.query<{ id: number; body: Buffer; run_ids: string[] }[]>(
+        'SELECT id, body, run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1',
+        [projectId, unread.splice(0, BLOCKS_PER_READ)],
+      );
+      for (const { id, body, run_ids } of blocks) {
+        const lines = await this.lines(projectId, body);
+        run_ids.forEach((runId, at) => visit(id, runId, lines[at]!));
+      }
+    }
   }
 
   private async lines(projectId: number, body: Buffer): Promise<string[]> {

@@ -14,13 +14,13 @@ const SENT = `sent AS (
   FROM unnest($2::text[], $3::text[], $4::float8[], $5::float8[], $6::float8[], $7::float8[], $8::float8[])
     AS sent (run_id, fingerprint, started_us, block_id, environment_id, revision, counted))`;
 
-const recordArrivals = (changes: string): string => `
+export const recordArrivals = (changes: string): string => `
   INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints)
   SELECT (SELECT agent_id FROM environments WHERE id = environment_id), environment_id, kind, sum(new_runs),
     string_agg(${runJsonSql('changes')}, ',') FILTER (WHERE counted)
   FROM (${changes}) AS changes GROUP BY environment_id, kind`;
 
-const RUN_COLUMNS = 'run_id, started_us, fingerprint, environment_id, counted';
+export const RUN_COLUMNS = 'run_id, started_us, fingerprint, environment_id, counted';
 
 // Both statements take their rows in the order of run_id, so that overlapping batches cannot deadlock.
 const INSERT_NEW = `

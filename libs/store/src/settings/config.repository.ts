@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Agent } from '../agents/agent.entity.js';
 import { Database, type Transaction } from '../database.js';
 import { type Binding, Keyring } from '../keyring.js';
+import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 export const CONFIGS_KEPT = 50;
 
@@ -14,7 +15,7 @@ export interface SavedConfig {
   config: unknown;
 }
 
-const binding = (agent: Owner): Binding => ({ projectId: agent.project_id, purpose: 'config' });
+const binding = (agent: Owner): Binding => bindingOf(SEALED.configs, agent.project_id);
 
 /** The history of each agent's `config`. It holds prompts, so it is sealed. */
 @Injectable()

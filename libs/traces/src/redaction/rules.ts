@@ -27,7 +27,10 @@ function builtIn(name: string, hint: string, pattern: RegExp, accepts?: (match: 
 
 /** A prefix, and what has to follow it. */
 const TOKENS: [prefix: string, rest: string][] = [
-  ['sk-', String.raw`(?:(?:proj|ant|svcacct|admin|or|lf)-|(?<=${notAfter('[a-z]')}sk-)(?=[\w-]{0,40}[\dA-Z]))[\w-]{20,}`],
+  [
+    'sk-',
+    String.raw`(?:(?:proj|ant|svcacct|admin|or|lf)-|(?<=${notAfter('[a-z]')}sk-)(?=[\w-]{0,40}[\dA-Z]))[\w-]{20,}`,
+  ],
   ['[sr]k_', '(?:live|test)_[A-Za-z0-9]{16,}'],
   ['gh[pousr]_', '[A-Za-z0-9]{30,}'],
   ['github_pat_', String.raw`\w{30,}`],
@@ -36,6 +39,7 @@ const TOKENS: [prefix: string, rest: string][] = [
   ['(?:hf|gsk|npm|r8|whsec)_', '[A-Za-z0-9+/]{30,}=*'],
   ['(?:xai|pplx)-', '[A-Za-z0-9]{40,}'],
   ['A[KS]IA', '[A-Z0-9]{16}(?![A-Za-z0-9]{2})'],
+  ['adk_', String.raw`[\w-]{43}`],
   ['AIza', String.raw`[\w-]{35}`],
   ['ya29\\.', String.raw`[\w-]{20,}`],
   ['eyJ', String.raw`(?<!eyJ[\w-]{0,8000}?eyJ)[\w-]{8,8000}\.[\w-]{8,}(?:\.[\w-]*)*`],

@@ -1,0 +1,65 @@
+import { type Fingerprint, ERASED, type Segment } from '@agentdrift/contracts';
+import { type PackedRuns, packRuns, unpackRuns } from './packing.js';
+
+/** What is to be forgotten. */
+export interface Forgotten {
+  hasRun(runId: string): boolean;
+  /** The metadata value that all the runs had, if they were chosen by one. */
+  metadata?: { key: string; value: string };
+}
+
+type Json = Record<string, unknown>;
+
+type Page = PackedRuns[number];
+
+const isPage = (value: Json): value is Json & Page => Array.isArray(value.runs) && Array.isArray(value.labels);
+
+function withoutIdentities(page: Page, forgotten: Forgotten): Page {
+  const { metadata } = forgotten;
+  const isForgotten = (run: Fingerprint): boolean =>
+    forgotten.hasRun(run.run_id) || (metadata !== undefined && run.metadata[metadata.key] === metadata.value);
+  const rows = unpackRuns([page]);
+  if (!rows.some(({ run }) => isForgotten(run))) return page;
+  const anonymous = (run: Fingerprint): Fingerprint =>
+    isForgotten(run) ? { ...run, run_id: ERASED, metadata: {} } : run;
+  return packRuns(rows.map(({ run, place }) => ({ run: anonymous(run), place })))[0]!;
+}
+
+/** The sentences of an explanation whose segment is the forgotten value repeat that value. */
+function withoutSegment(explanation: Json, { metadata }: Forgotten): Json {
+  const where = explanation.where as Segment | null | undefined;
+  if (where?.source !== 'metadata' || where.field !== metadata?.key || where.value !== metadata.value)
+    return explanation;
+  const summary = String(explanation.summary).replace(
+    `${where.field} ${where.value}`,
+    () => `${where.field} ${ERASED}`,
+  );
+  return { ...explanation, summary, where: null };
+}
+
+function forgetField(key: string, value: unknown, forgotten: Forgotten): unknown {
+  if (Array.isArray(value) && key.startsWith('typical_')) return value.filter((id: string) => !forgotten.hasRun(id));
+  if (typeof value !== 'string') return forgetRuns(value, forgotten);
+  if (key === 'digest') return JSON.stringify(forgetRuns(JSON.parse(value), forgotten));
+  return key.endsWith('run_id') && forgotten.hasRun(value) ? ERASED : value;
+}
+
+/**
+ * A copy of a watch's state, or of any JSON that holds episodes, without the ids and metadata of some runs. Their
+ * numbers stay in the watch's sample, so that forgetting opens and ends no episode.
+ */
+export function forgetRuns<Value>(value: Value, forgotten: Forgotten): Value {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((item: unknown) => forgetRuns(item, forgotten)) as Value;
+  const object = value as Json;
+  if (isPage(object)) return withoutIdentities(object, forgotten) as Value;
+  const entries = Object.entries(withoutSegment(object, forgotten));
+  return Object.fromEntries(entries.map(([key, field]) => [key, forgetField(key, field, forgotten)])) as Value;
+}
+
+/** Every run that {@link forgetRuns} could forget. */
+export function mentionedRuns(value: unknown): string[] {
+  const runIds = new Set<string>();
+  forgetRuns(value, { hasRun: (runId) => !runIds.add(runId) });
+  return [...runIds];
+}

@@ -1,0 +1,131 @@
+import { segmentField } from '@agentdrift/contracts';
+import { storableName } from '@agentdrift/traces';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database.js';
+import { POSITION } from '../runs/packed-fingerprint.js';
+import { recordArrivals, RUN_COLUMNS } from '../runs/run.repository.js';
+import { deleteBatch, ROWS_PER_DELETE } from './delete-batch.js';
+import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
+
+const RUNS_SEARCHED_AT_ONCE = 10_000;
+
+/** Tables that hold something of a run under its `project_id` and `run_id`. */
+const BY_RUN = ['late_scores', 'replay_sessions', 'replay_results'];
+/** Tables that deleting a project's agents does not empty. */
+const BY_PROJECT = ['trace_blocks', 'otlp_traces', 'late_scores', 'dead_letters', 'outbox'];
+
+const COUNT_ERASED = 'counted AS (UPDATE erasures SET runs = runs + (SELECT count(*) FROM erased) WHERE id = $2)';
+
+const alsoErasing = (runs: string): string =>
+  BY_RUN.map(
+    (table) =>
+      `${table}_gone AS (DELETE FROM ${table} WHERE project_id = $1 AND run_id = ANY(ARRAY(SELECT run_id FROM ${runs})))`,
+  ).join(',');
+
+const targets = (ofSpans: boolean): string => `targets AS (
+  SELECT run_id FROM erasure_targets WHERE erasure_id = $2 AND of_spans = ${ofSpans} AND run_id > $3
+  ORDER BY run_id LIMIT ${ROWS_PER_DELETE})`;
+
+const ERASE_TARGETS = `
+  WITH ${targets(false)}, ${alsoErasing('targets')},
+  erased AS (DELETE FROM runs WHERE project_id = $1 AND run_id = ANY(ARRAY(SELECT run_id FROM targets)) RETURNING *),
+  announced AS (${recordArrivals(`SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM erased`)}),
+  ${COUNT_ERASED}
+  SELECT max(run_id) AS last FROM targets`;
+
+const ERASE_TRACES = `
+  WITH ${targets(true)},
+  erased AS (DELETE FROM otlp_traces WHERE project_id = $1 AND trace_id = ANY(ARRAY(SELECT run_id::uuid FROM targets)))
+  SELECT max(run_id) AS last FROM targets`;
+
+const ERASE_OF_AGENT = `
+  WITH erased AS (
+    DELETE FROM runs WHERE ctid = ANY(ARRAY(
+      SELECT ctid FROM runs WHERE environment_id = ANY(ARRAY(SELECT id FROM environments WHERE agent_id = $3))
+      LIMIT ${ROWS_PER_DELETE})) RETURNING run_id),
+  ${alsoErasing('erased')}, ${COUNT_ERASED}
+  SELECT count(*) AS erased FROM erased`;
+
+/** Erases from what is not sealed. Each method does one batch, and gives the cursor of the next, or undefined after the last. */
+@Injectable()
+export class RunEraser {
+  constructor(
+    private readonly database: Database,
+    private readonly erasures: ErasureRepository,
+  ) {}
+
+  /** Finds the runs whose bodies have expired. */
+  async searchRuns(erasure: Erasure, key: string, value: string, after: Cursor): Promise<Cursor | undefined> {
+    const [{ last, found }] = await this.database.query<[{ last: string | null; found: string[] | null }]>(
+      `SELECT max(run_id) AS last, array_agg(run_id) FILTER (
+         WHERE strpos(fingerprint, to_json($4::text)::text) > 0 AND fingerprint::json -> ${POSITION.metadata} ->> $3::text = $4
+       ) AS found
+       FROM (SELECT * FROM runs WHERE project_id = $1 AND run_id > $2 ORDER BY run_id LIMIT ${RUNS_SEARCHED_AT_ONCE}) AS page`,
+      [erasure.projectId, after ?? '', storableName(key), storableName(value)],
+    );
+    await this.erasures.addRuns(erasure, found ?? []);
+    return last ?? undefined;
+  }
+
+  /** The runs leave their summaries too, at their agents' next looks. */
+  purgeRuns(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
+    return this.forTargets(ERASE_TARGETS, erasure, after);
+  }
+
+  purgeTraces(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
+    return this.forTargets(ERASE_TRACES, erasure, after);
+  }
+
+  /** An agent goes after its runs, and takes along all else that is its own. */
+  async purgeAgents({ id, projectId, subject }: Erasure): Promise<Cursor | undefined> {
+    const [agent] = await this.database.query<{ id: number }[]>(
+      'SELECT id FROM agents WHERE project_id = $1 AND ($2::text IS NULL OR name = $2) ORDER BY name LIMIT 1',
+      [projectId, subject.kind === 'agent' ? subject.agent : null],
+    );
+    if (!agent) return undefined;
+    const [{ erased }] = await this.database.query<[{ erased: number }]>(ERASE_OF_AGENT, [projectId, id, agent.id]);
+    if (erased > 0) return null;
+    await this.database.transaction(async (tx) => {
+      await tx.query('DELETE FROM agents WHERE id = $1', [agent.id]);
+      await tx.query('DELETE FROM arrivals WHERE agent_id = $1', [agent.id]);
+    });
+    return null;
+  }
+
+  async purgeProject({ projectId }: Erasure): Promise<Cursor | undefined> {
+    for (const table of BY_PROJECT) {
+      if (await deleteBatch(this.database, table, 'project_id = $1', [projectId], 'wait')) return null;
+    }
+    return undefined;
+  }
+
+  /** Gives the id of the newest arrival that was waiting when it was first asked, until the detector has taken them all. */
+  async pendingArrivals({ projectId }: Erasure, newest: Cursor): Promise<Cursor | undefined> {
+    const [{ id }] = await this.database.query<[{ id: number | null }]>(
+      `SELECT max(arrivals.id) AS id FROM arrivals JOIN agents ON agents.id = agent_id
+       WHERE project_id = $1 AND ($2::bigint IS NULL OR arrivals.id <= $2)`,
+      [projectId, newest],
+    );
+    return id ?? undefined;
+  }
+
+  /** A summary is filed under its segment's value, which an emptied one would go on showing. */
+  async purgeSummaries({ projectId, subject }: Erasure): Promise<Cursor | undefined> {
+    const segment =
+      subject.kind === 'metadata' ? [segmentField(subject.key), subject.value].map(storableName) : [null, null];
+    const more = await deleteBatch(
+      this.database,
+      'summaries',
+      `environment_id IN (SELECT environments.id FROM environments JOIN agents ON agents.id = agent_id WHERE project_id = $1)
+       AND (runs <= 0 AND starts_with(field, $2) OR (field, value) = ($3, $4))`,
+      [projectId, segmentField(''), ...segment],
+      'wait',
+    );
+    return more ? null : undefined;
+  }
+
+  private async forTargets(sql: string, { id, projectId }: Erasure, after: Cursor): Promise<Cursor | undefined> {
+    const [{ last }] = await this.database.query<[{ last: string | null }]>(sql, [projectId, id, after ?? '']);
+    return last ?? undefined;
+  }
+}

@@ -1,0 +1,57 @@
+import { type ExportQuery, type Fingerprint, type Trace } from '@agentdrift/contracts';
+import type { Principal } from '@agentdrift/runtime';
+import { AgentRepository, BlockRepository, type EnvironmentRef, RunReader, type TimeRange } from '@agentdrift/store';
+import { fingerprintTrace, microsToRfc3339 } from '@agentdrift/traces';
+import { Injectable } from '@nestjs/common';
+import { AgentFinder } from '../agents/agent-finder.js';
+import { timeRange } from '../time-range.js';
+
+/** A page's bodies are held in memory, to be written in order of start. */
+const RUNS_PER_PAGE = 500;
+
+/** Adds what the run gained after it was sent: a late score, or the time that it was filed at for want of its own. */
+function asStored(trace: Trace, stored: Fingerprint): Trace {
+  const scored = { ...trace, eval_score: stored.eval_score ?? undefined };
+  if (trace.started_at !== undefined || stored.latency_ms !== null) return scored;
+  const dated = { ...scored, started_at: microsToRfc3339(Math.round(stored.started_at * 1000)) };
+  return fingerprintTrace(dated, stored.started_at).latency_ms === null ? dated : scored;
+}
+
+/** Writes stored runs back out as JSON Lines: one environment after another, each oldest first. */
+@Injectable()
+export class Exporter {
+  constructor(
+    private readonly finder: AgentFinder,
+    private readonly agents: AgentRepository,
+    private readonly runs: RunReader,
+    private readonly blocks: BlockRepository,
+  ) {}
+
+  /** Refuses a bad query before the first line. */
+  async open(caller: Principal, query: ExportQuery): Promise<AsyncIterable<string>> {
+    const environments =
+      query.agent === undefined
+        ? (await this.agents.environmentsOfProject(caller.project.id)).filter(
+            ({ name }) => name === (query.environment ?? name),
+          )
+        : (await this.finder.find(caller, query.agent, query.environment)).environments;
+    return this.lines(caller.project.id, environments, timeRange(query));
+  }
+
+  private async *lines(
+    projectId: number,
+    environments: readonly EnvironmentRef[],
+    range: Partial<TimeRange>,
+  ): AsyncGenerator<string> {
+    for (const environment of environments) {
+      const query = { environments: [environment], order: 'oldest', limit: RUNS_PER_PAGE, ...range } as const;
+      for await (const page of this.runs.pages(query)) {
+        const bodies = await this.blocks.readAll(projectId, page);
+        for (const { fingerprint } of page) {
+          const body = bodies.get(fingerprint.run_id);
+          if (body) yield `${JSON.stringify(asStored(body, fingerprint))}\n`;
+        }
+      }
+    }
+  }
+}

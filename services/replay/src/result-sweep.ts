@@ -1,0 +1,21 @@
+import { daysAgo, Sweeps } from '@agentdrift/runtime';
+import { PrivacyRepository, RetentionRepository } from '@agentdrift/store';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+
+/** Removes the pairs whose text has outlived its project's `trace_days`. A replay's totals and verdict stay. */
+@Injectable()
+export class ResultSweep implements OnApplicationBootstrap {
+  constructor(
+    private readonly sweeps: Sweeps,
+    private readonly privacy: PrivacyRepository,
+    private readonly retention: RetentionRepository,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.sweeps.schedule('result-sweep', async (drain) => {
+      for (const { projectId, trace_days } of await this.privacy.retentions()) {
+        await drain(() => this.retention.expireReplayResults(projectId, daysAgo(trace_days)));
+      }
+    });
+  }
+}
