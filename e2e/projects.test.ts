@@ -215,6 +215,12 @@ describeWithServers('projects and keys', () => {
       expect(JSON.stringify(entries)).not.toContain(key);
     });
 
+    it('records no read of text for settings that hold none', async () => {
+      await app.api('PATCH', '/agents/plain/settings', { sample_rate: 0.5 }, as(key));
+      await read('/agents/plain/settings');
+      expect((await read('/audit?kind=text_read')).entries).toMatchObject([{ target: { name: 'helper' } }]);
+    });
+
     it('changes nothing and shows no text while it cannot be written', async () => {
       await queryOnce(app.databaseUrl, 'ALTER TABLE audit_entries RENAME TO away');
       const saved = await app.api('PATCH', '/agents/helper/settings', { sample_rate: 0.1 }, as(key));

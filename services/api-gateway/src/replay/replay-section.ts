@@ -86,7 +86,7 @@ export class ReplaySection implements SettingsSection {
       ...limits,
       target: target && withoutKey(target),
       embeddings: embeddings && withoutKey(embeddings),
-      variants: may(caller, 'text:read') ? variants : Object.fromEntries(textless),
+      variants: textless.length > 0 && may(caller, 'text:read') ? variants : Object.fromEntries(textless),
     };
   }
 
