@@ -127,7 +127,7 @@ describeWithServers('projects and keys', () => {
       const known = [...Object.keys(PERMISSIONS), 'authenticated', 'public'];
       expect(routes.filter(({ permission }) => !known.includes(permission))).toEqual([]);
       const open = routes.filter(({ permission }) => permission === 'public').map(({ path }) => path);
-      const meant = /^(\/api\/v1)?\/(health(\/live)?|metrics|auth\/(methods|link|sign-out|oidc(\/callback)?))$/;
+      const meant = /^(\/api\/v1)?\/(health(\/live)?|auth\/(methods|link|sign-out|oidc(\/callback)?))$/;
       expect(open.filter((path) => !meant.test(path))).toEqual([]);
       expect(guarded().length).toBeGreaterThan(30);
     });
