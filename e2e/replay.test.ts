@@ -6,24 +6,32 @@ import {
   sessionListSchema,
   settingsViewSchema,
 } from '@agentdrift/contracts';
-import { eventually, freePort, queryOnce } from '@agentdrift/testbed';
+import { eventually, freePort, queryOnce, Receiver } from '@agentdrift/testbed';
 import { Redis } from 'ioredis';
 import { deploy, describeWithServers, mode } from './support/deploy.js';
+import { exportOf, span } from './support/otlp.js';
 import { OTHER_ANSWER, recordedCalls, replayedAgent, startStandInProvider, usualAnswer } from './support/replay.js';
 import { untilJudged } from './support/traces.js';
 
 describeWithServers('replay', () => {
   let app, provider, closedPort;
+  const receiver = new Receiver();
   beforeAll(async () => {
+    await receiver.start();
     [provider, closedPort] = [await startStandInProvider(), await freePort()];
     app = await deploy({
-      AGENTDRIFT_ALLOWED_HOSTS: `${provider.host},127.0.0.1:${closedPort}`,
+      AGENTDRIFT_ALLOWED_HOSTS: `${provider.host},127.0.0.1:${closedPort},${new URL(receiver.url('/')).host}`,
+      AGENTDRIFT_GROUP_GRACE_SECONDS: '1',
       OPENAI_API_KEY: 'the-servers-own',
       ANTHROPIC_API_KEY: 'the-servers-own',
       OPENAI_CUSTOM_HEADERS: 'x-proxy-key: the-servers-own',
     });
+    await app.api('POST', '/integrations', { name: 'on-call', type: 'webhook', url: receiver.url('/notices') });
   });
-  afterAll(() => provider.close());
+  afterAll(() => {
+    provider.close();
+    receiver.stop();
+  });
 
   const agent = (name, options) => replayedAgent(app, provider, name, options);
   const sql = (text, ...parameters) => queryOnce(app.databaseUrl, text, parameters);
@@ -33,6 +41,10 @@ describeWithServers('replay', () => {
   const resultsOf = async ({ id }) => replayResultListSchema.parse(await app.get(`/replays/${id}/results`)).results;
   const control = (id, verb) => app.api('POST', `/replays/${id}/${verb}`);
   const expectSoon = (path, expected) => eventually(async () => expect(await app.get(path)).toMatchObject(expected));
+  const expectNotices = (name, expected) =>
+    eventually(() =>
+      expect(receiver.bodies('/notices').filter((notice) => notice.agent === name)).toMatchObject(expected),
+    );
   const measured = async (name) =>
     (await app.get(`/agents/${name}/dimensions`)).dimensions.find(({ signal }) => signal === 'quality_score');
 
@@ -63,6 +75,24 @@ describeWithServers('replay', () => {
       expect((await app.cli(['sessions', 'delete', 'kept', id])).code).toBe(0);
       expect((await app.cli(['sessions', 'kept'])).stdout).toMatch(/^Session.*\n.*kept-0\n$/);
       expect(await sessionsOf('unwatched')).toEqual([]);
+    });
+
+    it.concurrent('captures and replays a call that came over OTLP', async () => {
+      const traced = await agent('traced', { sessions: 0 });
+      const message = (role, content) => JSON.stringify([{ role, parts: [{ type: 'text', content }] }]);
+      const attributes = {
+        'gen_ai.operation.name': 'chat',
+        'gen_ai.request.model': 'gpt-4o-mini',
+        'gen_ai.input.messages': message('user', 'Where is parcel 7?'),
+        'gen_ai.output.messages': message('assistant', usualAnswer(7)),
+      };
+      await fetch(`${app.url}/v1/traces`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${app.adminKey}`, 'content-type': 'application/json' },
+        body: JSON.stringify(exportOf([span({ id: 1, attributes })], { 'service.name': 'traced' })),
+      });
+      await eventually(async () => expect(await sessionsOf('traced')).toHaveLength(1));
+      expect(await traced.replay()).toMatchObject({ status: 'completed', quality: 1 });
     });
 
     it.concurrent('keeps 200, then drops the oldest for one new call at a time', async () => {
@@ -162,6 +192,7 @@ describeWithServers('replay', () => {
           'semantic_distance',
         ]);
       });
+      await expectNotices(name, [{ type: 'drift.detected' }]);
       const { signals } = await app.get(`/agents/${name}/series`);
       expect(signals.find(({ signal }) => signal === 'quality_score').dimension).toMatchObject({
         current: 0.5,
@@ -397,7 +428,7 @@ describeWithServers('replay', () => {
         failure_reason: expect.stringMatching(/401/),
       });
       expect((await resultsOf(replays[1]))[0].text.error_detail).toContain('Wrong key: [api_key]');
-      expect(await sql("SELECT 1 FROM outbox WHERE topic = 'announcements'")).toHaveLength(1);
+      await expectNotices('timed', [{ type: 'replay.suspended', summary: expect.stringMatching(/401/) }]);
       await makeDue('timed');
       await makeDue('idle');
       await eventually(async () =>
