@@ -20,6 +20,7 @@ export * from './finding.js';
 export * from './fingerprint.js';
 export * from './gate.js';
 export * from './limits.js';
+export * from './name-pattern.js';
 export * from './otlp.js';
 export * from './problem.js';
 export * from './replay.js';

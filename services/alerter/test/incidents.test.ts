@@ -1,8 +1,9 @@
+import { matchesPattern } from '@agentdrift/contracts';
 import fc from 'fast-check';
 import { applyVerdict } from '../src/incidents/lifecycle.js';
 import { endNotice } from '../src/incidents/notices.js';
 import { review } from '../src/incidents/review.js';
-import { matchesPattern, route } from '../src/incidents/routing.js';
+import { route } from '../src/incidents/routing.js';
 import { ended, episode, MINUTE, verdict } from './fixtures.js';
 
 const AGENT = { id: 1, monitored: true, live: true };

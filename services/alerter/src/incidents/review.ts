@@ -1,6 +1,5 @@
-import { MINUTE_MS, type NoticeCause, type QuietReason } from '@agentdrift/contracts';
+import { matchesPattern, MINUTE_MS, type NoticeCause, type QuietReason } from '@agentdrift/contracts';
 import type { Incident, Told } from '@agentdrift/store';
-import { matchesPattern } from './routing.js';
 
 /** Changes that concern an incident ask for a review at once. This is for those that cannot, such as new defaults. */
 const LONGEST_UNREVIEWED_MS = 5 * MINUTE_MS;

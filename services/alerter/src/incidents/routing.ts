@@ -1,25 +1,10 @@
-import { type AlertRoute, SEVERITIES, type Severity } from '@agentdrift/contracts';
+import { type AlertRoute, matchesPattern, SEVERITIES, type Severity } from '@agentdrift/contracts';
 import type { Integration } from '@agentdrift/store';
 
 /** What a notice is about. With no environment, it is about each of the agent's. */
 export interface Scope {
   agent: string;
   environment: string | null;
-}
-
-/** `*` stands for any text, and every other character for itself. */
-export function matchesPattern(pattern: string, name: string): boolean {
-  const [first, ...middle] = pattern.split('*') as [string, ...string[]];
-  const last = middle.pop();
-  if (last === undefined) return name === first;
-  if (!name.startsWith(first)) return false;
-  let from = first.length;
-  for (const part of middle) {
-    const at = name.indexOf(part, from);
-    if (at < 0) return false;
-    from = at + part.length;
-  }
-  return name.length - last.length >= from && name.endsWith(last);
 }
 
 export const covers = (rule: { agent: string; environment: string }, { agent, environment }: Scope): boolean =>
