@@ -227,6 +227,14 @@ describeWithServers('replay', () => {
       expect((await app.cli(['replays', 'tried'])).stdout).toMatch(/fail.*variant chef\n.*pass.*self-run/);
     });
 
+    it.concurrent('fails a replay that would pass when its quality is below --min-quality', async () => {
+      const strict = await agent('strict', { sessions: 10 });
+      strict.respond = ({ number }) => (number === 0 ? { text: OTHER_ANSWER } : {});
+      const id = (await app.cli(['replay', 'strict', '--no-wait'])).stdout.trim();
+      const codeAt = async (least) => (await app.cli(['replays', 'show', id, '--min-quality', least])).code;
+      expect([await codeAt('0.9'), await codeAt('0.95')]).toEqual([0, 2]);
+    });
+
     it.concurrent('leaves quality unknown with no embeddings model, and still compares tool calls', async () => {
       const output = { tool_calls: [{ name: 'track', arguments: { id: 1, fast: true } }] };
       const blind = await agent('blind', { sessions: 4, embeddings: null, span: { output } });

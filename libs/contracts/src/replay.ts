@@ -55,7 +55,18 @@ export const embeddingsSchema = z.strictObject({
 export type EmbeddingsSettings = z.infer<typeof embeddingsSchema>;
 
 /** These would change what is asked, or what it costs, behind the limits' back. */
-const FIXED_PARAMETERS = ['model', 'messages', 'input', 'system', 'instructions', 'stream', 'n', 'service_tier'];
+const FIXED_PARAMETERS = [
+  'model',
+  'messages',
+  'input',
+  'system',
+  'instructions',
+  'stream',
+  'background',
+  'n',
+  'service_tier',
+  'speed',
+];
 export const OUTPUT_CAP_PARAMETERS = ['max_completion_tokens', 'max_output_tokens', 'max_tokens'] as const;
 
 const parameters = z.record(z.string(), z.unknown()).superRefine((given, context) => {
