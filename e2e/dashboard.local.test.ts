@@ -1,5 +1,5 @@
 import { eventually } from '@agentdrift/testbed';
-import { describeInBrowser, newPage, seriousViolations, signIn, untilLoaded } from './support/browser.js';
+import { describeInBrowser, finders, newPage, seriousViolations, signIn, untilLoaded } from './support/browser.js';
 import { deploy } from './support/deploy.js';
 import { agentPath, supportRuns, untilJudged } from './support/traces.js';
 
@@ -13,10 +13,7 @@ describeInBrowser('the dashboard', () => {
   let app;
   let page;
   let episode;
-  const region = (name) => page.getByRole('region', { name, exact: true });
-  const button = (name, within = page) => within.getByRole('button', { name, exact: true });
-  const link = (name, within = page) => within.getByRole('link', { name, exact: true });
-  const dialog = () => page.getByRole('dialog');
+  const { region, button, link, dialog } = finders(() => page);
 
   /** 200 runs, then 60 in the last hour that search more and take longer, under a new prompt. */
   async function sendDrift(agent) {

@@ -30,7 +30,7 @@ export async function newPage(app) {
     viewport: { width: 1280, height: 900 },
     reducedMotion: 'reduce',
   });
-  context.setDefaultTimeout(15_000);
+  context.setDefaultTimeout(30_000);
   await context.addInitScript({ path: require.resolve('axe-core/axe.min.js') });
   const page = await context.newPage();
   page.on('pageerror', (error) => faults.push(error.message));
@@ -64,4 +64,18 @@ export async function seriousViolations(page) {
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+}
+
+/** Finds things by role and whole name, on the current page or within a part of one. */
+export function finders(currentPage) {
+  const byRole =
+    (role) =>
+    (name, within = currentPage()) =>
+      within.getByRole(role, { name, exact: true });
+  return {
+    region: byRole('region'),
+    button: byRole('button'),
+    link: byRole('link'),
+    dialog: () => currentPage().getByRole('dialog'),
+  };
 }

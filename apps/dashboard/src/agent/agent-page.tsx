@@ -4,6 +4,8 @@ import { api, SLOWLY_LIVE } from '../api/client.js';
 import { DriftView } from '../drift/drift-view.js';
 import { href, useParameters } from '../navigation.js';
 import { OverTimeView } from '../over-time/over-time-view.js';
+import { ReplayDetail } from '../replay/replay-detail.js';
+import { ReplayView } from '../replay/replay-view.js';
 import { RunView } from '../runs/run-view.js';
 import { RunsView } from '../runs/runs-view.js';
 import { AgentStatus, STATUS_LOOKS } from '../ui/badges.js';
@@ -20,6 +22,11 @@ const VIEWS: { path?: string; label: string; render: (id?: string) => ReactNode 
   { path: 'compare', label: 'Compare', render: () => <CompareView /> },
   { path: 'runs', label: 'Runs', render: (id) => (id === undefined ? <RunsView /> : <RunView key={id} id={id} />) },
   { path: 'versions', label: 'Versions', render: () => <VersionsView /> },
+  {
+    path: 'replay',
+    label: 'Replay',
+    render: (id) => (id === undefined ? <ReplayView /> : <ReplayDetail key={id} id={id} />),
+  },
   { path: 'settings', label: 'Settings', render: () => <AgentSettingsView /> },
 ];
 

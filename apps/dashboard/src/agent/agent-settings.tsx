@@ -1,6 +1,8 @@
 import type { Sensitivity, SettingsView } from '@agentdrift/contracts';
 import type { ReactNode } from 'react';
+import { AgentAlerts } from '../alerts/agent-alerts.js';
 import { api } from '../api/client.js';
+import { ReplaySettings } from '../replay/replay-settings.js';
 import { useMay } from '../shell/session.js';
 import { asPercent, Input, Select, TextArea } from '../ui/fields.js';
 import { Loaded, Notice } from '../ui/states.js';
@@ -146,6 +148,8 @@ export function AgentSettingsView(): ReactNode {
       )}
       <Monitoring settings={settings} />
       <Thresholds settings={settings} />
+      <AgentAlerts settings={settings} />
+      {settings.replay && <ReplaySettings settings={settings.replay} />}
       {may('text:read') && <Config config={settings.config} />}
     </>
   );

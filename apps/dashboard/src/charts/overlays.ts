@@ -18,7 +18,7 @@ export interface Marks {
   selected?: Range;
 }
 
-const COLOURS = ['accent', 'muted', 'line', 'bad', 'warn'] as const;
+const COLOURS = ['accent', 'muted', 'line', 'bad', 'amber'] as const;
 export type Palette = Record<(typeof COLOURS)[number], string>;
 
 export const CHART_FONT = "'Inter Variable', sans-serif";
@@ -48,8 +48,8 @@ export function drawOverlays(plot: uPlot, line: Line, marks: Marks, palette: Pal
 
   const { warn_band: warn, drift_band: drift, baseline } = line;
   if (warn && drift) {
-    fill(palette.warn, 0.11, bbox.left, y(drift.high), right, y(warn.high));
-    fill(palette.warn, 0.11, bbox.left, y(warn.low), right, y(drift.low));
+    fill(palette.amber, 0.14, bbox.left, y(drift.high), right, y(warn.high));
+    fill(palette.amber, 0.14, bbox.left, y(warn.low), right, y(drift.low));
     fill(palette.bad, 0.07, bbox.left, bbox.top, right, y(drift.high));
     fill(palette.bad, 0.07, bbox.left, y(drift.low), right, bottom);
   }

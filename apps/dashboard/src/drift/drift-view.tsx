@@ -3,6 +3,7 @@ import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useAgent } from '../agent/agent.js';
+import { SilenceButton, SilenceNotice } from '../alerts/silences.js';
 import { api, client } from '../api/client.js';
 import { asWords, counted, shown } from '../format.js';
 import { useParameters } from '../navigation.js';
@@ -36,6 +37,7 @@ function Actions({ episode }: { episode: EpisodeView }): ReactNode {
           {pin ? 'pinned ' : ''}baseline.
         </p>
       </FormButton>
+      <SilenceButton agent={episode.agent} environment={episode.environment} />
     </>
   );
 }
@@ -87,6 +89,7 @@ function ReportView({ report, episode }: { report: Report; episode: EpisodeView 
         {compared && <Facts facts={facts} />}
         {changed && <Categories categories={report.categories} />}
       </Verdict>
+      <SilenceNotice />
       <Notes report={report} episode={episode} />
       {agent.active && compared && <LeadCharts report={report} episode={episode} />}
       {changed && (

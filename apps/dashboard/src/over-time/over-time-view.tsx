@@ -79,7 +79,8 @@ function Selection({ range, onClear }: { range: Range; onClear: () => undefined 
   );
 }
 
-function Charts({ series, marks }: { series: Series; marks: Marks }): ReactNode {
+function Charts({ series, marks, upToNow }: { series: Series; marks: Marks; upToNow: boolean }): ReactNode {
+  const lastHour = useAgent().report.dimensions;
   const [selected, setSelected] = useState<Range>();
   if (series.times.length === 0)
     return (
@@ -93,15 +94,20 @@ function Charts({ series, marks }: { series: Series; marks: Marks }): ReactNode 
     setSelected({ from: Math.floor(from / step) * step, to: Math.ceil(to / step) * step });
   const chart = { series, marks: { ...marks, selected }, onSelect };
   const recorded = ({ values }: SignalCardProps['line']): boolean => values.some((value) => value !== null);
+  // A mean over days would hide a fresh change, so a range that reaches the present is judged as the thresholds judge it.
+  const byLastHour = upToNow && lastHour.some(({ status }) => status !== 'unknown');
   const dimensions = series.signals
     .filter(({ dimension }) => dimension)
+    .map((line) => (byLastHour ? { ...line, dimension: lastHour.find(({ signal }) => signal === line.signal)! } : line))
     .toSorted((a, b) => Number(recorded(b)) - Number(recorded(a)));
   const runs = series.runs.reduce((sum, count) => sum + count);
   return (
     <>
       <div className="row">
         <h2>Dimensions</h2>
-        <span className="muted small">Each status is of the whole range, against the pinned baseline.</span>
+        <span className="muted small">
+          Each status is of {byLastHour ? 'the last hour' : 'the whole range'}, against the pinned baseline.
+        </span>
       </div>
       <div className="tiles signals">
         {dimensions.map((line) => (
@@ -172,7 +178,7 @@ function History({ active }: { active: Range }): ReactNode {
           }}
         />
       </div>
-      <Loaded query={useHistory(range)}>{(history) => <Charts {...history} />}</Loaded>
+      <Loaded query={useHistory(range)}>{(history) => <Charts {...history} upToNow={!isZoomed} />}</Loaded>
     </>
   );
 }

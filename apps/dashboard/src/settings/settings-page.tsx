@@ -1,5 +1,9 @@
 import type { Permission } from '@agentdrift/contracts';
 import type { ReactNode } from 'react';
+import { Deliveries } from '../alerts/deliveries.js';
+import { Integrations } from '../alerts/integrations.js';
+import { Routes } from '../alerts/routes.js';
+import { Silences } from '../alerts/silences.js';
 import { project } from '../api/client.js';
 import { href } from '../navigation.js';
 import { useMay } from '../shell/session.js';
@@ -8,11 +12,17 @@ import { Empty, NoSuchView } from '../ui/states.js';
 import { Audit } from './audit.js';
 import { Keys } from './keys.js';
 import { Members } from './members.js';
+import { Privacy } from './privacy.js';
 import { Projects } from './projects.js';
 
 const VIEWS: { path: string; label: string; needs: Permission; View: () => ReactNode }[] = [
+  { path: 'integrations', label: 'Integrations', needs: 'drift:read', View: Integrations },
+  { path: 'routes', label: 'Routes', needs: 'drift:read', View: Routes },
+  { path: 'silences', label: 'Silences', needs: 'drift:read', View: Silences },
+  { path: 'deliveries', label: 'Deliveries', needs: 'drift:read', View: Deliveries },
   { path: 'members', label: 'Members', needs: 'project:manage', View: Members },
   { path: 'keys', label: 'API keys', needs: 'project:manage', View: Keys },
+  { path: 'privacy', label: 'Retention and privacy', needs: 'project:manage', View: Privacy },
   { path: 'audit', label: 'Audit log', needs: 'project:manage', View: Audit },
   { path: 'projects', label: 'Projects', needs: 'installation:manage', View: Projects },
 ];
