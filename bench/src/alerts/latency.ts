@@ -5,12 +5,15 @@ import { type Deployment, eventually, Receiver } from '@agentdrift/testbed';
 
 const BASELINE_RUNS = 200;
 const MOST_CHANGED_RUNS = 200;
+/** A change has to last for minutes, by the runs' own times, so they are dated through the past hour and sent faster. */
+const RUN_EVERY_MS = 8 * SECOND_MS;
 const POLL_MS = 50;
 
 /** What a deployment has to be started with, to reach the benchmark's webhook. */
 export const ALERT_VARIABLES = { AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1' };
 
-function run(agent: string, number: number, endedAt: number, searches: number): object {
+function run(agent: string, number: number, start: number, searches: number): object {
+  const endedAt = start + number * RUN_EVERY_MS;
   const times = { started_at: isoTime(endedAt - 20 - (number % 7)), ended_at: isoTime(endedAt) };
   const answer = { type: 'llm', name: 'answer', model: agent, input_tokens: 900, output_tokens: 80 + (number % 40) };
   const steps = [...Array.from({ length: searches }, () => ({ type: 'tool', name: `search ${agent}` })), answer];
@@ -29,13 +32,11 @@ async function statusOnceJudged(app: Deployment, agent: string, runs: number): P
 async function timeOneAlert(app: Deployment, receiver: Receiver, integration: string): Promise<number> {
   const agent = `alerting-${randomUUID()}`;
   await app.api('PATCH', `/agents/${agent}/settings`, { alert_integrations: [integration] });
-  const start = Date.now() - BASELINE_RUNS * SECOND_MS;
-  await app.send(
-    Array.from({ length: BASELINE_RUNS }, (_, at) => run(agent, at, start + at * SECOND_MS, 1 + (at % 2))),
-  );
+  const start = Date.now() - (BASELINE_RUNS + MOST_CHANGED_RUNS) * RUN_EVERY_MS;
+  await app.send(Array.from({ length: BASELINE_RUNS }, (_, at) => run(agent, at, start, 1 + (at % 2))));
   await statusOnceJudged(app, agent, BASELINE_RUNS);
   for (let sent = BASELINE_RUNS; sent < BASELINE_RUNS + MOST_CHANGED_RUNS;) {
-    await app.send([run(agent, sent++, Date.now(), 6)]);
+    await app.send([run(agent, sent++, start, 6)]);
     const acknowledgedAt = performance.now();
     if ((await statusOnceJudged(app, agent, sent)) !== 'drift') continue;
     return eventually(() => {
