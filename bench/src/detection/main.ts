@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import type { Fingerprint } from '@agentdrift/contracts';
+import { type Fingerprint, watchSettingsSchema } from '@agentdrift/contracts';
 import { formatNumber } from '@agentdrift/engine';
 import { decodeTrace, fingerprintTrace, TraceError } from '@agentdrift/traces';
 import { type Detector, pinnedMeans, rollingWindows, watch } from './detectors.js';
@@ -8,16 +8,14 @@ import { simulate } from './simulate.js';
 import { figuresOf, type Outcome, type Trial, trialsOf } from './trials.js';
 
 const { values: options } = parseArgs({
-  options: { seeds: { type: 'string', default: '1,2,3' }, only: { type: 'string' } },
+  options: { seeds: { type: 'string', default: '2' }, sensitivity: { type: 'string' }, only: { type: 'string' } },
 });
 const seeds = options.seeds.split(',').map(Number);
 if (!seeds.every(Number.isInteger)) throw new Error('--seeds takes whole numbers, such as 1,2,3');
 if (![undefined, 'quality', 'speed'].includes(options.only)) throw new Error('--only takes quality or speed');
 
 const DETECTORS: Record<string, Detector> = {
-  watch: watch('normal'),
-  'watch, high': watch('high'),
-  'watch, low': watch('low'),
+  watch: watch(watchSettingsSchema.shape.sensitivity.parse(options.sensitivity)),
   'rolling 50 against 200': rollingWindows,
   'pinned means': pinnedMeans,
 };
@@ -73,9 +71,11 @@ function printQuality(): void {
 }
 
 function printSpeed(): void {
-  const { traces, scan, parseOnly } = scanSpeed(trialsOf(seeds[0]!).filter(({ set }) => set === 'steady traffic'));
-  console.log(`scan: ${shown(scan)} traces a second over ${shown(traces)} traces`);
-  console.log(`parsing only: ${shown(parseOnly)} a second; scan reaches ${shown((100 * scan) / parseOnly)}% of it`);
+  const { traces, scan, parseOnly } = scanSpeed(
+    trialsOf(seeds[0]!).filter(({ set }, at) => set === 'steady traffic' && at % 2 === 0),
+  );
+  console.log(`scan: ${shown(scan)} traces a CPU second over ${shown(traces)} traces`);
+  console.log(`parsing only: ${shown(parseOnly)} a CPU second; scan reaches ${shown((100 * scan) / parseOnly)}% of it`);
 }
 
 if (options.only !== 'speed') printQuality();

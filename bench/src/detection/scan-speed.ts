@@ -4,19 +4,23 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { simulate, type Stream } from './simulate.js';
 
-const ROUNDS = 3;
+const REPORT_CPU = `data:text/javascript,import { writeSync } from 'node:fs';
+  process.on('exit', () => writeSync(3, JSON.stringify(process.cpuUsage())));`;
 const PARSE_ONLY = `
-  const lines = require('node:readline').createInterface({ input: require('node:fs').createReadStream(process.argv[1]) });
+  const input = process.getBuiltinModule('fs').createReadStream(process.argv[1]);
+  const lines = process.getBuiltinModule('readline').createInterface({ input });
   lines.on('line', (line) => JSON.parse(line));`;
 
-function seconds(args: string[]): number {
-  const start = performance.now();
-  const { status } = spawnSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+function cpuSeconds(args: string[]): number {
+  const { status, output } = spawnSync(process.execPath, ['--import', REPORT_CPU, ...args], {
+    stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
+  });
   if (status !== 0) throw new Error(`node ${args.join(' ')} failed`);
-  return (performance.now() - start) / 1000;
+  const { user, system } = JSON.parse(String(output[3])) as NodeJS.CpuUsage;
+  return (user + system) / 1e6;
 }
 
-/** Traces per second over one file of the streams, from the start of the process to its end: the best of three. */
+/** Traces per second of CPU time over one file of the streams, start-up and every thread included. */
 export function scanSpeed(streams: readonly Stream[]): { traces: number; scan: number; parseOnly: number } {
   const folder = mkdtempSync(join(tmpdir(), 'agentdrift-scan-'));
   const file = join(folder, 'traces.jsonl');
@@ -24,12 +28,8 @@ export function scanSpeed(streams: readonly Stream[]): { traces: number; scan: n
     for (const stream of streams)
       appendFileSync(file, Array.from(simulate(stream), (trace) => `${JSON.stringify(trace)}\n`).join(''));
     const traces = streams.reduce((sum, { runs }) => sum + runs, 0);
-    const speed = { traces, scan: 0, parseOnly: 0 };
-    for (let round = 0; round < ROUNDS; round++) {
-      speed.parseOnly = Math.max(speed.parseOnly, traces / seconds(['--input-type=commonjs', '-e', PARSE_ONLY, file]));
-      speed.scan = Math.max(speed.scan, traces / seconds(['apps/cli/bin/agentdrift.js', 'scan', file, '--json']));
-    }
-    return speed;
+    const parseOnly = traces / cpuSeconds(['-e', PARSE_ONLY, file]);
+    return { traces, parseOnly, scan: traces / cpuSeconds(['apps/cli/bin/agentdrift.js', 'scan', file, '--json']) };
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -75,6 +75,17 @@ test('late runs never take back an episode that was reported', () => {
   expect(platform.episodes).toMatchObject([{ ordinal: 1, resolution: { reason: 'recovered' } }]);
 });
 
+test('nor does a change of settings under which the same runs would have opened nothing', () => {
+  const next = traffic(8);
+  const mix = (share) => (chance) => ({ ...(chance < share && LOOPING), metadata: { plan: String(chance < share) } });
+  const platform = new Platform();
+  expect(platform.send([...next(200, mix(0.1)), ...next(60, mix(0.9))]).status).toBe('drift');
+  platform.settings = { segment_by: 'plan' };
+  expect(platform.send([]).status).toBe('drift');
+  platform.send(next(100, mix(0.1)));
+  expect(platform.episodes).toMatchObject([{ ordinal: 1, resolution: { reason: 'recovered' } }]);
+});
+
 test('a backfill of old history is counted as too late, and disturbs nothing', () => {
   const platform = new Platform();
   platform.send(traffic(4)(600));

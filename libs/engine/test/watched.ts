@@ -40,7 +40,7 @@ export class Platform {
   now = START + 1000 * DAY_MS;
   private readonly stored = new Map<number, WatchedEpisode>();
 
-  constructor(private readonly settings = {}) {}
+  constructor(public settings = {}) {}
 
   get episodes() {
     return [...this.stored.values()];

@@ -121,11 +121,9 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
     safety_flagged: answer.safety_flagged,
     schema_valid: answer.schema_valid,
     tools: [...steps.tools],
-    models: steps.models,
-    trajectory:
-      steps.trajectory.length > LIMITS.trajectorySteps
-        ? steps.trajectory.slice(0, LIMITS.trajectorySteps)
-        : steps.trajectory,
+    // Copies have no spare capacity, which counts when a scan holds millions.
+    models: steps.models.slice(),
+    trajectory: steps.trajectory.slice(0, LIMITS.trajectorySteps),
     versions: inferredModel
       ? { ...trace.versions, model: steps.models.join('+').slice(0, LIMITS.identifierChars).toWellFormed() }
       : trace.versions,

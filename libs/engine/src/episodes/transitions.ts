@@ -51,6 +51,10 @@ function isMoreOfTheSame({ marks }: Drift, { channel, contrast, move }: Change, 
   return Math.abs(judge.seasonalMove(channel, contrast)) < FURTHER_STEP * least;
 }
 
+function hasOneVersion({ track: { rows }, from }: Slice): boolean {
+  return Object.entries(rows.at(-1)!.run.versions).every(([field, value]) => hasLabel(rows[from]!, { field, value }));
+}
+
 /** A change within an episode is a new one when it leads away from the baseline, not back towards it. */
 export function furtherChange(
   drift: Drift,
@@ -63,9 +67,11 @@ export function furtherChange(
   const fromBaseline = judge.shift(channel, new Contrast(baseline, contrast.current), LINGERING_EVIDENCE);
   if (!fromBaseline || fromBaseline.move * move <= 0) return null;
   if (drift.changes.some(({ field, to }) => isRollout({ field, value: to }, change, judge))) return null;
+  const isMinor = isMoreOfTheSame(drift, change, judge);
+  if (isMinor && !change.canary && hasOneVersion(history)) return null;
   const located = locateChange(change, history, judge);
   if (located.changes.length > 0) return located;
-  if (isMoreOfTheSame(drift, change, judge)) return null;
+  if (isMinor) return null;
   const { track } = history;
   const onsetMs = track.rows[located.latest]!.run.started_at;
   return hasLasted(

@@ -16,7 +16,7 @@ const USUAL_WINDOW_RUNS = 48;
 const WINDOW_SLOPE = 0.35;
 const USUAL_TRAITS = 10;
 const SURCHARGES = { failures: -2, newcomer: -3.5, tail: 0.5, fall: 1, improvement: 1 };
-const RUNS_PER_LOOK = 10;
+const RUNS_PER_LOOK = 4;
 const MOST_SAVED_RUNS = 1000;
 
 /** The evidence that a change needs in an agent that has been judged on these rows. */

@@ -36,6 +36,11 @@ export interface DetectorState {
   thresholdFindings: Finding[];
 }
 
+export interface Outcome {
+  episodes: number;
+  open: Drift | null;
+}
+
 /** Takes runs one at a time, and turns the watch's and the thresholds' findings into episodes. */
 export class Detector {
   readonly history: History;
@@ -72,6 +77,10 @@ export class Detector {
       acceptedField: this.baselines.acceptedField,
       driftThreshold: this.baselines.pin ? this.settings.drift_threshold : null,
     });
+  }
+
+  get outcome(): Outcome {
+    return { episodes: this.episodes, open: this.drift?.opened ? this.drift : null };
   }
 
   get openEpisode(): EpisodeRecord | null {
@@ -146,6 +155,22 @@ export class Detector {
     if (this.drift) baselines.freeze(baselines.pin.rows);
     else if (rows.length < 4 * LATEST_RUNS) history.recent = new Track([...earlier, ...rows]);
     baselines.pin = null;
+  }
+
+  /** Goes on from a reported outcome that the same runs no longer lead to, as after a change of settings. */
+  restate({ episodes, open }: Outcome): void {
+    const { history, baselines } = this;
+    const { rows } = history.recent;
+    if (this.drift && !open) this.resume(rows.slice(-LEAST_CURRENT_RUNS));
+    if (!this.drift && open) {
+      const onset = rows.findIndex(({ run }) => run.run_id === open.onset.run_id);
+      const split = Math.max(1, onset < 0 ? rows.length - LEAST_CURRENT_RUNS : onset);
+      if (!baselines.pin) baselines.freeze(rows.slice(0, split));
+      history.recent = new Track(rows.slice(Math.min(split, rows.length - 1)));
+    }
+    this.drift = open;
+    this.episodes = episodes;
+    this.ended.length = 0;
   }
 
   private get latest(): Row {

@@ -1,4 +1,4 @@
-import { byStart, DRIFT_STATUSES, type Fingerprint, MINUTE_MS } from '@agentdrift/contracts';
+import { byStart, DRIFT_STATUSES, type Finding, type Fingerprint, MINUTE_MS } from '@agentdrift/contracts';
 import type { WatchedEpisode } from '../episodes/describe.js';
 import type { DimensionsJudgement } from '../thresholds/judge-dimensions.js';
 import { readRow } from './channels.js';
@@ -33,7 +33,7 @@ function settle(
   act?: (detector: Detector) => void,
 ): Look {
   const watch = new Watch(settings, state);
-  watch.commit();
+  watch.settle();
   act?.(watch.detector);
   watch.add([...withheldRuns(state), ...arrivals]);
   return watch.finish(now)!;
@@ -63,17 +63,14 @@ function followedBy(first: Look, second: Look): Look {
   return { ...second, episodes, too_late: first.too_late + second.too_late };
 }
 
+const signalsOf = (findings: readonly Finding[]): string => String(findings.map(({ signal }) => signal).sort());
+
 /** One look at one agent and environment. */
 export function look(input: LookInput): Look {
   const { thresholds, now } = input;
   let result = lookAtRuns(input);
   if (!thresholds || !result.baseline.pinned) return result;
-  const signals = ({ findings }: { findings: readonly { signal: string }[] }): string =>
-    findings
-      .map(({ signal }) => signal)
-      .sort()
-      .join();
-  const isNews = signals(thresholds) !== signals({ findings: result.state.detector.thresholdFindings });
+  const isNews = signalsOf(thresholds.findings) !== signalsOf(result.state.detector.thresholdFindings);
   if (isNews || (thresholds.findings.length > 0 && result.status !== 'drift')) {
     const act = (detector: Detector): void => detector.setThresholdFindings(thresholds.findings, now);
     result = followedBy(result, settle({ ...input, state: result.state }, [], act));
@@ -94,12 +91,8 @@ export function pinBaseline(input: WatchInput & { runs: readonly Fingerprint[] }
   if (input.runs.length === 0) throw new RangeError('A baseline cannot be pinned on no runs');
   const every = Math.ceil(input.runs.length / MOST_PINNED_RUNS);
   const sample = input.runs.toSorted(byStart).filter((_, at) => at % every === 0);
-  return settle(input, [], (detector) =>
-    detector.pin(
-      sample.map((run) => readRow(run, -1)),
-      input.now,
-    ),
-  );
+  const rows = sample.map((run) => readRow(run, -1));
+  return settle(input, [], (detector) => detector.pin(rows, input.now));
 }
 
 export const unpinBaseline = (input: WatchInput): Look => settle(input, [], (detector) => detector.unpin(input.now));

@@ -49,7 +49,11 @@ function rampEvidence(channel: Channel, track: Track, start: number): number {
   let [sumX, sumXX, sumXY] = [0, 0, 0];
   for (let x = 1; start + x <= track.length; x++) {
     const y = scoreOf(channel, track.rows[start + x - 1]!);
-    if (!Number.isNaN(y)) [sumX, sumXX, sumXY] = [sumX + x, sumXX + x * x, sumXY + x * y];
+    if (!Number.isNaN(y)) {
+      sumX += x;
+      sumXX += x * x;
+      sumXY += x * y;
+    }
   }
   const all = sumsOf(channel, track.slice());
   return (sumXY - sumX * meanOf(all)) ** 2 / (sumXX - sumX ** 2 / all.n) / (2 * pooledVariance(all, all));

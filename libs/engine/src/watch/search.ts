@@ -82,7 +82,12 @@ export class Search {
     for (const measure of TAIL_MEASURES) {
       const extreme = scoreAt(measure, this.pin?.slice() ?? this.history, TAIL.deviations);
       const score = this.track.rows.at(-1)!.scores[measure.index]!;
-      for (const slack of TAIL.slack) if (score - slack > extreme) this.tail(measure, score - slack);
+      if (!(score > extreme)) continue;
+      const { rows } = this.track;
+      const extremes: number[] = [];
+      for (let at = this.history.from; at < rows.length; at++)
+        if (rows[at]!.scores[measure.index]! > extreme) extremes.push(at);
+      for (const slack of TAIL.slack) if (score - slack > extreme) this.tail(measure, score - slack, extremes);
     }
   }
 
@@ -92,7 +97,7 @@ export class Search {
     if (runs < LEAST_CANARY_RUNS || !hasLabel(latest, release)) return;
     const least = this.leastEvidence - releaseDiscount(release);
     if (runs < CANARY_SHARE * (latest.place - place + 1)) {
-      if (isLooked(runs, 2 ** Math.max(0, Math.floor(Math.log2(runs) - 2)))) this.canary(release, least);
+      if (isLooked(runs, 2 ** Math.max(0, Math.floor(Math.log2(runs) - 3)))) this.canary(release, least);
     } else if (isLooked(runs, runsPerLook(runs))) {
       const split = this.track.indexOf(place);
       if (split < this.earliestSplit || this.history.to - split < LEAST_CURRENT_RUNS) return;
@@ -175,11 +180,10 @@ export class Search {
     return best.split;
   }
 
-  private tail(measure: Measure, from: number): void {
+  private tail(measure: Measure, from: number, extremes: readonly number[]): void {
     const { rows } = this.track;
     const { to } = this.history;
-    const hits: number[] = [];
-    for (let at = this.history.from; at < to; at++) if (rows[at]!.scores[measure.index]! >= from) hits.push(at);
+    const hits = extremes.filter((at) => rows[at]!.scores[measure.index]! >= from);
     const pinned = this.pin?.rows.filter(({ scores }) => scores[measure.index]! >= from).length;
     let best = { split: 0, evidence: PROMISING * this.leastEvidence };
     hits.forEach((hit, earlier) => {

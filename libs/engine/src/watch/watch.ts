@@ -1,7 +1,7 @@
 import { byStart, type Finding, type Fingerprint, HOUR_MS, type WatchSettings } from '@agentdrift/contracts';
 import { describeEpisode, type WatchedEpisode } from '../episodes/describe.js';
 import type { EpisodeRecord } from '../episodes/drift.js';
-import { Detector, type DetectorState } from './detector.js';
+import { Detector, type DetectorState, type Outcome } from './detector.js';
 import { type PackedRuns, packRuns, unpackRuns } from './packing.js';
 import { Sampler, type SamplerState, scatter } from './sampler.js';
 import { type Standing, standingOf } from './status.js';
@@ -43,6 +43,8 @@ export interface WatchState {
   /** The share of recent arrivals that the sample took. */
   sampledShare: number;
   reported: Reported[];
+  /** After the tail, as it was reported. */
+  outcome: Outcome;
   openFindings: Finding[];
 }
 
@@ -120,8 +122,16 @@ export class Watch {
     this.commit(this.tail.length - LATENESS_RUNS);
   }
 
-  /** Makes the order of the oldest runs of the tail final; of all of them by default. */
-  commit(count = this.tail.length): void {
+  /** Makes the whole tail final, and with it all that was reported. */
+  settle(): void {
+    this.commit(this.tail.length);
+    if (this.upholds(this.records().map(reportOf))) return;
+    this.detector.restate(this.state!.outcome);
+    this.reported = this.reported.filter(({ resolved }) => !resolved);
+  }
+
+  /** Makes the order of the oldest runs of the tail final. */
+  private commit(count: number): void {
     for (const run of this.tail.splice(0, Math.max(0, count))) {
       this.sampler.admits(run);
       this.detector.add(run);
@@ -149,12 +159,10 @@ export class Watch {
     };
     const partial = this.partialRuns(now);
     this.tail.forEach((run, at) => detector.add(run, at >= this.tail.length - partial.count));
-    const open = detector.openEpisode;
-    const records = [...detector.ended, ...(open ? [open] : [])];
+    const { open } = detector.outcome;
+    const records = this.records();
     const reported = records.map(reportOf);
-    const stands = (old: Reported): boolean =>
-      reported.some(({ ordinal, resolved }) => ordinal === old.ordinal && (resolved || !old.resolved));
-    if (!this.reported.every(stands)) return null;
+    if (!this.upholds(reported)) return null;
     const episodes = [...committed, ...this.describeChanged(records)];
     const openFindings = open
       ? (episodes.find(({ resolution }) => !resolution)?.findings ?? this.state!.openFindings)
@@ -162,11 +170,29 @@ export class Watch {
     return {
       ...standingOf(detector, partial.count),
       ...(open && { findings: openFindings }),
-      state: { ...saved, withheld: null, sampledShare: this.sampledShare, reported, openFindings },
+      state: {
+        ...saved,
+        withheld: null,
+        sampledShare: this.sampledShare,
+        reported,
+        outcome: detector.outcome,
+        openFindings,
+      },
       episodes,
       too_late: this.tooLate,
       look_again_at: partial.until,
     };
+  }
+
+  private records(): EpisodeRecord[] {
+    const { ended, openEpisode } = this.detector;
+    return openEpisode ? [...ended, openEpisode] : ended;
+  }
+
+  private upholds(reports: readonly Reported[]): boolean {
+    return this.reported.every((old) =>
+      reports.some(({ ordinal, resolved }) => ordinal === old.ordinal && (resolved || !old.resolved)),
+    );
   }
 
   /** The end of the tail, where runs started so lately that the longer ones among them may not have ended yet. */
