@@ -8,15 +8,15 @@ import { meanOf, type Slice, sumsOf, type Track } from './track.js';
 // How the budget of false episodes is shared out. Asking for ln(k) more evidence divides a test's share by about k.
 
 /** Gives under one false episode per 100,000 runs, as measured by `npm run bench:detection`. */
-const USUAL_EVIDENCE = 14.6;
+const USUAL_EVIDENCE = 14.9;
 const SENSITIVITY_STEP: Record<Sensitivity, number> = { low: Math.LN10, normal: 0, high: -Math.LN10 };
 const BUDGET = { runs: 100_000, ms: 35 * DAY_MS };
 const FIRST_RUNS = { count: 40, discount: 2 };
 const USUAL_WINDOW_RUNS = 48;
 const WINDOW_SLOPE = 0.35;
 const USUAL_TRAITS = 10;
-const SURCHARGES = { failures: -2, newcomer: -3.5, tail: 0.5, fall: 1, improvement: 1 };
-const RUNS_PER_LOOK = 4;
+const SURCHARGES = { failures: -2.2, quality: -1.5, newcomer: -3.5, tail: 0.5, fall: 1, improvement: 1 };
+const RUNS_PER_LOOK = 3;
 const MOST_SAVED_RUNS = 1000;
 
 /** The evidence that a change needs in an agent that has been judged on these rows. */
@@ -50,7 +50,8 @@ export function channelSurcharge(channel: Channel, baseline: Slice, current: Sli
   const direction = directionOf(channel.signal, is - was);
   if (direction === 'better') return SURCHARGES.improvement;
   if (direction === 'changed') return is > was ? 0 : SURCHARGES.fall;
-  return ['quality', 'guardrail'].includes(channel.signal.category) ? SURCHARGES.failures : 0;
+  if (!['quality', 'guardrail'].includes(channel.signal.category)) return 0;
+  return channel.signal.kind === 'rate' ? SURCHARGES.failures : SURCHARGES.quality;
 }
 
 /** A release is one known place to look, which may spend what the runs since the last release have saved up. */
