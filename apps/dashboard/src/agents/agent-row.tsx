@@ -6,6 +6,12 @@ import { href } from '../navigation.js';
 import { AgentStatus, isCollecting, Meter, STATUS_LOOKS } from '../ui/badges.js';
 
 const HEIGHT = 28;
+const WITHOUT_FINDINGS = {
+  stable: 'No change beyond noise',
+  warn: 'A signal has moved, or is no longer recorded',
+  drift: NOT_RECORDED,
+  unknown: NOT_RECORDED,
+};
 
 function Activity({ runs, drifting }: Sparkline): ReactNode {
   const most = Math.max(1, ...runs);
@@ -45,11 +51,7 @@ function Headline({ agent }: { agent: AgentSummary }): ReactNode {
   }
   const [worst, ...others] = findings.map(({ summary }) => summary);
   if (worst === undefined) {
-    const quiet = silent_since
-      ? `Went silent ${fromNow(silent_since)}`
-      : status === 'stable'
-        ? 'No change beyond noise'
-        : NOT_RECORDED;
+    const quiet = silent_since ? `Went silent ${fromNow(silent_since)}` : WITHOUT_FINDINGS[status];
     return <div className="muted clip">{monitor ? quiet : 'Runs are stored, and not judged'}</div>;
   }
   return (

@@ -95,6 +95,8 @@ export function Integrations(): ReactNode {
               { title: 'Type', cell: ({ type }) => TYPE_NAMES[type] },
               {
                 title: 'Destination',
+                kind: 'prose',
+                desktop: true,
                 cell: ({ destination, disabled }) => (
                   <>
                     {destination} {disabled && <Badge tone="bad">Disabled: it answered 410</Badge>}

@@ -39,7 +39,7 @@ function pointsOf({ times, step_seconds, window }: Series, { values }: Line): Po
 
 /** From zero, with room for the drift band. */
 function valueRange({ drift_band, baseline, unit }: Line, least: number | null, most: number | null): [number, number] {
-  const top = 1.1 * Math.max(most ?? 0, drift_band?.high ?? 0, baseline ?? 0) || (unit === 'share' ? 0.1 : 1);
+  const top = 1.15 * Math.max(most ?? 0, drift_band?.high ?? 0, baseline ?? 0) || (unit === 'share' ? 0.1 : 1);
   return [Math.min(0, least ?? 0), unit === 'share' ? Math.min(top, 1.05) : top];
 }
 

@@ -47,7 +47,7 @@ export function LeadCharts({ report, episode }: { report: Report; episode: Episo
             <Card key={signal} title={label}>
               <TimeChart
                 series={series}
-                marks={marks}
+                marks={{ ...marks, pinned: undefined }}
                 line={{ label, unit, baseline, values: series.signals.find((line) => line.signal === signal)!.values }}
                 caption={`${shown(baseline, unit)} before (dashed), ${shown(current, unit)} ${episode ? 'since the onset' : 'in the latest runs'}`}
               />

@@ -60,7 +60,7 @@ function Assessment({ replay: { paired, dimensions } }: { replay: ReplayView }):
           label="Means"
           rows={paired}
           columns={[
-            { title: 'Signal', cell: ({ label }) => label },
+            { title: 'Signal', kind: 'label', cell: ({ label }) => label },
             { title: 'Recorded', kind: 'number', cell: ({ recorded, unit }) => shown(recorded, unit) },
             { title: 'New', kind: 'number', cell: ({ replayed, unit }) => shown(replayed, unit) },
             { title: 'Pairs', kind: 'number', cell: ({ pairs }) => pairs },

@@ -86,7 +86,7 @@ export function Sessions(): ReactNode {
                   </Link>
                 ),
               },
-              { title: 'Model', cell: ({ model }) => <code>{model}</code> },
+              { title: 'Model', desktop: true, cell: ({ model }) => <code>{model}</code> },
               { title: 'Environment', desktop: true, cell: ({ environment }) => environment },
               {
                 title: 'Latency',

@@ -2,6 +2,8 @@ import type { Comparison, Distribution, SignalRow } from '@agentdrift/contracts'
 import type { ReactNode } from 'react';
 import { shown } from '../format.js';
 
+const FEW_BINS = 4;
+
 function Histogram({
   bins,
   row: { label, unit },
@@ -23,9 +25,10 @@ function Histogram({
           </span>
         ))}
       </div>
-      <div className="row spread muted small number">
-        <span>{least}</span>
-        <span>{most}</span>
+      <div className={bins.length > FEW_BINS ? 'edges' : 'edges each'}>
+        {(bins.length > FEW_BINS ? [least, most] : bins.map(({ from }) => shown(from, unit))).map((edge, at) => (
+          <span key={at}>{edge}</span>
+        ))}
       </div>
     </figure>
   );
@@ -34,11 +37,15 @@ function Histogram({
 /** What the baseline and the current runs are called. */
 export type Sides = [string, string];
 
-export function Distributions({ report, sides }: { report: Comparison; sides: Sides }): ReactNode {
+export function Distributions({
+  distributions,
+  signals,
+  sides,
+}: Pick<Comparison, 'distributions' | 'signals'> & { sides: Sides }): ReactNode {
   return (
     <div className="histograms">
-      {report.distributions.map(({ signal, bins }) => (
-        <Histogram key={signal} bins={bins} sides={sides} row={report.signals.find((row) => row.signal === signal)!} />
+      {distributions.map(({ signal, bins }) => (
+        <Histogram key={signal} bins={bins} sides={sides} row={signals.find((row) => row.signal === signal)!} />
       ))}
     </div>
   );

@@ -58,6 +58,7 @@ function Usage({
         columns={[
           {
             title: 'Name',
+            kind: 'prose',
             cell: ({ name, flagged }) => (
               <span className="row">
                 <code>{name}</code>
@@ -90,13 +91,14 @@ function Usage({
 /** Everything in a comparison below its findings. */
 export function ReportTables({ report, sides }: { report: Report; sides: Sides }): ReactNode {
   const { signals, tools, models, patterns, transitions } = report;
+  const distributions = report.distributions.filter(({ bins }) => bins.length > 1);
   const legend = <Legend items={{ before: sides[0], after: sides[1] }} />;
   const commonest = Math.max(...patterns.flatMap(({ baseline, current }) => [baseline, current]));
   const someEdges =
     transitions.length > MOST_TRANSITIONS ? ` Only the ${MOST_TRANSITIONS} changed or most used are drawn.` : '';
   return (
     <>
-      <div className="columns wide-last level">
+      <div className="columns wide-last">
         <Card
           title="Before and after"
           note={`Means of ${shown(report.baseline_runs)} and ${shown(report.current_runs)} runs. A finding's change is in colour.`}
@@ -106,20 +108,20 @@ export function ReportTables({ report, sides }: { report: Report; sides: Sides }
             label="Signals"
             rows={signals.filter(({ baseline, current }) => baseline !== null || current !== null)}
             columns={[
-              { title: 'Signal', cell: ({ label }) => label },
+              { title: 'Signal', kind: 'label', cell: ({ label }) => label },
               { title: sides[0], kind: 'number', cell: ({ baseline, unit }) => shown(baseline, unit) },
               { title: sides[1], kind: 'number', cell: ({ current, unit }) => shown(current, unit) },
               { title: 'Change', kind: 'number', cell: (row) => <Change row={row} /> },
             ]}
           />
         </Card>
-        {report.distributions.length > 0 && (
+        {distributions.length > 0 && (
           <Card
             title="Distributions"
-            note="Shares of runs. Bins widen with the value, and empty ones are left out."
+            note="Shares of runs, for the signals that vary. Bins widen with the value, and empty ones are left out."
             aside={legend}
           >
-            <Distributions report={report} sides={sides} />
+            <Distributions distributions={distributions} signals={signals} sides={sides} />
           </Card>
         )}
       </div>

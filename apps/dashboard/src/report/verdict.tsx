@@ -29,7 +29,7 @@ export function Categories({ categories }: Pick<Comparison, 'categories'>): Reac
     <ul className="categories" aria-label="Severity by category">
       {categories.map(({ category, score, severity }) => (
         <li key={category} title={`Score ${score}`}>
-          <span className="row spread">
+          <span className="row">
             <span>{asWords(category)}</span>
             <span className={severity ? `toned ${SEVERITY_TONES[severity]}` : 'muted'}>
               {asWords(severity ?? 'none')}

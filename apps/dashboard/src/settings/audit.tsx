@@ -86,6 +86,7 @@ export function Audit(): ReactNode {
                 { title: 'Who', cell: ({ actor }) => actor },
                 {
                   title: 'Kind',
+                  desktop: true,
                   cell: ({ kind }) => (
                     <Badge tone={kind === 'gate_override' ? 'warn' : 'neutral'}>{asWords(kind)}</Badge>
                   ),

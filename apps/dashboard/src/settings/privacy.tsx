@@ -8,7 +8,7 @@ import { Loaded } from '../ui/states.js';
 import { Erasures } from './erasures.js';
 
 const PERIODS = {
-  trace_days: 'Trace text, sessions and replay results',
+  trace_days: 'Trace text and sessions',
   fingerprint_days: 'Runs and fingerprints',
   summary_days: 'Summaries and episodes',
 };
@@ -31,7 +31,7 @@ function readPattern(line: string): CustomPattern {
 
 function Retention({ retention }: Pick<PrivacySettings, 'retention'>): ReactNode {
   return (
-    <Section title="Retention" note="In days from arrival. A shorter period also deletes what is already stored.">
+    <Section title="Retention" note="Counted from arrival. A shorter period also deletes what is already stored.">
       <Form
         submit="Save"
         onSubmit={(entries) =>
@@ -40,7 +40,15 @@ function Retention({ retention }: Pick<PrivacySettings, 'retention'>): ReactNode
       >
         <div className="form-grid">
           {entriesOf(PERIODS).map(([name, label]) => (
-            <Input key={name} name={name} type="number" min={0} label={label} required defaultValue={retention[name]} />
+            <Input
+              key={name}
+              name={name}
+              type="number"
+              min={0}
+              label={`${label} (days)`}
+              required
+              defaultValue={retention[name]}
+            />
           ))}
         </div>
       </Form>

@@ -4,8 +4,8 @@ import { counted } from '../format.js';
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ReactNode;
-  /** `actions` hides the title. */
-  kind?: 'number' | 'prose' | 'actions';
+  /** Only `label` and the wider `prose` wrap. `actions` hides the title. */
+  kind?: 'number' | 'label' | 'prose' | 'actions';
   /** Left out on a phone. */
   desktop?: boolean;
 }

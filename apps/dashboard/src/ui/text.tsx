@@ -82,7 +82,7 @@ export function Chips({ items }: { items: readonly string[] }): ReactNode {
 }
 
 export const pairs = (record: Record<string, unknown>): string[] =>
-  Object.entries(record).map(([name, value]) => `${name}=${asText(value)}`);
+  Object.entries(record).map(([name, value]) => `${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
 
 interface StepsProps {
   steps: readonly string[];

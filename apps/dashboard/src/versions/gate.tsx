@@ -35,7 +35,7 @@ export function Gate({ field, a, b }: { field: string; a: string; b: string }): 
               rows={checks}
               firstRows={6}
               columns={[
-                { title: 'Check', cell: ({ label }) => label },
+                { title: 'Check', kind: 'label', cell: ({ label }) => label },
                 { title: 'Verdict', cell: ({ verdict }) => <WordBadge word={verdict} tones={VERDICT_TONES} /> },
                 { title: 'Worst case', kind: 'number', cell: (check) => margin(check.worst_case, check) },
                 { title: 'Tolerance', kind: 'number', cell: (check) => margin(check.tolerance, check) },

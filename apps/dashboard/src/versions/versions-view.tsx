@@ -40,7 +40,7 @@ export function VersionsView(): ReactNode {
           rows={values.map((version, at) => ({ ...version, previous: values[at - 1]?.value })).toReversed()}
           firstRows={20}
           columns={[
-            { title: 'Value', cell: ({ value }) => <code>{value}</code> },
+            { title: 'Value', kind: 'prose', cell: ({ value }) => <code>{value}</code> },
             {
               title: 'Runs',
               kind: 'number',
