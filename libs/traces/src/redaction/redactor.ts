@@ -9,6 +9,8 @@ import { CARDS, EMAILS, marker, type Mask, PHONES, type Rule, SECRET_FIELD, SECR
 
 /** No built-in rule matches less. */
 const SHORTEST_MATCH = 6;
+/** From this length, the rules' hints are quicker one by one than as one expression. */
+const LONG_TEXT = 50;
 const LEAST_CARD_NUMBER = 1e13;
 /** One in ten long numbers passes a card's check digit by chance, and a field of such a name says what it holds. */
 const ID_FIELD = /^(?!.*card)(?:.*[_.-])?id$|^(?!.*[Cc]ard).*[a-z]I[Dd]$/;
@@ -27,13 +29,13 @@ const labelsOnly = (metadata: JsonObject): JsonObject =>
 /** Applies a project's rules to what it sends. Ids, names and versions stay as they are, and so does every signal. */
 export class Redactor {
   private readonly rules: Rule[];
-  private readonly hint: RegExp;
+  private readonly anyHint: RegExp;
   private readonly custom: CustomPatterns | undefined;
 
   constructor(readonly settings: RedactionSettings) {
     const { secrets, cards, emails, phones, patterns } = settings;
     this.rules = [secrets && SECRETS, cards && CARDS, emails && EMAILS, phones && PHONES].flatMap((rule) => rule || []);
-    this.hint = new RegExp(this.rules.map(({ hint }) => hint.source).join('|') || '(?!)');
+    this.anyHint = new RegExp(this.rules.map(({ hint }) => hint.source).join('|') || '(?!)');
     this.custom = patterns.length > 0 ? new CustomPatterns(patterns) : undefined;
   }
 
@@ -134,7 +136,7 @@ export class Redactor {
   }
 
   private text(text: string, mask: Mask): string {
-    if (text.length >= SHORTEST_MATCH && this.hint.test(text)) {
+    if (text.length >= LONG_TEXT || (text.length >= SHORTEST_MATCH && this.anyHint.test(text))) {
       for (const rule of this.rules) if (rule.hint.test(text)) text = rule.apply(text, mask);
     }
     return this.custom ? this.custom.apply(text, mask) : text;
