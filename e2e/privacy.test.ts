@@ -127,6 +127,11 @@ describeWithServers('privacy', () => {
     await app.api('POST', '/traces', textRun('refused', { status: TEXT }));
     await app.cli(['import', '-'], JSON.stringify(textRun('imported')));
     await app.api('PATCH', '/agents/texts/settings', { config: { system_prompt: MARKER } });
+    await app.api('POST', '/integrations', {
+      name: 'pager',
+      type: 'webhook',
+      url: `${provider.account('hook').url}/${MARKER}`,
+    });
     const replayed = await replayedAgent(app, provider, 'replayed', {
       sessions: 3,
       span: { output: TEXT },
@@ -171,6 +176,7 @@ describeWithServers('privacy', () => {
       expect.arrayContaining([
         'trace_blocks.body',
         'agent_configs.body',
+        'integrations.body',
         'replay_settings.body',
         'replay_sessions.body',
         'replay_results.body',
@@ -256,9 +262,10 @@ describeWithServers('privacy', () => {
       await produce(JSON.stringify({ ...runs[0], status: 'unheard of' }));
       expect(await untilJudged(app, 'shop', 500)).toMatchObject({ status: 'drift' });
       await untilCount(`otlp_traces WHERE trace_id = '${traceId('5')}' AND cardinality(block_ids) = 2`, 1);
+      await untilCount(`incidents WHERE agent_id = (SELECT id FROM agents WHERE name = 'shop')`, 1);
       const before = await everything();
       expect(placesWith(before, PERSON)).toEqual(
-        expect.arrayContaining(['runs', 'summaries', 'episodes', 'watches.state']),
+        expect.arrayContaining(['runs', 'summaries', 'episodes', 'watches.state', 'incidents', 'deliveries']),
       );
       expect(placesWith(before, 'theirs-')).toEqual(
         expect.arrayContaining(['trace_blocks', 'episodes', 'verdicts', 'late_scores']),

@@ -25,16 +25,15 @@ function withoutIdentities(page: Page, forgotten: Forgotten): Page {
   return packRuns(rows.map(({ run, place }) => ({ run: anonymous(run), place })))[0]!;
 }
 
-/** The sentences of an explanation whose segment is the forgotten value repeat that value. */
-function withoutSegment(explanation: Json, { metadata }: Forgotten): Json {
-  const where = explanation.where as Segment | null | undefined;
-  if (where?.source !== 'metadata' || where.field !== metadata?.key || where.value !== metadata.value)
-    return explanation;
-  const summary = String(explanation.summary).replace(
-    `${where.field} ${where.value}`,
-    () => `${where.field} ${ERASED}`,
-  );
-  return { ...explanation, summary, where: null };
+/** An explanation may name the forgotten value as its segment, and in its sentence, which a notice repeats. */
+function withoutSegment(object: Json, { metadata }: Forgotten): Json {
+  const where = ((object.explanation as Json | undefined) ?? object).where as Segment | null | undefined;
+  if (where?.source !== 'metadata' || where.field !== metadata?.key || where.value !== metadata.value) return object;
+  const cleaned = { ...object };
+  if (typeof object.summary === 'string')
+    cleaned.summary = object.summary.replace(`${where.field} ${where.value}`, () => `${where.field} ${ERASED}`);
+  if (object.where) cleaned.where = null;
+  return cleaned;
 }
 
 function forgetField(key: string, value: unknown, forgotten: Forgotten): unknown {

@@ -2,29 +2,33 @@ import { forgetRuns, mentionedRuns } from '@agentdrift/engine';
 import { storableName } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { AgentRepository } from '../agents/agent.repository.js';
+import { IncidentRepository } from '../alerts/incident.repository.js';
 import { Database, type Transaction } from '../database.js';
 import { WatchRepository } from '../watch/watch.repository.js';
 import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
 
 const AGENTS_AT_ONCE = 10;
 
-/** JSON columns that hold episodes, each with the condition for one agent's rows. */
-const HOLDING_EPISODES = [
-  {
-    table: 'episodes',
-    column: 'episode',
-    where: 'environment_id IN (SELECT id FROM environments WHERE agent_id = $1)',
-  },
-  { table: 'verdicts', column: 'verdict', where: 'agent_id = $1' },
+/** A JSON column that holds episodes, with the condition for one agent's rows. */
+type Citing = [table: string, column: string, ofAgent: string];
+
+const DETECTORS: Citing[] = [
+  ['episodes', 'episode', 'environment_id IN (SELECT id FROM environments WHERE agent_id = $1)'],
+  ['verdicts', 'verdict', 'agent_id = $1'],
+];
+const ALERTERS: Citing[] = [
+  ['incidents', 'incident', 'agent_id = $1'],
+  ['deliveries', 'notice', 'agent_id = $1'],
 ];
 
-/** Removes erased runs' ids and metadata from the watches' samples, and from the episodes that cite them. */
+/** Removes erased runs' ids and metadata from the watches' samples, and from the episodes and alerts that cite them. */
 @Injectable()
 export class MentionEraser {
   constructor(
     private readonly database: Database,
     private readonly agents: AgentRepository,
     private readonly watches: WatchRepository,
+    private readonly incidents: IncidentRepository,
     private readonly erasures: ErasureRepository,
   ) {}
 
@@ -40,16 +44,17 @@ export class MentionEraser {
           const [state] = await this.cleaned(erasure, [await this.watches.load(tx, environment.id)]);
           if (state) await this.watches.save(tx, environment.id, state);
         }
-        await this.purgeEpisodes(tx, erasure, id);
+        await this.purgeEpisodes(tx, erasure, id, DETECTORS);
       });
+      await this.incidents.withLock(erasure.projectId, (tx) => this.purgeEpisodes(tx, erasure, id, ALERTERS));
     }
     return page.at(-1)?.name;
   }
 
-  private async purgeEpisodes(tx: Transaction, erasure: Erasure, agentId: number): Promise<void> {
-    for (const { table, column, where } of HOLDING_EPISODES) {
+  private async purgeEpisodes(tx: Transaction, erasure: Erasure, agentId: number, columns: Citing[]): Promise<void> {
+    for (const [table, column, ofAgent] of columns) {
       const rows = await tx.query<{ place: string; json: object }[]>(
-        `SELECT ctid AS place, ${column} AS json FROM ${table} WHERE ${where} FOR UPDATE`,
+        `SELECT ctid AS place, ${column} AS json FROM ${table} WHERE ${ofAgent} FOR UPDATE`,
         [agentId],
       );
       const cleaned = await this.cleaned(
