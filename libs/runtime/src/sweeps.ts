@@ -5,6 +5,8 @@ import { Config } from './config.js';
 import { Jobs } from './jobs.js';
 import type { Step } from './loops.js';
 
+const LONGEST_REST_MS = SECOND_MS;
+
 /** Repeats a batch for as long as it says that more is left. */
 export type Drain = (batch: Step) => Promise<void>;
 
@@ -29,10 +31,10 @@ export class Sweeps implements OnModuleDestroy {
     this.stopping = true;
   }
 
-  /** Rests for as long as each batch took, so that a backlog takes at most half of one connection's time. */
+  /** Rests for as long as each batch took, so that a backlog takes about half of one connection's time. */
   private async drain(batch: Step): Promise<void> {
     for (let began = performance.now(); !this.stopping && (await batch()); began = performance.now()) {
-      await sleep(performance.now() - began);
+      await sleep(Math.min(performance.now() - began, LONGEST_REST_MS));
     }
   }
 }

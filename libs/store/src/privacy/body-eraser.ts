@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
 import { DeadLetterRepository } from '../intake/dead-letter.repository.js';
-import { Keyring } from '../keyring.js';
+import { Keyring, MissingKeyError } from '../keyring.js';
 import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
 import { bindingOf, SEALED } from './sealed-columns.js';
 import { Tombstones } from './tombstones.js';
@@ -51,8 +51,8 @@ export class BodyEraser {
     );
     const [tombstone, sign] = [tombstoneOf(erasure), telltale(erasure)];
     for (const block of blocks) {
-      const content = await this.keyring.open(bindingOf(SEALED.blocks, erasure.projectId), block.body);
-      if (!content.includes(sign)) continue;
+      const content = await this.open(erasure.projectId, block);
+      if (!content?.includes(sign)) continue;
       const isErased = (line: string): boolean => {
         if (!line.includes(sign)) return false;
         const parsed = JSON.parse(line) as Trace & { mapped_spans: MappedSpan[] };
@@ -101,12 +101,18 @@ export class BodyEraser {
     return nextCursor(page, LETTERS_AT_ONCE);
   }
 
+  /** Gives undefined for a damaged block. Nobody can read it, and it must not hold up an erasure for ever. */
+  private open(projectId: number, { body }: Block): Promise<Buffer | undefined> {
+    return this.keyring
+      .open(bindingOf(SEALED.blocks, projectId), body)
+      .catch((error: unknown) => (error instanceof MissingKeyError ? Promise.reject(error) : undefined));
+  }
+
   private rewrite(projectId: number, id: number, isErased: (runId: string, line: string) => boolean): Promise<void> {
     return this.database.transaction(async (tx) => {
       const [block] = await tx.query<Block[]>('SELECT * FROM trace_blocks WHERE id = $1 FOR UPDATE', [id]);
       if (!block) return;
-      const binding = bindingOf(SEALED.blocks, projectId);
-      const lines = (await this.keyring.open(binding, block.body)).toString().split('\n');
+      const lines = (await this.open(projectId, block))?.toString().split('\n') ?? [];
       const kept = lines
         .map((line, at) => ({ line, runId: block.run_ids[at]! }))
         .filter(({ runId, line }) => !isErased(runId, line));
@@ -114,7 +120,7 @@ export class BodyEraser {
       await tx.query('UPDATE trace_blocks SET run_ids = $2, body = $3 WHERE id = $1', [
         id,
         textArray(kept.map(({ runId }) => runId)),
-        await this.keyring.seal(binding, kept.map(({ line }) => line).join('\n')),
+        await this.keyring.seal(bindingOf(SEALED.blocks, projectId), kept.map(({ line }) => line).join('\n')),
       ]);
     });
   }

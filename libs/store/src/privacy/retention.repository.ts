@@ -9,6 +9,9 @@ const BLOCKS_PER_DELETE = 200;
 /** No run is filed later than this after its arrival, so the index by start also finds the runs that arrived long ago. */
 const START_AFTER_ARRIVAL_MS = HOUR_MS;
 
+/** The SQLSTATE on which a removal is left to the next sweep. */
+const LOCK_TIMEOUT = '55P03';
+
 const EXPIRE_RUNS = `
   WITH expired AS (
     DELETE FROM runs WHERE ctid = ANY(ARRAY(
@@ -112,7 +115,7 @@ export class RetentionRepository {
   async removeDeadEnvironments(environmentIds: readonly number[], before: Date): Promise<void> {
     const dead = `environments WHERE id = ANY($1) AND ${IS_DEAD}`;
     if ((await this.database.query<unknown[]>(`SELECT FROM ${dead}`, [environmentIds, before])).length === 0) return;
-    await this.database.transaction(async (tx) => {
+    const removal = this.database.transaction(async (tx) => {
       // No foreign key guards a run that is being stored just now, so inserts are held off, for a moment at most.
       await tx.query(`SET LOCAL lock_timeout = '250ms'; LOCK arrivals IN SHARE MODE`);
       await tx.query(
@@ -121,6 +124,9 @@ export class RetentionRepository {
         [environmentIds, before],
       );
     });
+    await removal.catch((error: { code?: string }) =>
+      error.code === LOCK_TIMEOUT ? undefined : Promise.reject(error),
+    );
   }
 
   /** An agent that a person has set up stays. */

@@ -7,7 +7,7 @@ import { AgentFinder } from '../agents/agent-finder.js';
 import { timeRange } from '../time-range.js';
 
 /** A page's bodies are held in memory, to be written in order of start. */
-const RUNS_PER_PAGE = 500;
+const RUNS_PER_PAGE = 250;
 
 /** Adds what the run gained after it was sent: a late score, or the time that it was filed at for want of its own. */
 function asStored(trace: Trace, stored: Fingerprint): Trace {
