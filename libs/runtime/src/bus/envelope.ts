@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Topic } from '@agentdrift/contracts';
 import { type Binding, type Database, isRegisteredKey, type Keyring, MissingKeyError } from '@agentdrift/store';
 import type { KafkaMessage, Message } from 'kafkajs';
@@ -6,6 +7,8 @@ import type { ForeignMessage, Parcel } from './bus.js';
 const ENVELOPE_HEADER = 'agentdrift-envelope';
 const ENVELOPE_VERSION = '1';
 const PROJECT_HEADER = 'agentdrift-project-id';
+/** On a topic that anyone may read: the message's digest, sealed, which shows that a service wrote it. */
+const PROOF_HEADER = 'agentdrift-proof';
 const ENVELOPE_BYTES = 900_000;
 
 const binding = (topic: Topic<never>, projectId: number): Binding => ({ projectId, purpose: topic.name });
@@ -20,7 +23,12 @@ export class EnvelopeCodec {
   async encode<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<Message[]> {
     const headers = { [ENVELOPE_HEADER]: ENVELOPE_VERSION, [PROJECT_HEADER]: String(projectId) };
     if (!topic.sealed) {
-      return items.map((item) => ({ headers, key: `${projectId}/${topic.key?.(item)}`, value: JSON.stringify(item) }));
+      const signing = items.map(async (item) => {
+        const value = JSON.stringify(item);
+        const proof = (await this.keyring.seal(binding(topic, projectId), hash('sha256', value))).toString('base64');
+        return { headers: { ...headers, [PROOF_HEADER]: proof }, key: `${projectId}/${topic.key?.(item)}`, value };
+      });
+      return Promise.all(signing);
     }
     const value = await this.keyring.seal(binding(topic, projectId), JSON.stringify(items));
     if (value.length <= ENVELOPE_BYTES || items.length === 1) return [{ headers, value }];
@@ -50,9 +58,11 @@ export class EnvelopeCodec {
       return { ...foreign, problem: 'an envelope of a version that this release does not read' };
     const projectId = Number(headers[PROJECT_HEADER]);
     try {
-      const json = topic.sealed ? await this.keyring.open(binding(topic, projectId), value) : value;
-      const content: unknown = JSON.parse(json.toString());
-      return { projectId, sentAt, items: (topic.sealed ? content : [content]) as Item[] };
+      const sealed = topic.sealed ? value : Buffer.from(headers[PROOF_HEADER] ?? '', 'base64');
+      const opened = (await this.keyring.open(binding(topic, projectId), sealed)).toString();
+      if (!topic.sealed && opened !== hash('sha256', value)) throw new Error('its proof is for another message');
+      const items = topic.sealed ? (JSON.parse(opened) as Item[]) : [JSON.parse(value.toString()) as Item];
+      return { projectId, sentAt, items };
     } catch (error) {
       // The message is sound, and has to wait for a replica that has been given the new key.
       if (error instanceof MissingKeyError && (await isRegisteredKey(this.database, error.keyId))) throw error;
