@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 const readJson = (path) => JSON.parse(readFileSync(new URL(path, import.meta.url), 'utf8'));
 const aliases = Object.entries(readJson('./tsconfig.base.json').compilerOptions.paths);
 
-const shared = {
+export const shared = {
   // Node 20 cannot load ES modules inside Jest, so dependencies are turned into CommonJS too.
   transform: {
     '\\.m?[jt]s$': ['@swc/jest', { jsc: readJson('./.swcrc').jsc, swcrc: false, module: { type: 'commonjs' } }],

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { once } from 'node:events';
 import { CLI, Daemon, eventually, freePort, runCli } from '@agentdrift/testbed';
@@ -30,9 +31,11 @@ describeWithServers('operations', () => {
       'agentdrift_agent_status{project="default",agent="say \\"hi\\"",status="unknown"}': 1,
       'agentdrift_task_period_seconds{task="evaluation"}': 300,
       agentdrift_unjudged_runs: 0,
+      'agentdrift_recent_deliveries{state="failed"}': 0,
     });
     expect(await (await fetch(`${app.url}/metrics`)).text()).not.toContain('agentdrift_');
-    await eventually(async () => expect((await scrape(app)).agentdrift_ready).toBe(app.daemons.length));
+    const ready = `agentdrift_ready{service="${mode === 'cluster' ? 'detector' : 'local'}"}`;
+    await eventually(async () => expect((await scrape(app))[ready]).toBe(1));
   });
 
   it('logs JSON lines', () => {
@@ -53,6 +56,13 @@ describeWithServers('operations', () => {
   });
 
   inCluster('in a cluster', () => {
+    it('reports every metric that the alert rules, the dashboard and the manual name', async () => {
+      const files = ['infra/k8s/monitoring/alerts.yaml', 'infra/k8s/monitoring/dashboard.json', 'docs/operations.md'];
+      const named = files.flatMap((path) => readFileSync(path, 'utf8').match(/\b(agentdrift|process)_\w+/g));
+      const metrics = await (await fetch(`${daemonOf('api-gateway').internalUrl}/metrics`)).text();
+      expect(named.filter((name) => !metrics.includes(`# TYPE ${name.replace(/_bucket$/, '')} `))).toEqual([]);
+    });
+
     it('has the doctor name every server that is away', async () => {
       const nobody = `127.0.0.1:${await freePort()}`;
       const { failures } = await doctor({

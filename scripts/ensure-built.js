@@ -1,10 +1,12 @@
-// Installs and builds what is missing, so that `npm run demo` and `npm test` work in a fresh clone.
+// Installs and builds what is missing, so that `npm run demo`, `npm test` and an install from git work in a fresh clone.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
 function npm(args, stdio) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [process.env.npm_execpath, ...args], {
     stdio,
+    // An install from git passes its own options on, and `--global` would have this work on another folder.
+    env: { ...process.env, npm_config_global: 'false', npm_config_location: 'project', npm_config_dry_run: 'false' },
     encoding: 'utf8',
   });
   if (status === 0) return;

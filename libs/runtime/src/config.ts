@@ -98,6 +98,8 @@ const clusterSchema = kafkaSchema.extend({
   AGENTDRIFT_INGEST_URL: httpUrl.default('http://ingest:8000'),
 });
 
+export const SETTING_NAMES = Object.keys({ ...settingsSchema.shape, ...clusterSchema.shape });
+
 export type Settings = z.infer<typeof settingsSchema>;
 export type KafkaSettings = z.infer<typeof kafkaSchema>;
 export type ClusterSettings = z.infer<typeof clusterSchema>;

@@ -8,7 +8,7 @@ export { RateLimits } from './access/rate-limits.js';
 export { SignIns } from './access/sign-ins.js';
 export { type Batch, Bus, type ForeignMessage, itemsByProject, type Parcel, Subscribe } from './bus/bus.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
-export { Config, type EnvironmentVariables, readSettings } from './config.js';
+export { Config, type EnvironmentVariables, readSettings, SETTING_NAMES } from './config.js';
 export { withDeadline } from './deadline.js';
 export { type Diagnosis, diagnose } from './doctor/index.js';
 export { FairQueue } from './fair-queue.js';

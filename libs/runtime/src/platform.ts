@@ -141,7 +141,7 @@ export async function startPlatform(
   try {
     const outbound = new Outbound(config.settings.AGENTDRIFT_ALLOWED_HOSTS);
     closers.push(() => outbound.close());
-    const internal = await InternalServer.start(config.settings, health);
+    const internal = await InternalServer.start(config.settings, name, health);
     if (internal) closers.push(() => internal.stop());
     const database = await connectDatabase(config.settings.DATABASE_URL);
     closers.push(() => database.destroy());

@@ -1,4 +1,4 @@
-import type { DriftStatus } from '@agentdrift/contracts';
+import type { DeliveryState, DriftStatus } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { STATUS_RANK } from './agents/agent.repository.js';
 import { Database } from './database.js';
@@ -8,6 +8,7 @@ export interface Backlog {
   outbox_events: number;
   dead_letters: number;
   database_bytes: number;
+  oldest_undelivered_seconds: number;
 }
 
 const AGENTS = 'agents JOIN projects ON projects.id = project_id';
@@ -22,8 +23,18 @@ export class BacklogReader {
       (SELECT coalesce(sum(abs(new_runs)), 0) FROM arrivals) AS unjudged_runs,
       (SELECT count(*) FROM outbox) AS outbox_events,
       (SELECT count(*) FROM dead_letters) AS dead_letters,
+      (SELECT coalesce(extract(epoch FROM now() - min(created_at)), 0)::float8 FROM deliveries
+       WHERE due_at IS NOT NULL AND state = 'pending') AS oldest_undelivered_seconds,
       pg_database_size(current_database()) AS database_bytes`);
     return backlog;
+  }
+
+  /** The deliveries that began or were given up in the last hour. */
+  recentDeliveries(): Promise<{ state: DeliveryState; count: number }[]> {
+    return this.database.query(
+      `SELECT state, count(*) FROM deliveries WHERE created_at > now() - interval '1 hour'
+         OR state = 'failed' AND give_up_at BETWEEN now() - interval '1 hour' AND now() GROUP BY 1`,
+    );
   }
 
   agentsByStatus(): Promise<{ project: string; status: DriftStatus; count: number }[]> {

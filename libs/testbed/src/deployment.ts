@@ -25,7 +25,7 @@ export interface ApiResult<Body> {
 }
 
 /** The machine's variables, less any that would point the product at something real. */
-const cleanVariables = (): Variables =>
+export const cleanVariables = (): Variables =>
   Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(AGENTDRIFT_|KAFKA_|DATABASE_URL|REDIS_URL)/.test(name)),
   );
@@ -194,6 +194,14 @@ export class ClusterDeployment extends Deployment {
 
   async addReplica(service: ServiceName): Promise<Daemon> {
     return this.addDaemon(service, ['service', service], await freePort()).start();
+  }
+
+  async removeReplica(replica: Daemon): Promise<void> {
+    this.daemons.splice(
+      this.daemons.findIndex(({ daemon }) => daemon === replica),
+      1,
+    );
+    await replica.stop();
   }
 
   dispose(): Promise<void> {

@@ -1,4 +1,12 @@
-export { CLI, ClusterDeployment, Deployment, LocalDeployment, queryOnce, runCli } from './deployment.js';
+export {
+  cleanVariables,
+  CLI,
+  ClusterDeployment,
+  Deployment,
+  LocalDeployment,
+  queryOnce,
+  runCli,
+} from './deployment.js';
 export { type Infrastructure, startInfrastructure } from './infrastructure.js';
 export * from './local-servers.js';
 export { Daemon, eventually, freePort, isInstalled } from './processes.js';

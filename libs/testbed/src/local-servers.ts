@@ -19,8 +19,17 @@ export async function startLocalPostgres(): Promise<LocalServer> {
   const folder = scratchFolder();
   const postgres = new PrivatePostgres(join(folder, 'postgres'));
   await postgres.start().catch((error: Error) => Promise.reject(new Unavailable(error.message)));
+  let frozen: number[] = [];
   return {
     address: postgres.url,
+    freeze: async () => {
+      const postmaster = readFileSync(join(folder, 'postgres', 'postmaster.pid'), 'utf8').split('\n')[0]!;
+      process.kill(Number(postmaster), 'SIGSTOP');
+      const { stdout } = await run('pgrep', ['-P', postmaster]);
+      frozen = [postmaster, ...stdout.trim().split('\n')].map(Number);
+      for (const pid of frozen) process.kill(pid, 'SIGSTOP');
+    },
+    thaw: () => frozen.reverse().forEach((pid) => process.kill(pid, 'SIGCONT')),
     interrupt: () => postgres.stop(),
     resume: () => postgres.start(),
     stop: () => postgres.dispose().then(() => removeFolder(folder)),
@@ -31,6 +40,8 @@ async function startDaemon(daemon: Daemon, address: string, folder: string): Pro
   await daemon.start();
   return {
     address,
+    freeze: async () => daemon.freeze(),
+    thaw: () => daemon.thaw(),
     interrupt: () => daemon.stop('SIGKILL'),
     resume: async () => {
       await daemon.start();
@@ -39,7 +50,7 @@ async function startDaemon(daemon: Daemon, address: string, folder: string): Pro
   };
 }
 
-/** It keeps nothing on disk, so an interruption also wipes it. */
+/** It saves only when told to, so an interruption loses what came after. */
 export async function startLocalRedis(): Promise<LocalServer> {
   if (!isInstalled('redis-server')) throw new Unavailable('Redis needs Docker, or redis-server on the PATH');
   const [port, folder] = [await freePort(), scratchFolder()];

@@ -46,6 +46,7 @@ export class Daemon {
     private readonly command: readonly [string, ...string[]],
     readonly port: number,
     readonly env: NodeJS.ProcessEnv = process.env,
+    private readonly cwd?: string,
   ) {}
 
   get pid(): number | undefined {
@@ -79,12 +80,16 @@ export class Daemon {
 
   launch(): void {
     const [program, ...args] = this.command;
-    this.child = spawn(program, args, { env: this.env, stdio: ['ignore', 'pipe', 'pipe'] });
+    this.child = spawn(program, args, { env: this.env, cwd: this.cwd, stdio: ['ignore', 'pipe', 'pipe'] });
     const keep = (text: Buffer | Error): void => {
       this.output = (this.output + String(text)).slice(-KEPT_OUTPUT_CHARS);
     };
     this.child.on('error', keep);
     for (const stream of [this.child.stdout, this.child.stderr]) stream!.on('data', keep);
+  }
+
+  copyOutputTo(destination: NodeJS.WritableStream): void {
+    this.child!.stderr!.on('data', (text: Buffer) => destination.write(text));
   }
 
   /** It keeps its connections, and answers nothing until `thaw`. */

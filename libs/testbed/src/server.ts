@@ -9,6 +9,9 @@ export interface Server {
 export interface LocalServer extends Server {
   interrupt(): Promise<void>;
   resume(): Promise<void>;
+  /** It keeps its connections, and answers nothing until `thaw`. */
+  freeze(): Promise<void>;
+  thaw(): void;
 }
 
 /** The server cannot be had on this machine; the message says what to install. */

@@ -1,4 +1,5 @@
 import { DEFAULT_PROJECT } from '@agentdrift/contracts';
+import type { RunningPlatform } from '@agentdrift/runtime';
 import { DataFolder } from '@agentdrift/runtime/local';
 import { signInAddress } from '../client/access-links.js';
 import { openLocalDatabase } from './local-database.js';
@@ -17,23 +18,29 @@ export interface LocalServer {
 /** Local mode: every service in this process. */
 export async function serve(options: ServerOptions): Promise<LocalServer> {
   const folder = new DataFolder(options.dataDir);
-  const adminKey = folder.secret('AGENTDRIFT_ADMIN_KEY');
+  const variables = asVariables(options);
+  const adminKey = variables.AGENTDRIFT_ADMIN_KEY || folder.secret('AGENTDRIFT_ADMIN_KEY');
   const secrets = {
     AGENTDRIFT_ADMIN_KEY: adminKey,
-    AGENTDRIFT_ENCRYPTION_KEYS: folder.secret('AGENTDRIFT_ENCRYPTION_KEYS'),
+    AGENTDRIFT_ENCRYPTION_KEYS: variables.AGENTDRIFT_ENCRYPTION_KEYS || folder.secret('AGENTDRIFT_ENCRYPTION_KEYS'),
   };
-  const variables = asVariables(options);
+  const opening = openLocalDatabase(folder, variables.DATABASE_URL);
+  let platform: RunningPlatform | undefined;
+  const stop = async (): Promise<void> => {
+    await platform?.stop();
+    await (await opening).release();
+  };
+  stopOnSignal(stop);
   // The services load while Postgres starts.
   const [database, { Config, startPlatform }, ...services] = await Promise.all([
-    openLocalDatabase(folder, variables.DATABASE_URL),
+    opening,
     import('@agentdrift/runtime'),
     ...Object.values(LOAD_SERVICE).map((load) => load()),
   ]);
   try {
-    const config = Config.local({ ...variables, ...secrets, DATABASE_URL: database.url }, folder.keySaver);
-    const platform = await startPlatform(config, 'local', services);
-    const stop = (): Promise<void> => platform.stop().finally(() => database.release());
-    stopOnSignal(stop);
+    const keySaver = variables.AGENTDRIFT_ENCRYPTION_KEYS ? undefined : folder.saveKeys.bind(folder);
+    const config = Config.local({ ...variables, ...secrets, DATABASE_URL: database.url }, keySaver);
+    platform = await startPlatform(config, 'local', services);
     const signIn = await signInAddress({ endpoint: platform.url, apiKey: adminKey, project: DEFAULT_PROJECT }).catch(
       () => 'with a link from "agentdrift login-link"',
     );
@@ -42,7 +49,7 @@ export async function serve(options: ServerOptions): Promise<LocalServer> {
       `  Sign in            ${signIn}`,
       `  API documentation  ${platform.url}/docs`,
       `  Data folder        ${folder.path}`,
-      `  Admin key          ${process.env.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${folder.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,
+      `  Admin key          ${variables.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${folder.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,
     ].join('\n');
     return { url: platform.url, adminKey, welcome, stop };
   } catch (error) {

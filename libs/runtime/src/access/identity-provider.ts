@@ -4,6 +4,7 @@ import { Injectable } from '@nestjs/common';
 import * as oidc from 'openid-client';
 import { Config } from '../config.js';
 import { log } from '../log.js';
+import { proxiedFetch } from '../proxied-fetch.js';
 
 export const CALLBACK_PATH = '/api/v1/auth/oidc/callback';
 const TIMEOUT_SECONDS = 5;
@@ -128,6 +129,7 @@ export class IdentityProvider {
     };
     const options = {
       timeout: TIMEOUT_SECONDS,
+      [oidc.customFetch]: proxiedFetch,
       execute: issuer.protocol === 'http:' ? [oidc.allowInsecureRequests] : [],
     };
     return (this.discovered ??= await oidc

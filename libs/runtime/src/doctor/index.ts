@@ -1,6 +1,7 @@
 import { Config, type EnvironmentVariables } from '../config.js';
 import type { DataFolder } from '../local/data-folder.js';
 import { PrivatePostgres } from '../local/private-postgres.js';
+import { proxiedFetch } from '../proxied-fetch.js';
 import { examineDataFolder, examinePostgresPrograms } from './data-folder.js';
 import { type Diagnosis, examine, type Note, ok } from './diagnosis.js';
 import { examineKafka } from './kafka.js';
@@ -14,7 +15,7 @@ const NOT_YET = { secret: 'not generated yet'.padEnd(32, '.'), url: 'postgres://
 
 function examineUrl(subject: string, url: string, fix: string): Promise<Diagnosis[]> {
   const check = async (): Promise<Note[]> => {
-    const response = await fetch(url);
+    const response = await proxiedFetch(url);
     if (!response.ok) throw new Error(`${url} answered ${response.status}`);
     return [ok(`${url} answers`)];
   };
@@ -40,6 +41,12 @@ function localChecks({ settings }: Config, folder: DataFolder): Promise<Diagnosi
   ];
 }
 
+function signInChecks({ settings: { AGENTDRIFT_OIDC_ISSUER: issuer } }: Config): Promise<Diagnosis[]>[] {
+  if (!issuer) return [];
+  const fix = 'Check AGENTDRIFT_OIDC_ISSUER, and whether it needs HTTPS_PROXY or NODE_EXTRA_CA_CERTS.';
+  return [examineUrl('Sign-in', `${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, fix)];
+}
+
 function localConfig(variables: EnvironmentVariables, folder: DataFolder): Config {
   const secret = (name: Parameters<DataFolder['readSecret']>[0]): string =>
     variables[name] || (folder.readSecret(name) ?? NOT_YET.secret);
@@ -57,7 +64,7 @@ export async function diagnose(variables: EnvironmentVariables, folder: DataFold
   const readConfig = async (): Promise<Note[]> => {
     const inCluster = variables.KAFKA_BROKERS || variables.REDIS_URL;
     const config = inCluster ? Config.cluster(variables) : localConfig(variables, folder);
-    checks.push(...(inCluster ? clusterChecks(config) : localChecks(config, folder)));
+    checks.push(...(inCluster ? clusterChecks(config) : localChecks(config, folder)), ...signInChecks(config));
     return [ok(`valid for ${inCluster ? 'a cluster' : 'local mode'}`)];
   };
   const settings = await examine(

@@ -45,7 +45,7 @@ async function dataNotes(database: Database, { migrated }: ServerFacts, keys: st
 
 function fixFor(reason: string): string {
   if (/password|role|pg_hba/.test(reason)) return 'Check the user, the password and sslmode in DATABASE_URL.';
-  if (/certificate/.test(reason)) return "Name the server's authority with sslrootcert in DATABASE_URL.";
+  if (/certificate/.test(reason)) return "Name the server's authority in DATABASE_TLS_CA_FILE.";
   if (/does not exist/.test(reason)) return 'Create the database, or correct its name in DATABASE_URL.';
   return 'Check that Postgres runs, and the host and port in DATABASE_URL.';
 }

@@ -39,27 +39,24 @@ export class DataFolder {
     return existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined;
   }
 
-  /** The secret from the environment, or else from the folder, where it is generated on first use. */
+  /** The folder's secret, which is generated on first use. */
   secret(name: SecretName): string {
     try {
       mkdirSync(this.path, { recursive: true, mode: 0o700 });
-      return process.env[name] || (this.readSecret(name) ?? this.generate(name));
+      return this.readSecret(name) ?? this.generate(name);
     } catch (error) {
       throw new SetupError(`Cannot use the data folder ${this.path}: ${(error as Error).message}`);
     }
   }
 
-  /** Replaces the folder's encryption keys, durably. Undefined when the environment gives the keys. */
-  get keySaver(): ((secrets: readonly string[]) => void) | undefined {
-    if (process.env.AGENTDRIFT_ENCRYPTION_KEYS) return undefined;
-    return (secrets) => {
-      const path = this.secretPath('AGENTDRIFT_ENCRYPTION_KEYS');
-      writeFileSync(`${path}.new`, `${secrets.join('\n')}\n`, { mode: 0o600, flush: true });
-      renameSync(`${path}.new`, path);
-      const folder = openSync(this.path, 'r');
-      fsyncSync(folder);
-      closeSync(folder);
-    };
+  /** Replaces the folder's encryption keys, durably. */
+  saveKeys(secrets: readonly string[]): void {
+    const path = this.secretPath('AGENTDRIFT_ENCRYPTION_KEYS');
+    writeFileSync(`${path}.new`, `${secrets.join('\n')}\n`, { mode: 0o600, flush: true });
+    renameSync(`${path}.new`, path);
+    const folder = openSync(this.path, 'r');
+    fsyncSync(folder);
+    closeSync(folder);
   }
 
   /** A link appears whole or not at all, and never replaces a secret that another start has just written. */

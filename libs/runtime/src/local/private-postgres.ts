@@ -10,6 +10,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  statfsSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -21,6 +22,7 @@ import { findPostgresPrograms, postgresAccount } from './postgres-programs.js';
 
 const USER = 'agentdrift';
 const POLL_MS = 25;
+const WAL_FILE_BYTES = 16 * 1024 * 1024;
 /** Not the system's temporary folder, whose path can be too long for a socket or closed to Postgres's account. */
 const SOCKET_FOLDER_PREFIX = '/tmp/agentdrift-';
 
@@ -210,6 +212,9 @@ export class PrivatePostgres {
 
   private failure(action: string): SetupError {
     const lastLines = readFileSync(this.logPath, 'utf8').trim().split('\n').slice(-5).join('\n');
-    return new SetupError(`Postgres could not ${action} in ${this.path}:\n${lastLines}`);
+    // On a full disk, Postgres cannot write down why it stopped.
+    const { bavail, bsize } = statfsSync(dirname(this.path));
+    const cause = bavail * bsize < WAL_FILE_BYTES ? 'The disk is full. Free some space, and start again.' : lastLines;
+    return new SetupError(`Postgres could not ${action} in ${this.path}:\n${cause}`);
   }
 }

@@ -1,3 +1,4 @@
+import { DELIVERY_STATES } from '@agentdrift/contracts';
 import type { BacklogReader } from '@agentdrift/store';
 import { Registry } from 'prom-client';
 import type { Bus } from '../bus/bus.js';
@@ -11,8 +12,9 @@ const READ_MS = 5000;
 const LISTED_AGENTS = 5000;
 
 async function readPostgres(registry: Registry, reader: BacklogReader): Promise<void> {
-  const [backlog, counts, agents] = await Promise.all([
+  const [backlog, deliveries, counts, agents] = await Promise.all([
     reader.backlog(),
+    reader.recentDeliveries(),
     reader.agentsByStatus(),
     reader.worstAgents(LISTED_AGENTS),
   ]);
@@ -20,6 +22,12 @@ async function readPostgres(registry: Registry, reader: BacklogReader): Promise<
   gauge(registry, 'outbox_events', 'Events that wait to be published').set(backlog.outbox_events);
   gauge(registry, 'dead_letters_kept', 'Dead letters that wait for a person').set(backlog.dead_letters);
   gauge(registry, 'database_bytes', 'Size of the database').set(backlog.database_bytes);
+  gauge(registry, 'oldest_undelivered_seconds', 'Age of the oldest pending alert').set(
+    backlog.oldest_undelivered_seconds,
+  );
+  const byState = gauge(registry, 'recent_deliveries', "The last hour's deliveries of alerts", 'state');
+  for (const state of DELIVERY_STATES)
+    byState.set({ state }, deliveries.find((row) => row.state === state)?.count ?? 0);
   const byStatus = gauge(registry, 'agents', 'Agents by status', 'project', 'status');
   for (const { count, ...labels } of counts) byStatus.set(labels, count);
   const statuses = gauge(registry, 'agent_status', "1 for the agent's status", 'project', 'agent', 'status');

@@ -19,7 +19,10 @@ export class InternalServer {
   moreMetrics: (() => Promise<string>) | undefined;
   private readonly server: Server;
 
-  private constructor(private readonly health: Health) {
+  private constructor(
+    private readonly service: string,
+    private readonly health: Health,
+  ) {
     this.server = createServer((request, response) => {
       void this.answer(request.url!.split('?')[0]!).then(([status, text]) =>
         response.writeHead(status, { 'content-type': processMetrics.contentType }).end(text),
@@ -28,10 +31,10 @@ export class InternalServer {
   }
 
   /** Gives undefined unless a port is set, so that any number of processes can share a machine. */
-  static async start(settings: Settings, health: Health): Promise<InternalServer | undefined> {
+  static async start(settings: Settings, service: string, health: Health): Promise<InternalServer | undefined> {
     const { AGENTDRIFT_METRICS_HOST: host, AGENTDRIFT_METRICS_PORT: port } = settings;
     if (port === undefined) return undefined;
-    const internal = new InternalServer(health);
+    const internal = new InternalServer(service, health);
     await once(internal.server.listen(port, host), 'listening').catch((error: Error) => {
       throw new SetupError(`AGENTDRIFT_METRICS_PORT: cannot listen on ${host}:${port}: ${error.message}`);
     });
@@ -60,7 +63,7 @@ export class InternalServer {
     if (path === '/health/ready') return verdict(await this.health.whyUnready());
     if (path !== '/metrics') return [404, 'This port has /metrics, /health/live and /health/ready.\n'];
     const [problem, more = ''] = await Promise.all([this.health.whyUnready(), this.moreMetrics?.()]);
-    METRICS.ready.set(problem ? 0 : 1);
+    METRICS.ready.set({ service: this.service }, problem ? 0 : 1);
     return [200, `${await processMetrics.metrics()}\n${more}`];
   }
 }

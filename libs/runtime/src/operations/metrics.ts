@@ -30,5 +30,5 @@ export const METRICS = {
   }),
   taskDoneAt: gauge(processMetrics, 'task_done_timestamp_seconds', 'When a periodic task last finished here', 'task'),
   taskPeriod: gauge(processMetrics, 'task_period_seconds', 'How often a periodic task is due', 'task'),
-  ready: gauge(processMetrics, 'ready', 'Whether this process can do its work'),
+  ready: gauge(processMetrics, 'ready', 'Whether this process can do its work', 'service'),
 };
