@@ -34,6 +34,7 @@ describe('the default rules', () => {
     ['/find?api_key=abcdefghij&page=2', `/find?api_key=${SECRET}&page=2`],
     ['{"password": "two words"}', `{"password": "${SECRET}"}`],
     [`AWS_SECRET_ACCESS_KEY = ${RANDOM}`, `AWS_SECRET_ACCESS_KEY = ${SECRET}`],
+    [`GITEA_TOKEN=${RANDOM}`, `GITEA_TOKEN=${SECRET}`],
     ['4111111111111111', CARD],
     ['card 5555-5555-5555-4444.', `card ${CARD}.`],
     ['2027 4111 1111 1111 1111 123', `2027 ${CARD} 123`],
@@ -66,10 +67,11 @@ describe('the default rules', () => {
   });
 
   it('go by the names of fields, and look at keys and numbers too', () => {
-    const schema = { password: { type: 'string' }, max_tokens: 5, order_id: '4111111111111111' };
+    const schema = { password: { type: 'string' }, max_tokens: 5, token: 'Hello', order_id: '4111111111111111' };
     expect(redact(schema)).toBe(schema);
-    expect(redact({ apiKey: 'plain', pan: 4111111111111111, [KEY]: [[KEY]] })).toEqual({
+    expect(redact({ apiKey: 'plain', token: RANDOM, pan: 4111111111111111, [KEY]: [[KEY]] })).toEqual({
       apiKey: SECRET,
+      token: SECRET,
       pan: CARD,
       [SECRET]: [[SECRET]],
     });

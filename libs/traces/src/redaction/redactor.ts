@@ -5,7 +5,7 @@ import { fitSpan, fitTrace } from '../fit.js';
 import type { JsonObject } from '../json-value.js';
 import { TraceError } from '../trace-error.js';
 import { CustomPatterns } from './custom-patterns.js';
-import { CARDS, EMAILS, marker, type Mask, PHONES, type Rule, SECRET_FIELD, SECRETS } from './rules.js';
+import { CARDS, EMAILS, isSecretField, marker, type Mask, PHONES, type Rule, SECRETS } from './rules.js';
 
 /** No built-in rule matches less. */
 const SHORTEST_MATCH = 6;
@@ -127,9 +127,7 @@ export class Redactor {
   }
 
   private field(key: string, value: unknown): unknown {
-    if (typeof value === 'string' && value && this.settings.secrets && key.length >= SHORTEST_MATCH) {
-      if (SECRET_FIELD.test(key)) return marker('secret');
-    }
+    if (typeof value === 'string' && this.settings.secrets && isSecretField(key, value)) return marker('secret');
     const redacted = this.value(value);
     const isId = redacted === marker('card') && isLabel(key) && ID_FIELD.test(key) && BARE_NUMBER.test(String(value));
     return isId ? value : redacted;

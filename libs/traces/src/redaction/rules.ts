@@ -53,8 +53,14 @@ const SECRET_NAME = anyOf(
   'api[_-]?key|(?:secret|private|access)[_-]?key|secret|pass(?:word|wd|phrase)',
   '(?:access|refresh|auth|api|session|id)[_-]?token',
 );
-/** A field of one of these names holds a secret, whatever its value looks like. */
-export const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, 'i');
+const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, 'i');
+/** A model's output has tokens too, so under that name alone a value has to look like a credential. */
+const OPAQUE = String.raw`[\w+/~.=-]{20,}`;
+const OPAQUE_VALUE = new RegExp(`^${OPAQUE}$`);
+
+/** Whether the field's name says that its value is a secret. */
+export const isSecretField = (name: string, value: string): boolean =>
+  value !== '' && (SECRET_FIELD.test(name) || (/token$/i.test(name) && OPAQUE_VALUE.test(value)));
 
 const QUOTE = String.raw`\\{0,3}["']`;
 const NAME_END = anyOf(
@@ -66,6 +72,7 @@ const NAMED_SECRETS = [
   // In quotes a value may hold spaces. A bare one needs `=` or a digit, so that "password: see below" stays.
   String.raw`(?<=${SECRET_NAME}(?:${QUOTE})? ?[:=] ?${QUOTE})(?!\[redacted:)[^"'\\\n]{4,}`,
   String.raw`(?<=${SECRET_NAME}(?:=| ?[:=] ?(?=[\w+/-]{0,40}\d)))[\w+/~.!@#$%^=-]{8,}`,
+  `(?<=token(?:${QUOTE})? ?[:=] ?(?:${QUOTE})?)${OPAQUE}`,
   String.raw`(?<=Bearer )(?=[\w~+/.-]{0,40}\d|[\w~+/.-]{24})[\w~+/.-]{12,}=*`,
   String.raw`(?<=Authorization(?:${QUOTE})?: ?(?:${QUOTE})?(?:Basic|Token) )[\w+/.-]{8,}=*`,
   String.raw`(?<=://[^\s:/@"']{0,100}:)(?!\[redacted:)[^\s/@"']{1,200}(?=@)`,
