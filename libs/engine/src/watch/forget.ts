@@ -14,6 +14,10 @@ type Page = PackedRuns[number];
 
 const isPage = (value: Json): value is Json & Page => Array.isArray(value.runs) && Array.isArray(value.labels);
 
+/** The watch's note of an episode that it has described. Its digest is JSON, with run ids in it. */
+const isReported = (value: Json): value is Json & { digest: string } =>
+  typeof value.digest === 'string' && typeof value.resolved === 'boolean';
+
 function withoutIdentities(page: Page, forgotten: Forgotten): Page {
   const { metadata } = forgotten;
   const isForgotten = (run: Fingerprint): boolean =>
@@ -39,7 +43,6 @@ function withoutSegment(object: Json, { metadata }: Forgotten): Json {
 function forgetField(key: string, value: unknown, forgotten: Forgotten): unknown {
   if (Array.isArray(value) && key.startsWith('typical_')) return value.filter((id: string) => !forgotten.hasRun(id));
   if (typeof value !== 'string') return forgetRuns(value, forgotten);
-  if (key === 'digest') return JSON.stringify(forgetRuns(JSON.parse(value), forgotten));
   return key.endsWith('run_id') && forgotten.hasRun(value) ? ERASED : value;
 }
 
@@ -52,6 +55,8 @@ export function forgetRuns<Value>(value: Value, forgotten: Forgotten): Value {
   if (Array.isArray(value)) return value.map((item: unknown) => forgetRuns(item, forgotten)) as Value;
   const object = value as Json;
   if (isPage(object)) return withoutIdentities(object, forgotten) as Value;
+  if (isReported(object))
+    return { ...object, digest: JSON.stringify(forgetRuns(JSON.parse(object.digest), forgotten)) } as Value;
   const entries = Object.entries(withoutSegment(object, forgotten));
   return Object.fromEntries(entries.map(([key, field]) => [key, forgetField(key, field, forgotten)])) as Value;
 }

@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { Database, type Transaction } from '../database.js';
 import { Keyring } from '../keyring.js';
 import { bindingOf, SEALED } from './sealed-columns.js';
-import { type Tombstone, Tombstones } from './tombstones.js';
+import { Tombstones } from './tombstones.js';
 
 const CACHE_MS = 1000;
 /** By this long after a change of a project's rules or tombstones, every replica goes by it. */
@@ -13,9 +13,14 @@ export const PRIVACY_DELAY_MS = CACHE_MS + 250;
 
 /** What every run of a project is held against. */
 export interface ProjectPrivacy {
-  revision: number;
   redactor: Redactor;
   tombstones: Tombstones;
+}
+
+interface Loaded extends ProjectPrivacy {
+  revision: number;
+  /** By erasure, so that a new one does not make thousands of others be opened again. */
+  subjects: Map<string, NewErasure>;
 }
 
 interface PrivacyRow {
@@ -26,7 +31,7 @@ interface PrivacyRow {
 /** Each project's redaction and retention settings, and its tombstones. */
 @Injectable()
 export class PrivacyRepository {
-  private readonly cache = new LRUCache<number, ProjectPrivacy>({
+  private readonly cache = new LRUCache<number, Loaded>({
     max: 10_000,
     ttl: CACHE_MS,
     fetchMethod: (projectId, stale) => this.load(projectId, stale),
@@ -90,21 +95,21 @@ export class PrivacyRepository {
     return (await this.database.query<PrivacyRow[]>(sql, [projectId]))[0] ?? { revision: 0, settings: null };
   }
 
-  private async load(projectId: number, stale: ProjectPrivacy | undefined): Promise<ProjectPrivacy> {
+  private async load(projectId: number, stale: Loaded | undefined): Promise<Loaded> {
     const { revision, settings } = await this.row(projectId);
     if (revision === stale?.revision) return { ...stale };
-    const rows = await this.database.query<{ tombstone: Buffer; finished_at: Date | null }[]>(
-      'SELECT tombstone, finished_at FROM erasures WHERE project_id = $1 AND tombstone IS NOT NULL',
+    const rows = await this.database.query<{ id: string; tombstone: Buffer; finished_at: Date | null }[]>(
+      'SELECT id, tombstone, finished_at FROM erasures WHERE project_id = $1 AND tombstone IS NOT NULL',
       [projectId],
     );
-    const tombstones: Tombstone[] = [];
-    for (const { tombstone, finished_at } of rows) {
-      tombstones.push({
-        subject: await this.openSubject(projectId, tombstone),
-        before: finished_at?.getTime() ?? Infinity,
-      });
-    }
+    const subjects = new Map<string, NewErasure>();
+    for (const { id, tombstone } of rows)
+      subjects.set(id, stale?.subjects.get(id) ?? (await this.openSubject(projectId, tombstone)));
+    const tombstones = rows.map(({ id, finished_at }) => ({
+      subject: subjects.get(id)!,
+      before: finished_at?.getTime() ?? Infinity,
+    }));
     const redactor = new Redactor((settings ?? DEFAULT_PRIVACY).redaction);
-    return { revision, redactor, tombstones: new Tombstones(tombstones) };
+    return { revision, subjects, redactor, tombstones: new Tombstones(tombstones) };
   }
 }
