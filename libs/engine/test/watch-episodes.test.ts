@@ -176,3 +176,15 @@ test('episodes coincide when they begin together on a shared model or tool', () 
     { agent: 'b', environment: 'production', ordinal: 1, models: ['small'], tools: ['fetch', 'search'] },
   ]);
 });
+
+test.each([1, 2, 3, 4, 5, 6, 7, 8])(
+  'rolling an accepted release back is quiet whatever its first few runs are (seed %d)',
+  (seed) => {
+    const next = traffic(seed);
+    const platform = new Platform();
+    platform.send([...next(150), ...next(60, { ...LOOPING, ...RELEASE })]);
+    platform.act(acceptEpisode);
+    platform.send([...next(100, { ...LOOPING, ...RELEASE }), ...next(100)]);
+    expect(platform.episodes).toMatchObject([{ resolution: { reason: 'accepted' } }]);
+  },
+);

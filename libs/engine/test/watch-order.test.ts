@@ -1,6 +1,6 @@
 import { DAY_MS, MINUTE_MS } from '@agentdrift/contracts';
 import fc from 'fast-check';
-import { HistoryReplay, LATENESS_RUNS } from '../src/index.js';
+import { HistoryReplay, LATENESS_RUNS, look } from '../src/index.js';
 import { packRuns, unpackRuns } from '../src/watch/packing.js';
 import { runOf, seeded } from './sample-runs.js';
 import { DEFAULTS, LOOPING, numberOf, Platform, RELEASE, scan, traffic } from './watched.js';
@@ -131,4 +131,17 @@ test('runs come back from the state as they went in', () => {
     }),
     { seed: 1, numRuns: 50 },
   );
+});
+
+it('sees a fall in scores that come 400 runs late, and does not call the awaited ones missing', () => {
+  const runs = traffic(5)(1600);
+  const scored = runs.map((run, at) => ({ ...run, eval_score: (at < 1000 ? 0.9 : 0.6) + 0.01 * (at % 7) }));
+  const platform = new Platform();
+  const looks = Array.from({ length: 16 }, (_, at) => {
+    const arrivals = runs.slice(100 * at, 100 * (at + 1)).map((run) => ({ ...run, eval_score: null }));
+    return platform.act(look, { arrivals, revised: at < 4 ? [] : scored.slice(100 * (at - 4), 100 * (at - 3)) });
+  });
+  expect(looks.flatMap(({ missing }) => missing)).toEqual([]);
+  expect(looks.findIndex(({ status }) => status === 'drift')).toBe(14);
+  expect(platform.episodes).toMatchObject([{ findings: [{ signal: 'eval_score', direction: 'worse' }] }]);
 });

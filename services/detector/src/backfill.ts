@@ -43,7 +43,7 @@ export class Backfill {
   }
 
   private async replay(
-    { tx, agent }: Sitting,
+    { tx, agent, now }: Sitting,
     environment: AgentEnvironment,
     to: number,
   ): Promise<{ look: Look; reached: number }> {
@@ -60,7 +60,7 @@ export class Backfill {
       reached = page.at(-1)!.fingerprint.started_at;
       break;
     }
-    const look = replay.finish();
+    const look = replay.finish(now);
     return { look: { ...look, episodes: [...ended, ...look.episodes] }, reached };
   }
 }

@@ -44,14 +44,17 @@ export class Looker {
     const looked = await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const { tx, agent, environments, now } = sitting;
       const arrivals = await this.arrivals.take(tx, agent.id, environments);
-      let unfinished = false;
+      const wantedAt = agent.look_wanted_at?.getTime() ?? Infinity;
+      const wanted = wantedAt <= now;
+      let againAt = wanted ? Infinity : wantedAt;
       for (const [index, environment] of environments.entries()) {
-        if (await this.lookAtEnvironment(sitting, environment, arrivals[index]!)) unfinished = true;
+        againAt = Math.min(againAt, await this.lookAtEnvironment(sitting, environment, arrivals[index]!, wanted));
       }
       const taken = arrivals.reduce((sum, { newRuns, revised }) => sum + newRuns + revised.length, 0);
-      const pause = Math.max(this.pacing.pauseAfterLook(agent.id, taken, now), unfinished ? BACKFILL_PAUSE_MS : 0);
+      const backfilling = environments.some(({ needs_rebuild }) => needs_rebuild);
+      const pause = Math.max(this.pacing.pauseAfterLook(agent.id, taken, now), backfilling ? BACKFILL_PAUSE_MS : 0);
       agent.next_look_at = new Date(taken >= RUNS_PER_TAKE / 2 ? now : now + pause);
-      agent.look_requested = unfinished;
+      agent.look_wanted_at = againAt === Infinity ? null : new Date(againAt);
       return true;
     });
     return looked ?? false;
@@ -63,29 +66,29 @@ export class Looker {
     });
   }
 
-  /** Says whether the environment needs another look even if nothing more arrives. */
+  /** Gives the time when the environment needs another look even if nothing more arrives; Infinity for never. */
   private async lookAtEnvironment(
     sitting: Sitting,
     environment: AgentEnvironment,
     arrivals: Arrivals,
-  ): Promise<boolean> {
+    wanted: boolean,
+  ): Promise<number> {
     const { tx, agent, now } = sitting;
     const settings = settingsOf(agent);
     await this.summaries.add(tx, environment.id, fineCells(arrivals, settings.segment_by), now);
     const newestBefore = environment.last_run_at?.getTime() ?? -Infinity;
     environment.runs += arrivals.newRuns;
     noteLatestRun(environment, arrivals.new, now);
-    if (!settings.monitor || (arrivals.new.length + arrivals.revised.length === 0 && !agent.look_requested))
-      return false;
+    if (!settings.monitor || (arrivals.new.length + arrivals.revised.length === 0 && !wanted)) return Infinity;
 
     const history = arrivals.new.filter((run) => isHistory(run, now));
     if (environment.needs_rebuild && history.length === 0) {
       environment.needs_rebuild = false;
-      if (await this.backfill.rebuild(sitting, environment)) return false;
+      if (await this.backfill.rebuild(sitting, environment)) return Infinity;
     }
-    const { too_late, state } = await this.watcher.show(sitting, environment, arrivals);
+    const { too_late, state, look_again_at } = await this.watcher.show(sitting, environment, arrivals);
     const outOfOrder = too_late > 0 || state.withheld !== null;
     if (outOfOrder && history.some(({ started_at }) => started_at < newestBefore)) environment.needs_rebuild = true;
-    return environment.needs_rebuild || state.withheld !== null;
+    return environment.needs_rebuild ? now : (look_again_at ?? Infinity);
   }
 }

@@ -29,7 +29,7 @@ export class Watcher {
     if (silentSince) return this.markSilent(sitting, environment, silentSince);
     const { look: seen, open } = await this.keeper.advance(sitting, environment, (context) => {
       if (arrivals.new.length === 0 && lostItsData(context)) return closeEpisode({ ...context, reason: 'no_data' });
-      return look({ ...context, arrivals: arrivals.new });
+      return look({ ...context, arrivals: arrivals.new, revised: arrivals.revised });
     });
     if (open?.intended && (await this.hasSoaked(sitting, open)))
       await this.baselines.accept(sitting, environment, open, 'an announced release');

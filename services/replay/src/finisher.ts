@@ -91,7 +91,7 @@ export class Finisher {
     for (const [environmentId, signals] of Object.entries(measurements)) {
       await this.summaries.add(tx, Number(environmentId), [{ ...place, summary: { ...emptySummary(), signals } }], now);
       await this.completePin(tx, Number(environmentId), signals);
-      agent.look_requested = true;
+      agent.look_wanted_at = new Date();
     }
   }
 

@@ -3,7 +3,7 @@ import type { Row } from './channels.js';
 import { MEMORY_MS } from './history.js';
 import { Contrast, type Judge, type Shift } from './judge.js';
 import { type PackedRuns, packRuns, unpackRows } from './packing.js';
-import { isLike } from './recovery.js';
+import { LINGERING_EVIDENCE } from './recovery.js';
 import { type Slice, Track } from './track.js';
 
 const FROZEN_RUNS = 600;
@@ -65,14 +65,18 @@ export class Baselines {
     this.acceptedField = field;
   }
 
-  /** If the changed runs are like an earlier baseline, gives its rows and keeps the present ones in its place. */
+  /**
+   * If the changed runs are like an earlier baseline, gives its rows and keeps the present ones in its place. A release
+   * is noticed within a few runs, too few for a close likeness; if they do differ from it, the watch finds that next.
+   */
   rollBack(present: readonly Row[], changed: Slice, { channel, move }: Shift, judge: Judge): Row[] | null {
     const latest = changed.track.rows.at(-1)!;
     this.earlier = this.earlier.filter(({ leftAt }) => latest.run.started_at - leftAt < MEMORY_MS);
     for (const candidate of this.earlier) {
       const track = new Track(unpackRows(candidate.runs));
-      const bothWays = [move, -move].map((side) => ({ key: channel.key, move: side }));
-      if (!isLike(new Contrast(track.slice(), changed), bothWays, judge)) continue;
+      const contrast = new Contrast(track.slice(), changed);
+      const isNearer = Math.abs(judge.seasonalMove(channel, contrast)) < Math.abs(move) / 2;
+      if (!isNearer || judge.shifts(contrast, LINGERING_EVIDENCE).length > 0) continue;
       this.earlier = this.earlier.filter((other) => other !== candidate);
       this.remember(present, latest);
       return track.rows;

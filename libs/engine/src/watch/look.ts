@@ -3,6 +3,7 @@ import type { WatchedEpisode } from '../episodes/describe.js';
 import type { DimensionsJudgement } from '../thresholds/judge-dimensions.js';
 import { readRow } from './channels.js';
 import type { Detector } from './detector.js';
+import { withLateScores } from './late-scores.js';
 import { LATENESS_RUNS, type Look, type LookSettings, packTail, unpackTail, Watch, type WatchState } from './watch.js';
 
 export const MOST_PINNED_RUNS = 1000;
@@ -19,6 +20,8 @@ export interface WatchInput {
 export interface LookInput extends WatchInput {
   /** The newly counted runs, in any order and never twice. */
   arrivals: readonly Fingerprint[];
+  /** New revisions of runs that were counted before. The watch takes their evaluation scores. */
+  revised?: readonly Fingerprint[];
   /** The trailing hour against the pinned baseline. When it is left out, the last one given stands. */
   thresholds?: Pick<DimensionsJudgement, 'status' | 'findings'>;
 }
@@ -68,7 +71,7 @@ const signalsOf = (findings: readonly Finding[]): string => String(findings.map(
 /** One look at one agent and environment. */
 export function look(input: LookInput): Look {
   const { thresholds, now } = input;
-  let result = lookAtRuns(input);
+  let result = lookAtRuns({ ...input, ...withLateScores(input.state, input.arrivals, input.revised ?? [], now) });
   if (!thresholds || !result.baseline.pinned) return result;
   const isNews = signalsOf(thresholds.findings) !== signalsOf(result.state.detector.thresholdFindings);
   if (isNews || (thresholds.findings.length > 0 && result.status !== 'drift')) {

@@ -189,3 +189,11 @@ export const unpackRuns = (pages: PackedRuns): PlacedRun[] => pages.flatMap(unpa
 export const readRows = (runs: readonly PlacedRun[]): Row[] =>
   runs.map((placed) => ('scores' in placed ? (placed as Row) : readRow(placed.run, placed.place)));
 export const unpackRows = (pages: PackedRuns): Row[] => readRows(unpackRuns(pages));
+
+const [ID, SCORE] = [1, 6] as const;
+
+export const rescored = (pages: PackedRuns, scores: ReadonlyMap<string, number>): PackedRuns =>
+  pages.map((page) => ({
+    ...page,
+    runs: page.runs.map((run) => (scores.has(run[ID]) ? (run.with(SCORE, scores.get(run[ID])!) as PackedRun) : run)),
+  }));

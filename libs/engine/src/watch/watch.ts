@@ -11,6 +11,8 @@ export const LATENESS_RUNS = 300;
 const MOST_LATE_RUNS_PER_LOOK = 500;
 /** A late run that ended this long before the allowance is history being filled in, and is not the present behaviour. */
 const HISTORY_MS = HOUR_MS;
+/** For this long after a late score, the latest runs' having none is no sign that scoring has stopped. */
+const SCORES_AWAITED_FOR_MS = 24 * HOUR_MS;
 const SHARE_MEMORY_RUNS = 2000;
 const LONG_RUN_QUANTILE = 0.995;
 const LEAST_CONCURRENT_RUNS = 5;
@@ -46,6 +48,8 @@ export interface WatchState {
   /** After the tail, as it was reported. */
   outcome: Outcome;
   openFindings: Finding[];
+  /** When a score last came after its run, in Unix milliseconds. */
+  lateScoreAt: number | null;
 }
 
 export interface Look extends Standing {
@@ -167,8 +171,12 @@ export class Watch {
     const openFindings = open
       ? (episodes.find(({ resolution }) => !resolution)?.findings ?? this.state!.openFindings)
       : [];
+    const lateScoreAt = this.state?.lateScoreAt ?? null;
+    const standing = standingOf(detector, partial.count);
+    const scoresAreAwaited = lateScoreAt !== null && now - lateScoreAt < SCORES_AWAITED_FOR_MS;
     return {
-      ...standingOf(detector, partial.count),
+      ...standing,
+      missing: standing.missing.filter((signal) => signal !== 'eval_score' || !scoresAreAwaited),
       ...(open && { findings: openFindings }),
       state: {
         ...saved,
@@ -177,6 +185,7 @@ export class Watch {
         reported,
         outcome: detector.outcome,
         openFindings,
+        lateScoreAt,
       },
       episodes,
       too_late: this.tooLate,

@@ -16,7 +16,9 @@ export class Agent {
   @Column('real') score!: number;
   @Column('json', { nullable: true }) judgement!: Judgement | null;
   @Column('integer') verdict_sequence!: number;
-  @Column('boolean') look_requested!: boolean;
+  /** When it needs a look even if no run arrives. */
+  @Column('timestamptz', { nullable: true }) look_wanted_at!: Date | null;
+  /** No look comes sooner. */
   @Column('timestamptz') next_look_at!: Date;
   @Column('timestamptz') created_at!: Date;
 }

@@ -88,7 +88,7 @@ export class AgentRepository {
       score,
       judgement,
       verdict_sequence,
-      look_requested,
+      look_wanted_at,
       next_look_at,
     } = agent;
     const change = {
@@ -99,7 +99,7 @@ export class AgentRepository {
       score,
       judgement,
       verdict_sequence,
-      look_requested,
+      look_wanted_at,
       next_look_at,
     };
     await tx.update(Agent, id, change as object);
@@ -117,7 +117,7 @@ export class AgentRepository {
     const rows = await this.database.query<{ id: number }[]>(
       `SELECT id FROM agents JOIN (
          SELECT id, sum(runs) AS runs FROM (
-           SELECT agent_id AS id, abs(new_runs) AS runs FROM arrivals UNION ALL SELECT id, 0 FROM agents WHERE look_requested
+           SELECT agent_id AS id, abs(new_runs) AS runs FROM arrivals UNION ALL SELECT id, 0 FROM agents WHERE look_wanted_at <= now()
          ) AS reasons GROUP BY id) AS waiting USING (id)
        WHERE next_look_at <= now()
        ORDER BY next_look_at + least(waiting.runs, 1000) * interval '10 ms' + (waiting.runs = 0)::integer * interval '5 minutes'
@@ -130,8 +130,8 @@ export class AgentRepository {
   /** Asks for a look at each agent that time alone can change: by its pin's trailing hour, or by a release's soak. */
   async requestTimelyLooks(pinnedActiveSince: Date): Promise<void> {
     await this.database.query(
-      `UPDATE agents SET look_requested = true WHERE id IN (
-         SELECT id FROM agents WHERE NOT look_requested AND id IN (
+      `UPDATE agents SET look_wanted_at = now() WHERE id IN (
+         SELECT id FROM agents WHERE id IN (
            SELECT agent_id FROM environments WHERE
              id IN (SELECT environment_id FROM pins) AND (last_run_at >= $1 OR judgement ->> 'status' IN ('warn', 'drift'))
              OR id IN (SELECT environment_id FROM episodes WHERE resolved_at IS NULL AND NOT past))

@@ -120,7 +120,7 @@ export class RetentionRepository {
       await tx.query(`SET LOCAL lock_timeout = '250ms'; LOCK arrivals IN SHARE MODE`);
       await tx.query(
         `WITH removed AS (DELETE FROM ${dead} RETURNING agent_id)
-         UPDATE agents SET look_requested = true WHERE id IN (SELECT agent_id FROM removed)`,
+         UPDATE agents SET look_wanted_at = now() WHERE id IN (SELECT agent_id FROM removed)`,
         [environmentIds, before],
       );
     });

@@ -59,7 +59,7 @@ export class ReleasesController {
       const expires_at = new Date(now + TIME_TO_ROLL_OUT_MS + body.soak_minutes * MINUTE_MS);
       const release = { ...body, agent_id: agent.id, announced_at: new Date(now), expires_at };
       await this.releases.save(tx, release);
-      agent.look_requested = true;
+      agent.look_wanted_at = new Date(now);
       return view(release);
     });
   }

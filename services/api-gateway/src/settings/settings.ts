@@ -72,7 +72,7 @@ export class Settings {
       if (!after.block_saves_on_regression) await this.gate.noteOverride(caller, sitting, sitting.environments);
       await this.alerts.admit(sitting, patch);
       agent.settings = settings;
-      agent.look_requested ||= after.monitor && changesBehaviour(before, after);
+      if (after.monitor && changesBehaviour(before, after)) agent.look_wanted_at = new Date(sitting.now);
       if (before.monitor && !after.monitor) await this.stopWatching(sitting);
       return agent;
     });
