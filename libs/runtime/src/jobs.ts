@@ -19,7 +19,15 @@ const SCHEDULE_CHECK_MS = 15_000;
 /** Postgres holds the truth about every job's subject, so a finished job has nothing worth keeping. */
 const FORGET_WHEN_DONE: JobsOptions = { removeOnComplete: true, removeOnFail: true };
 
-const reportError = (error: Error): void => log.warn({ reason: error.message }, 'job queue error');
+const REPORT_EVERY_MS = 5000;
+let reportedAt = 0;
+
+/** In an outage, every queue and worker fails many times a second for the same reason. */
+function reportError(error: Error): void {
+  if (Date.now() - reportedAt < REPORT_EVERY_MS) return;
+  reportedAt = Date.now();
+  log.warn({ reason: error.message }, 'job queue error');
+}
 
 /** BullMQ queues and workers: on Redis in a cluster, on Postgres in local mode. Jobs carry ids, never text. */
 @Injectable()

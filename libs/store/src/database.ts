@@ -1,5 +1,6 @@
 import type { ClientBase } from 'pg';
 import { DataSource, type EntityManager } from 'typeorm';
+import { hearEveryConnectionError } from './connection-errors.js';
 import { ENTITIES, MIGRATIONS } from './schema.js';
 
 /** The statements of one transaction. Repositories that can join one take it as their first argument. */
@@ -8,6 +9,8 @@ export type Transaction = EntityManager;
 const CONNECT_TIMEOUT_MS = 5000;
 /** Postgres ends the session of a frozen or cut-off process after this long, and so frees its locks for the others. */
 const SILENCE_LIMIT_MS = 60_000;
+
+hearEveryConnectionError();
 
 export class Database extends DataSource {
   constructor(url: string) {
