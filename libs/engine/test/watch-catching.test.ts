@@ -164,3 +164,18 @@ describe('with runs that are reported as they end', () => {
     expect(looks.at(-1).look_again_at).not.toBeNull();
   });
 });
+
+describe('a model that is only named in the spans', () => {
+  const onModel = (model) => ({ models: [model], versions: { prompt_version: '17', model } });
+  const mixed = (share) => (chance) => (chance < share ? { ...onModel('large'), ...LOOPING } : onModel('small'));
+
+  test('is a canary when it comes to take a twentieth of the traffic', () => {
+    const next = traffic(61);
+    const { episodes } = scan([...next(800, mixed(0)), ...next(400, mixed(0.05))]);
+    expect(episodes).toMatchObject([{ changes: [{ field: 'model', from: 'small', to: 'large' }] }]);
+  });
+
+  test.each([0.002, 0.05])('is a usual route when it has always taken a share of %d', (share) => {
+    expect(scan(traffic(62)(4000, mixed(share))).episodes).toEqual([]);
+  });
+});

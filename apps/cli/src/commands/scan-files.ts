@@ -60,7 +60,7 @@ async function readAgents(
     if (only !== undefined && run.agent !== only) return;
     let runs = agents.get(run.agent);
     if (!runs) agents.set(run.agent, (runs = new Map<string, Fingerprint>()));
-    runs.set(run.run_id, run);
+    if (!runs.has(run.run_id)) runs.set(run.run_id, run);
     if (++count % RUNS_PER_MEMORY_CHECK > 0) return;
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     if (used < FULLEST_HEAP * limit) return;

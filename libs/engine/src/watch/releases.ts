@@ -7,13 +7,16 @@ const MOST_VALUES_PER_FIELD = 30;
 const MOST_RELEASES = 4;
 /** A release is tested on its own for this many of its runs. By then it is part of the ordinary history. */
 const TESTED_RUNS = 800;
+/** An agent may route some runs to another model with no release. By this many runs, its usual models have been seen. */
+const ROUTING_SEEN_RUNS = 500;
+const LEAST_MODEL_CANARY_SHARE = 0.015;
 
 export interface Label {
   field: string;
   value: string;
 }
 
-/** A declared version value, from its first run on. */
+/** A version value, from its first run on. */
 export interface Release extends Label {
   place: number;
   /** Runs that have had the value. */
@@ -30,6 +33,9 @@ export interface ReleasesState {
 }
 
 export const hasLabel = ({ run }: Row, { field, value }: Label): boolean => own(run.versions, field) === value;
+
+const isRareRoute = ({ field, runs, place }: Release, row: Row): boolean =>
+  field === 'model' && hasInferredModel(row.run) && runs - 1 < LEAST_MODEL_CANARY_SHARE * (row.place - place) - 2;
 
 /** The version values that came into use lately. */
 export class Releases {
@@ -52,8 +58,8 @@ export class Releases {
     const { versions } = row.run;
     const gap = row.place - this.lastPlace;
     for (const field in versions) {
-      if (field === 'model' && hasInferredModel(row.run)) continue;
       if (!this.isNew(field, versions[field]!)) continue;
+      if (field === 'model' && hasInferredModel(row.run) && row.place < ROUTING_SEEN_RUNS) continue;
       this.latest = [
         ...this.latest.slice(1 - MOST_RELEASES),
         { field, value: versions[field]!, place: row.place, runs: 0, gap },
@@ -61,7 +67,7 @@ export class Releases {
       this.lastPlace = row.place;
     }
     for (const release of this.latest) {
-      if (hasLabel(row, release) && ++release.runs > TESTED_RUNS)
+      if (hasLabel(row, release) && (++release.runs > TESTED_RUNS || isRareRoute(release, row)))
         this.latest = this.latest.filter((old) => old !== release);
     }
   }
