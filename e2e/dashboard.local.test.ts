@@ -229,6 +229,7 @@ describeInBrowser('the dashboard', () => {
     await button('Accept as normal').click();
     await button('Accept as normal', dialog()).click();
     await region('Episodes').getByText('Accepted').waitFor();
+    await region('Verdict').getByText('No drift is open, though the latest 50 runs differ').waitFor();
     await page.goto(`${agentPath(DRIFTING)}?episode=${episode.id}`);
     await page.getByText(/This episode ended at .*: accepted/).waitFor();
     expect(await region('Findings').innerText()).toContain('Tool calls rose');

@@ -6,7 +6,7 @@ export { formatChange, formatNumber, formatTime, formatValue } from './compariso
 export * from './summary/summary.js';
 export * from './explanation/explain.js';
 export * from './explanation/report.js';
-export { describeVersionChange } from './explanation/sentence.js';
+export { describeVersionChange, driftSentence } from './explanation/sentence.js';
 export * from './explanation/version-changes.js';
 export * from './gate/judge-gate.js';
 export * from './gate/markdown.js';

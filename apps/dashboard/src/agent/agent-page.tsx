@@ -46,18 +46,17 @@ function useAgentNamed(name: string): { data: Agent | undefined; error: unknown;
     { params: { path, query: { environment } } },
     { ...SLOWLY_LIVE, enabled: drift.data !== undefined },
   );
-  const settings = api.useQuery('get', '/api/v1/agents/{name}/settings', { params: { path } });
+
   const whole = seen.data?.versions.find(({ field }) => field === 'environment');
   return {
-    error: drift.error ?? seen.error ?? settings.error,
-    refetch: () => Promise.all([drift.refetch(), seen.refetch(), settings.refetch()]),
+    error: drift.error ?? seen.error,
+    refetch: () => Promise.all([drift.refetch(), seen.refetch()]),
     data: drift.data &&
-      seen.data &&
-      settings.data && {
+      seen.data && {
         name,
         environment,
         path,
-        settings: settings.data,
+
         report: drift.data,
         versions: seen.data.versions.filter((version) => version !== whole),
         active: whole && { from: Date.parse(whole.first_seen), to: Date.parse(whole.last_seen) },
@@ -79,7 +78,7 @@ export function AgentPage({ name, view, id }: { name: string; view?: string; id?
       <div className="stack tight">
         <div className="row">
           <h1>{name}</h1>
-          {agent && <AgentStatus agent={{ ...agent.report, monitor: agent.settings.monitor }} />}
+          {agent && <AgentStatus agent={agent.report} />}
           {agent && agent.report.environments.length > 1 ? (
             <select
               className="push"

@@ -8,7 +8,7 @@ import { asPercent, Input, Select, TextArea } from '../ui/fields.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { TextBlock, Time } from '../ui/text.js';
 import { useAgent } from './agent.js';
-import { SettingsForm } from './settings-form.js';
+import { SettingsForm, useSettings } from './settings-form.js';
 
 const SENSITIVITIES: [Sensitivity, string][] = [
   ['low', 'Low: a tenth of the false episodes'],
@@ -138,8 +138,7 @@ function Config({ config }: { config: unknown }): ReactNode {
   );
 }
 
-export function AgentSettingsView(): ReactNode {
-  const { settings } = useAgent();
+function Sections({ settings }: { settings: SettingsView }): ReactNode {
   const may = useMay();
   return (
     <>
@@ -153,4 +152,8 @@ export function AgentSettingsView(): ReactNode {
       {may('text:read') && <Config config={settings.config} />}
     </>
   );
+}
+
+export function AgentSettingsView(): ReactNode {
+  return <Loaded query={useSettings(useAgent().name)}>{(settings) => <Sections settings={settings} />}</Loaded>;
 }

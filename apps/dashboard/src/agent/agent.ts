@@ -1,4 +1,4 @@
-import type { DriftReport, SettingsView, VersionList } from '@agentdrift/contracts';
+import type { DriftReport, VersionList } from '@agentdrift/contracts';
 import { createContext, use } from 'react';
 import type { Parameters } from '../navigation.js';
 
@@ -8,7 +8,7 @@ export type Version = VersionList['versions'][number];
 export interface Agent {
   name: string;
   environment: string | undefined;
-  settings: SettingsView;
+
   report: DriftReport;
   /** Oldest first, and without `environment`. */
   versions: Version[];

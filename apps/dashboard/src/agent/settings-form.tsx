@@ -1,12 +1,22 @@
-import type { Finding, SettingsPatch } from '@agentdrift/contracts';
+import type { Finding, SettingsPatch, SettingsView } from '@agentdrift/contracts';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import { client, failedWith } from '../api/client.js';
+import { api, client, failedWith } from '../api/client.js';
 import { useMay } from '../shell/session.js';
 import type { Entries } from '../ui/fields.js';
 import { Form } from '../ui/forms.js';
 import { Section } from '../ui/layout.js';
 import { type Agent, useAgent } from './agent.js';
+
+/** They can hold prompts, and the audit log records such a read, so only the views that show them ask. */
+export const useSettings = (name: string): UseQueryResult<SettingsView, unknown> =>
+  api.useQuery(
+    'get',
+    '/api/v1/agents/{name}/settings',
+    { params: { path: { name } } },
+    { refetchOnWindowFocus: false, gcTime: 0 },
+  );
 
 export const saveSettings = ({ path }: Agent, body: SettingsPatch): Promise<unknown> =>
   client.PATCH('/api/v1/agents/{name}/settings', { params: { path }, body });

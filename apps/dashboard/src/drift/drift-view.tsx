@@ -146,15 +146,8 @@ function Collecting(): ReactNode {
 }
 
 export function DriftView(): ReactNode {
-  const {
-    report,
-    settings: { monitor },
-  } = useAgent();
+  const { report } = useAgent();
   const asked = useParameters()[0].get('episode');
   if (asked && asked !== report.episode?.id) return <NamedEpisode key={asked} id={asked} />;
-  return isCollecting({ ...report, monitor }) ? (
-    <Collecting />
-  ) : (
-    <ReportView report={report} episode={report.episode} />
-  );
+  return isCollecting(report) ? <Collecting /> : <ReportView report={report} episode={report.episode} />;
 }

@@ -105,7 +105,8 @@ function Charts({ series, marks, upToNow }: { series: Series; marks: Marks; upTo
     <>
       <div className="row">
         <h2>Dimensions</h2>
-        <span className="muted small">
+        <span className="muted small" hidden={!series.pin}>
+          {' '}
           Each status is of {byLastHour ? 'the last hour' : 'the whole range'}, against the pinned baseline.
         </span>
       </div>

@@ -1,7 +1,8 @@
-import { isActiveReplay, type ReplayList } from '@agentdrift/contracts';
+import { isActiveReplay, type ReplayList, type ReplaySettingsView } from '@agentdrift/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useAgent } from '../agent/agent.js';
+import { useSettings } from '../agent/settings-form.js';
 import { api, LIVE } from '../api/client.js';
 import { counted, shown } from '../format.js';
 import { useMay } from '../shell/session.js';
@@ -15,9 +16,15 @@ import { Controls, kindOf, Progress, ReplayState, WHILE_ACTIVE_MS } from './prog
 import { Sessions } from './sessions.js';
 import { StartButtons } from './start.js';
 
-function Standing({ list: { schedule, spent_today_usd, replays } }: { list: ReplayList }): ReactNode {
+function Standing({
+  list: { schedule, spent_today_usd, replays },
+  settings,
+}: {
+  list: ReplayList;
+  settings: ReplaySettingsView;
+}): ReactNode {
   const agent = useAgent();
-  const { enabled, target, daily_limit_usd } = agent.settings.replay!;
+  const { enabled, target, daily_limit_usd } = settings;
   const lastFailure = replays.find(({ self_run, status }) => self_run && status === 'failed')?.failure_reason;
   return (
     <>
@@ -58,7 +65,7 @@ function Standing({ list: { schedule, spent_today_usd, replays } }: { list: Repl
         />
         {useMay()('agents:operate') && (
           <div className="row">
-            <StartButtons />
+            <StartButtons settings={settings} />
           </div>
         )}
       </div>
@@ -115,6 +122,7 @@ function History({ replays }: Pick<ReplayList, 'replays'>): ReactNode {
 }
 
 export function ReplayView(): ReactNode {
+  const settings = useSettings(useAgent().name);
   const list = api.useQuery(
     'get',
     '/api/v1/agents/{name}/replays',
@@ -129,7 +137,7 @@ export function ReplayView(): ReactNode {
       <Loaded query={list}>
         {(loaded) => (
           <>
-            <Standing list={loaded} />
+            <Loaded query={settings}>{({ replay }) => <Standing list={loaded} settings={replay!} />}</Loaded>
             <History replays={loaded.replays} />
           </>
         )}

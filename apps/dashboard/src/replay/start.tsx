@@ -1,9 +1,10 @@
-import type { NewReplay } from '@agentdrift/contracts';
+import type { NewReplay, ReplaySettingsView } from '@agentdrift/contracts';
 import { FlaskConical, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { type Agent, useAgent } from '../agent/agent.js';
-import { api, client } from '../api/client.js';
+import { useSettings } from '../agent/settings-form.js';
+import { client } from '../api/client.js';
 import { shown } from '../format.js';
 import { type Entries, Input, Select } from '../ui/fields.js';
 import { FormButton } from '../ui/forms.js';
@@ -23,7 +24,7 @@ function readExperiment(agent: Agent, entries: Entries): NewReplay {
 function ExperimentFields(): ReactNode {
   const agent = useAgent();
   const [name, setName] = useState(agent.name);
-  const settings = api.useQuery('get', '/api/v1/agents/{name}/settings', { params: { path: { name } } });
+  const settings = useSettings(name);
   const variants = Object.keys(settings.data?.replay?.variants ?? {});
   return (
     <>
@@ -48,9 +49,9 @@ function ExperimentFields(): ReactNode {
   );
 }
 
-export function StartButtons(): ReactNode {
+export function StartButtons({ settings }: { settings: ReplaySettingsView }): ReactNode {
   const agent = useAgent();
-  const { enabled, max_sessions, cost_ceiling_usd } = agent.settings.replay!;
+  const { enabled, max_sessions, cost_ceiling_usd } = settings;
   const sessions = (
     <Input
       name="max_sessions"

@@ -42,8 +42,18 @@ function layOut(edges: Edge[]): { width: number; height: number; nodes: Node[]; 
   const route = (edge: Edge): Route => {
     const [from, to] = [node(edge.from), node(edge.to)];
     if (from === to) return { ...edge, points: [], middle: { x: from.x, y: from.y - NODE_HEIGHT / 2 - LOOP_HEIGHT } };
-    const { points, x, y } = graph.edge(id(edge.from), id(edge.to)) as Point & { points: Point[] };
-    return { ...edge, points: [side(from, to), ...points.slice(1, -1), side(to, from)], middle: { x, y } };
+    const { points, x, y, width } = graph.edge(id(edge.from), id(edge.to)) as Node & { points: Point[] };
+    const reach = (Math.sign(to.x - from.x) * width) / 2;
+    // The line runs level under its label.
+    const between = points.slice(1, -1).flatMap((point) =>
+      point.x === x
+        ? [
+            { x: x - reach, y },
+            { x: x + reach, y },
+          ]
+        : point,
+    );
+    return { ...edge, points: [side(from, to), ...between, side(to, from)], middle: { x, y } };
   };
   const { width, height } = graph.graph() as { width: number; height: number };
   return { width, height, nodes: names.map(node), routes: edges.map(route) };

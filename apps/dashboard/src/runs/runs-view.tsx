@@ -18,7 +18,8 @@ import { Steps, Time } from '../ui/text.js';
 import { isSegment } from './filter.js';
 
 const FILTERS = ['status', 'tool', 'version', 'metadata', 'from', 'to'];
-const STEPS_SHOWN = 5;
+const TRAJECTORY_CHARS = 74;
+const CHARS_AROUND_STEP = 4;
 const ANY: Option = ['', 'Any'];
 
 /** Leaves out the model calls between other steps, and counts a step that repeats. */
@@ -31,6 +32,16 @@ function condensed(trajectory: readonly string[]): string[] {
     else streaks.push([step, 1]);
   }
   return streaks.map(([step, times]) => (times > 1 ? `${step} ×${times}` : step));
+}
+
+function Trajectory({ steps }: { steps: string[] }): ReactNode {
+  let room = TRAJECTORY_CHARS;
+  const fitting = steps.filter((step) => (room -= step.length + CHARS_AROUND_STEP) >= 0);
+  return (
+    <div className="one-line">
+      <Steps steps={steps} most={Math.max(1, fitting.length)} />
+    </div>
+  );
 }
 
 function Filters(): ReactNode {
@@ -150,11 +161,7 @@ function RunTable({
         { title: 'Status', cell: ({ status }) => <WordBadge word={status} tones={OUTCOME_TONES} /> },
         {
           title: 'Trajectory',
-          cell: ({ fingerprint }) => (
-            <div className="one-line">
-              <Steps steps={condensed(fingerprint.trajectory)} most={STEPS_SHOWN} />
-            </div>
-          ),
+          cell: ({ fingerprint }) => <Trajectory steps={condensed(fingerprint.trajectory)} />,
         },
         { title: 'Steps', kind: 'number', cell: ({ fingerprint }) => shown(fingerprint.steps) },
         { title: 'Latency', kind: 'number', cell: ({ fingerprint }) => shown(fingerprint.latency_ms, 'ms') },

@@ -99,7 +99,7 @@ function Redaction({ redaction }: Pick<PrivacySettings, 'redaction'>): ReactNode
 export function Privacy(): ReactNode {
   return (
     <>
-      <Loaded query={api.useQuery('get', '/api/v1/privacy')}>
+      <Loaded query={api.useQuery('get', '/api/v1/privacy', undefined, { gcTime: 0 })}>
         {({ retention, redaction }) => (
           <>
             <Retention retention={retention} />

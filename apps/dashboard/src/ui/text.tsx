@@ -94,7 +94,7 @@ interface StepsProps {
 export function Steps({ steps, most = Infinity, against }: StepsProps): ReactNode {
   const unmatched = [...(against ?? [])];
   const toneOf = (step: string): string => {
-    if (!against) return step.startsWith('blocked:') ? 'warn' : /^llm\+?$/.test(step) ? 'neutral' : 'accent';
+    if (!against) return step.startsWith('blocked:') ? 'warn' : /^llm(\+| ×\d+)?$/.test(step) ? 'neutral' : 'accent';
     const match = unmatched.indexOf(step);
     if (match < 0) return 'warn';
     unmatched.splice(match, 1);

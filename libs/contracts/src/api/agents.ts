@@ -57,6 +57,7 @@ export type DriftQuery = z.infer<typeof driftQuerySchema>;
 export const driftReportSchema = reportSchema
   .extend({
     agent: z.string(),
+    monitor: z.boolean(),
     ...judgementSchema.pick({ collected: true, silent_since: true }).shape,
     episode: episodeViewSchema
       .nullable()

@@ -7,7 +7,7 @@ import {
   settingsOf,
   UNJUDGED,
 } from '@agentdrift/contracts';
-import { formatTime, reportVersions, reportWindows, scoreFindings } from '@agentdrift/engine';
+import { driftSentence, formatTime, reportVersions, reportWindows, scoreFindings } from '@agentdrift/engine';
 import { DimensionReader, Problem } from '@agentdrift/runtime';
 import { EpisodeRepository, PinRepository, RunReader, SummaryReader } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
@@ -20,9 +20,22 @@ const DEFAULT_WINDOW = 50;
 const DEFAULT_BASELINE = 200;
 const VALUES_NAMED_IN_ERROR = 20;
 
+/** The window's own sentence, unless that would contradict the status. */
+function watchedSentence(
+  { findings: inWindow, explanation, current_runs, baseline_runs }: Report,
+  { status, findings }: Judgement,
+): string {
+  if (status === 'stable' && inWindow.length > 0)
+    return `No drift is open, though the latest ${current_runs} runs differ from the ${baseline_runs} before them.`;
+  if (findings.length === 0 || inWindow.length > 0) return explanation.summary;
+  return driftSentence(findings, null, explanation.changes, explanation.where);
+}
+
 /** The latest window's tables under the watch's status. A window alone never means `drift`. */
-function asWatched(report: Report, { status, findings, missing }: Judgement): Report {
-  return { ...report, status, findings, missing, ...scoreFindings(findings) };
+function asWatched(report: Report, judgement: Judgement): Report {
+  const { status, findings, missing } = judgement;
+  const explanation = { ...report.explanation, summary: watchedSentence(report, judgement) };
+  return { ...report, status, findings, missing, explanation, ...scoreFindings(findings) };
 }
 
 @Injectable()
@@ -50,14 +63,16 @@ export class Reports {
       const { window = DEFAULT_WINDOW, baseline = DEFAULT_BASELINE } = query;
       const judged = environment && settings.monitor ? [environment] : [];
       const runs = await this.runs.latest({ environments: judged, limit: window + baseline });
-      const report = reportWindows(runs, { window, baseline, segmentBy: settings.segment_by });
+      const compared = reportWindows(runs, { window, baseline, segmentBy: settings.segment_by });
+      const report = watched ? asWatched(compared, judgement) : compared;
       if (!settings.monitor) report.explanation.summary = 'Monitoring is off.';
       else if (watched && judgement.silent_since)
         report.explanation.summary = `No runs since ${formatTime(judgement.silent_since)}.`;
-      return watched ? asWatched(report, judgement) : report;
+      return report;
     };
     return {
       agent: agent.name,
+      monitor: settings.monitor,
       environment: environment?.name ?? null,
       ...(episode ? { ...episode.report, status: 'drift', missing: judgement.missing } : await windowReport()),
       collected: judgement.collected,
