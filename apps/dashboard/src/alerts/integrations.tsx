@@ -5,7 +5,7 @@ import { api, client } from '../api/client.js';
 import { useMay } from '../shell/session.js';
 import { Badge } from '../ui/badges.js';
 import { Input, Select } from '../ui/fields.js';
-import { ActionButton, FormButton } from '../ui/forms.js';
+import { ActionButton, DeleteButton, FormButton } from '../ui/forms.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
 import { Table } from '../ui/table.js';
@@ -62,15 +62,9 @@ function Actions({ integration: { name, type } }: { integration: IntegrationView
         <p>What is stored is encrypted and never read back, so give all of it again.</p>
         <TargetFields type={type} />
       </FormButton>
-      <FormButton
-        label="Delete"
-        look="quiet"
-        title={`Delete ${name}`}
-        danger
-        onSubmit={() => client.DELETE('/api/v1/integrations/{name}', { params })}
-      >
+      <DeleteButton what={name} onSubmit={() => client.DELETE('/api/v1/integrations/{name}', { params })}>
         <p>It will get no more alerts.</p>
-      </FormButton>
+      </DeleteButton>
     </>
   );
 }

@@ -5,7 +5,7 @@ import { api, client } from '../api/client.js';
 import { asWords } from '../format.js';
 import { useMay } from '../shell/session.js';
 import { Choices, type Entries, Input, type Option, Select } from '../ui/fields.js';
-import { FormButton } from '../ui/forms.js';
+import { DeleteButton, FormButton } from '../ui/forms.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
@@ -76,13 +76,7 @@ export function Routes(): ReactNode {
       >
         <RouteFields route={route} />
       </FormButton>
-      <FormButton
-        label="Delete"
-        look="quiet"
-        title="Delete the route"
-        danger
-        onSubmit={() => save(routes.filter((other) => other !== route))}
-      />
+      <DeleteButton what="the route" onSubmit={() => save(routes.filter((other) => other !== route))} />
     </>
   );
   return (

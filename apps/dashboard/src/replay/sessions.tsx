@@ -5,7 +5,7 @@ import { useAgent } from '../agent/agent.js';
 import { api, client, SLOWLY_LIVE } from '../api/client.js';
 import { shown } from '../format.js';
 import { useMay } from '../shell/session.js';
-import { Dialog, FormButton } from '../ui/forms.js';
+import { DeleteButton, Dialog } from '../ui/forms.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
@@ -45,17 +45,14 @@ export function Sessions(): ReactNode {
         </button>
       )}
       {may('agents:operate') && (
-        <FormButton
-          label="Delete"
-          look="quiet"
-          title="Delete the session"
-          danger
+        <DeleteButton
+          what="the session"
           onSubmit={() =>
             client.DELETE('/api/v1/agents/{name}/sessions/{id}', { params: { path: { ...agent.path, id } } })
           }
         >
           <p>Its results in past replays go with it.</p>
-        </FormButton>
+        </DeleteButton>
       )}
     </>
   );

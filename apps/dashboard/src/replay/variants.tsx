@@ -6,7 +6,7 @@ import { saveSettings } from '../agent/settings-form.js';
 import { asText } from '../format.js';
 import { useMay } from '../shell/session.js';
 import { type Entries, Input, TextArea } from '../ui/fields.js';
-import { FormButton } from '../ui/forms.js';
+import { DeleteButton, FormButton } from '../ui/forms.js';
 import { Section } from '../ui/layout.js';
 import { PriceFields, readPrice } from './price-fields.js';
 
@@ -74,13 +74,7 @@ export function Variants({ variants }: Pick<ReplaySettingsView, 'variants'>): Re
               >
                 <VariantFields saved={variant} />
               </FormButton>
-              <FormButton
-                label="Delete"
-                look="quiet"
-                title={`Delete ${name}`}
-                danger
-                onSubmit={() => save(name, null)}
-              />
+              <DeleteButton what={name} onSubmit={() => save(name, null)} />
             </div>
           )}
         </div>

@@ -5,7 +5,7 @@ import { api, client } from '../api/client.js';
 import { asWords } from '../format.js';
 import { Badge } from '../ui/badges.js';
 import { Input } from '../ui/fields.js';
-import { FormButton } from '../ui/forms.js';
+import { DeleteButton, FormButton } from '../ui/forms.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
@@ -16,15 +16,13 @@ function Standing({ apiKey: { id, name, revoked_at, expires_at } }: { apiKey: Ke
   if (revoked_at) return <Badge tone="neutral">Revoked</Badge>;
   if (expires_at && Date.parse(expires_at) <= Date.now()) return <Badge tone="neutral">Expired</Badge>;
   return (
-    <FormButton
+    <DeleteButton
       label="Revoke"
-      look="quiet"
-      title={`Revoke ${name}`}
-      danger
+      what={name}
       onSubmit={() => client.DELETE('/api/v1/keys/{id}', { params: { path: { id } } })}
     >
       <p>Whatever uses this key is refused within seconds. It cannot be undone.</p>
-    </FormButton>
+    </DeleteButton>
   );
 }
 

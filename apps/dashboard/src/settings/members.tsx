@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { api, client } from '../api/client.js';
 import { asWords } from '../format.js';
 import { type Entries, Input, Select } from '../ui/fields.js';
-import { FormButton } from '../ui/forms.js';
+import { DeleteButton, FormButton } from '../ui/forms.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
@@ -26,11 +26,9 @@ function Actions({ member }: { member: MemberView }): ReactNode {
       >
         <RoleSelect initial={role} />
       </FormButton>
-      <FormButton
+      <DeleteButton
         label="Remove"
-        look="quiet"
-        title={`Remove ${name}`}
-        danger
+        what={name}
         onSubmit={() => client.DELETE('/api/v1/members/{id}', { params: { path: { id } } })}
       />
     </>

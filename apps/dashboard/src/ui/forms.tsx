@@ -146,6 +146,14 @@ export function FormButton<Result>({
   );
 }
 
+export function DeleteButton<Result>({
+  label = 'Delete',
+  what,
+  ...form
+}: { label?: string; what: string } & Pick<FormProps<Result>, 'onSubmit' | 'children'>): ReactNode {
+  return <FormButton label={label} look="quiet" title={`${label} ${what}`} danger {...form} />;
+}
+
 interface ActionButtonProps<Result> extends ButtonLook {
   action: () => Promise<Result>;
   result?: (result: Result) => ReactNode;
