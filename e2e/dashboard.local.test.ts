@@ -240,8 +240,10 @@ describeInBrowser('the dashboard', () => {
     await app.send(names.flatMap((name) => supportRuns(name, 0, 1)));
     await page.goto('/?search=fleet');
     await page.getByRole('link', { name: /^fleet-000/ }).waitFor();
-    await page.keyboard.press('End');
-    await page.getByRole('link', { name: /^fleet-299/ }).waitFor();
+    await eventually(async () => {
+      await page.keyboard.press('End');
+      expect(await page.getByRole('listitem').last().innerText()).toMatch(/^fleet-299/);
+    });
     expect(await page.getByRole('listitem').count()).toBeLessThan(50);
   });
 
