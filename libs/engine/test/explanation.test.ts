@@ -111,7 +111,7 @@ describe('reportWindows', () => {
       return reportWindows([...runs(200), ...runs(60, { slowdown: 2 })]).explanation;
     });
     for (const { summary } of reports)
-      expect(summary).toContain('no version changed, so look at tools, retrieval data or inputs');
+      expect(summary).toContain('no version changed, so look at the provider, tools, retrieval data or inputs');
     expect(
       reports.filter(({ onset }) => onset!.earliest <= minute(200) && onset!.latest >= minute(200)).length,
     ).toBeGreaterThanOrEqual(27);

@@ -6,11 +6,12 @@ import { FingerprintsSubscriber } from './fingerprints.subscriber.js';
 import { HistorySweep } from './history-sweep.js';
 import { LookScheduler } from './look-scheduler.js';
 import { Looker } from './looker.js';
+import { Pacing } from './pacing.js';
 import { Watcher } from './watcher.js';
 
 @Module({
   controllers: [FingerprintsSubscriber],
-  providers: [Backfill, Evaluation, Watcher, Looker, LookScheduler, HistorySweep],
+  providers: [Backfill, Evaluation, Watcher, Looker, Pacing, LookScheduler, HistorySweep],
 })
 class DetectorModule {}
 

@@ -1,8 +1,9 @@
-import { VERDICTS } from '@agentdrift/contracts';
+import { SECOND_MS, VERDICTS } from '@agentdrift/contracts';
 import { log, type Loop, Loops, OutboxRelay } from '@agentdrift/runtime';
 import { AgentRepository, ArrivalRepository } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Looker } from './looker.js';
+import { Pacing } from './pacing.js';
 
 const POLL_MS = 200;
 const AGENTS_PER_ROUND = 25;
@@ -20,6 +21,7 @@ export class LookScheduler implements OnApplicationBootstrap {
     private readonly agents: AgentRepository,
     private readonly arrivals: ArrivalRepository,
     private readonly looker: Looker,
+    private readonly pacing: Pacing,
     private readonly loops: Loops,
     private readonly relay: OutboxRelay,
   ) {}
@@ -27,6 +29,12 @@ export class LookScheduler implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.relay.start(VERDICTS);
     this.looking = this.loops.start('looking at agents', POLL_MS, () => this.round());
+    let before = performance.eventLoopUtilization();
+    this.loops.start('measuring load', SECOND_MS, async () => {
+      this.pacing.noteLoad(performance.eventLoopUtilization(before).utilization);
+      before = performance.eventLoopUtilization();
+      return false;
+    });
     this.loops.start('compacting arrivals', COMPACT_EVERY_MS, async () => {
       if (this.lookedSinceCompacting) await this.arrivals.compact();
       return (this.lookedSinceCompacting = false);
@@ -41,7 +49,7 @@ export class LookScheduler implements OnApplicationBootstrap {
   /** Says whether any agent was looked at. */
   private async round(): Promise<boolean> {
     this.lastRoundAt = Date.now();
-    const due = await this.agents.due(AGENTS_PER_ROUND);
+    const due = await this.agents.due(AGENTS_PER_ROUND, this.pacing.busyPauseMs);
     let looked = false;
     const work = async (): Promise<void> => {
       for (let id = due.shift(); id !== undefined; id = due.shift()) looked = (await this.lookAt(id)) || looked;

@@ -13,6 +13,7 @@ import { Backfill } from './backfill.js';
 import { Pacing } from './pacing.js';
 import { Watcher } from './watcher.js';
 
+const SHORTEST_PAUSE_MS = 100;
 const PAUSE_AFTER_FAILURE_MS = 5 * SECOND_MS;
 /** History is judged again once this long has passed without more of it arriving. */
 const BACKFILL_PAUSE_MS = 1.5 * SECOND_MS;
@@ -29,14 +30,13 @@ function noteLatestRun(environment: AgentEnvironment, runs: readonly Fingerprint
 /** One look at one agent, in one transaction: summarise what has arrived, and show it to the watch. */
 @Injectable()
 export class Looker {
-  private readonly pacing = new Pacing();
-
   constructor(
     private readonly keeper: WatchKeeper,
     private readonly arrivals: ArrivalRepository,
     private readonly summaries: SummaryRepository,
     private readonly watcher: Watcher,
     private readonly backfill: Backfill,
+    private readonly pacing: Pacing,
   ) {}
 
   /** Gives false if another replica is looking, or just has. */
@@ -52,8 +52,10 @@ export class Looker {
       }
       const taken = arrivals.reduce((sum, { newRuns, revised }) => sum + newRuns + revised.length, 0);
       const backfilling = environments.some(({ needs_rebuild }) => needs_rebuild);
-      const pause = Math.max(this.pacing.pauseAfterLook(agent.id, taken, now), backfilling ? BACKFILL_PAUSE_MS : 0);
-      agent.next_look_at = new Date(taken >= RUNS_PER_TAKE / 2 ? now : now + pause);
+      const busyMs = this.pacing.noteLook(agent.id, taken, now);
+      const moreWaiting = taken >= RUNS_PER_TAKE / 2;
+      agent.next_look_at = new Date(now + (backfilling && !moreWaiting ? BACKFILL_PAUSE_MS : SHORTEST_PAUSE_MS));
+      agent.busy_until = new Date(moreWaiting ? now : now + busyMs);
       agent.look_wanted_at = againAt === Infinity ? null : new Date(againAt);
       return true;
     });

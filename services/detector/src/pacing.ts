@@ -1,25 +1,42 @@
 import { SECOND_MS } from '@agentdrift/contracts';
+import { Injectable } from '@nestjs/common';
 
-const SHORTEST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 15 * SECOND_MS;
-const PAUSE_PER_RUN_MS = 10;
-const PAUSE_PER_ACTIVE_AGENT_MS = 150;
+const LONGEST_PAUSE_MS = 30 * SECOND_MS;
+const BUSY_PER_RUN_MS = 100;
+/** The pause for each active agent, at its least and while the process is saturated. A look takes 10 to 20 ms. */
+const PAUSE_PER_AGENT_MS = { least: 30, most: 300 };
+const SATURATED_SHARE = 0.75;
 
 /**
- * Decides how long an agent waits for its next look. A look has a fixed cost, so when many agents are busy each waits
- * longer, and looks keep to a small share of the processor. An agent with few new runs never waits long.
+ * Decides how long an agent waits for its next look. A look has a fixed cost however few runs it takes, so busy agents
+ * wait longer as they grow in number and as the process runs out of time. A quiet agent never waits long.
  */
+@Injectable()
 export class Pacing {
-  private readonly lastLookAt = new Map<number, number>();
+  /** Oldest first. */
+  private readonly lastLooks = new Map<number, { at: number; runs: number }>();
+  private pausePerAgentMs = PAUSE_PER_AGENT_MS.least;
 
-  pauseAfterLook(agentId: number, runs: number, now: number): number {
-    this.lastLookAt.delete(agentId);
-    this.lastLookAt.set(agentId, now);
-    for (const [id, at] of this.lastLookAt) {
+  /** Takes the share of the last second in which the process was working. */
+  noteLoad(share: number): void {
+    const next = this.pausePerAgentMs * (share > SATURATED_SHARE ? 2 : 0.8);
+    this.pausePerAgentMs = Math.min(PAUSE_PER_AGENT_MS.most, Math.max(PAUSE_PER_AGENT_MS.least, next));
+  }
+
+  /** The longest that a busy agent should wait, as things are now. */
+  get busyPauseMs(): number {
+    return Math.min(this.lastLooks.size * this.pausePerAgentMs, LONGEST_PAUSE_MS);
+  }
+
+  /** Gives the time for which the agent counts as busy. One large batch does not make it so. */
+  noteLook(agentId: number, runs: number, now: number): number {
+    for (const [id, { at }] of this.lastLooks) {
       if (at >= now - 2 * LONGEST_PAUSE_MS) break;
-      this.lastLookAt.delete(id);
+      this.lastLooks.delete(id);
     }
-    const pause = Math.min(runs * PAUSE_PER_RUN_MS, this.lastLookAt.size * PAUSE_PER_ACTIVE_AGENT_MS, LONGEST_PAUSE_MS);
-    return Math.max(SHORTEST_PAUSE_MS, pause);
+    const steadyRuns = Math.min(runs, this.lastLooks.get(agentId)?.runs ?? 0);
+    this.lastLooks.delete(agentId);
+    this.lastLooks.set(agentId, { at: now, runs });
+    return steadyRuns * BUSY_PER_RUN_MS;
   }
 }

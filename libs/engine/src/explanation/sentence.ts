@@ -37,7 +37,7 @@ function coincidence(changes: readonly VersionChange[], where: Segment | null): 
   if (preceding.length > 0) return `, coinciding with ${named(preceding)}`;
   if (where?.mix_only) return `, as more of the traffic came from ${where.field} ${where.value}`;
   const none = changes.length > 0 ? `it began before ${named(changes)}` : 'no version changed';
-  return `; ${none}, so look at tools, retrieval data or inputs`;
+  return `; ${none}, so look at the provider, tools, retrieval data or inputs`;
 }
 
 export function driftSentence(

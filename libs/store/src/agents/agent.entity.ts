@@ -20,5 +20,7 @@ export class Agent {
   @Column('timestamptz', { nullable: true }) look_wanted_at!: Date | null;
   /** No look comes sooner. */
   @Column('timestamptz') next_look_at!: Date;
+  /** Until then, a detector may make it wait longer, to spread its time over many busy agents. */
+  @Column('timestamptz') busy_until!: Date;
   @Column('timestamptz') created_at!: Date;
 }

@@ -90,6 +90,7 @@ export class AgentRepository {
       verdict_sequence,
       look_wanted_at,
       next_look_at,
+      busy_until,
     } = agent;
     const change = {
       settings,
@@ -101,6 +102,7 @@ export class AgentRepository {
       verdict_sequence,
       look_wanted_at,
       next_look_at,
+      busy_until,
     };
     await tx.update(Agent, id, change as object);
   }
@@ -113,16 +115,16 @@ export class AgentRepository {
   }
 
   /** Agents with something to look at whose turn has come: those with the fewest waiting runs first, as they are quick. */
-  async due(limit: number): Promise<number[]> {
+  async due(limit: number, busyPauseMs: number): Promise<number[]> {
     const rows = await this.database.query<{ id: number }[]>(
       `SELECT id FROM agents JOIN (
          SELECT id, sum(runs) AS runs FROM (
            SELECT agent_id AS id, abs(new_runs) AS runs FROM arrivals UNION ALL SELECT id, 0 FROM agents WHERE look_wanted_at <= now()
          ) AS reasons GROUP BY id) AS waiting USING (id)
-       WHERE next_look_at <= now()
+       WHERE next_look_at <= now() AND least(busy_until, next_look_at + $2 * interval '1 ms') <= now()
        ORDER BY next_look_at + least(waiting.runs, 1000) * interval '10 ms' + (waiting.runs = 0)::integer * interval '5 minutes'
        LIMIT $1`,
-      [limit],
+      [limit, busyPauseMs],
     );
     return rows.map(({ id }) => id);
   }

@@ -41,6 +41,7 @@ export class Core1798761600000 extends ForwardMigration {
         verdict_sequence integer NOT NULL DEFAULT 0,
         look_wanted_at timestamptz,
         next_look_at timestamptz NOT NULL DEFAULT now(),
+        busy_until timestamptz NOT NULL DEFAULT now(),
         created_at timestamptz NOT NULL DEFAULT now(),
         UNIQUE (project_id, name)
       ) WITH (fillfactor = 70);
