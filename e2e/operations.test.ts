@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { request } from 'node:http';
+import { Agent, request } from 'node:http';
 import { once } from 'node:events';
 import { CLI, Daemon, eventually, freePort, runCli } from '@agentdrift/testbed';
 import { Kafka, ConfigResourceTypes, logLevel } from 'kafkajs';
@@ -88,6 +88,21 @@ describeWithServers('operations', () => {
       }
       expect(waiting.exitCode).toBe(0);
     });
+
+    it('refuses one large request after another on the same connection, with ingest running or not', async () => {
+      const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+      const statusOf = async (key) => {
+        const headers = { authorization: `Bearer ${key}`, 'content-type': 'application/json' };
+        const sending = request(`${app.url}/api/v1/traces`, { method: 'POST', headers, agent });
+        const [response] = await once(sending.end(' '.repeat(8_000_000)), 'response');
+        return response.resume().statusCode;
+      };
+      await daemonOf('ingest').stop();
+      expect([await statusOf(app.adminKey), await statusOf(app.adminKey)]).toEqual([503, 503]);
+      await app.start();
+      expect([await statusOf('wrong'), await statusOf('wrong'), await statusOf(app.adminKey)]).toEqual([401, 401, 400]);
+      agent.destroy();
+    }, 50_000);
 
     it("raises the alarm when a stopped consumer's lag nears the topic's retention", async () => {
       const kafka = new Kafka({ brokers: [app.variables.KAFKA_BROKERS], logLevel: logLevel.NOTHING });

@@ -1,3 +1,5 @@
+import type { IncomingMessage } from 'node:http';
+import { PassThrough } from 'node:stream';
 import { LIMITS } from '@agentdrift/contracts';
 import {
   Config,
@@ -16,8 +18,15 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 
 const LARGEST_BODY_MS = (LIMITS.bodyBytes / 2 ** 20) * 1000;
 
+/** A body that is left half read would hold up the next request on the sender's connection. */
+function drainedWhenDropped(body: IncomingMessage): PassThrough {
+  const copy = body.pipe(new PassThrough());
+  body.once('error', () => copy.destroy());
+  return copy.once('close', () => body.unpipe(copy).resume());
+}
+
 function forward(request: FastifyRequest, reply: FastifyReply, refuse: typeof sendProblem): void {
-  request.body = request.raw;
+  request.body = drainedWhenDropped(request.raw);
   reply.from(request.routeOptions.url, {
     onError: (_reply, { error }) => {
       log.warn({ reason: error.message }, 'ingest did not answer');
