@@ -155,6 +155,11 @@ export class PrivatePostgres {
       if (!failure) return client;
       const startingUp = failure.code === '57P03';
       if (server && (server.exitCode !== null || server.signalCode !== null)) throw this.failure('start');
+      // It runs, but turns sessions away, as it does on a full disk. Trying on would hide that from the operator.
+      if (server && !startingUp && failure instanceof pg.DatabaseError) {
+        server.kill('SIGQUIT');
+        throw this.failure('take a connection');
+      }
       if (!startingUp) server ??= await this.launch();
     }
   }
