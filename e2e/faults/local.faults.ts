@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LocalDeployment, removeFolder, runCli, scratchFolder } from '@agentdrift/testbed';
+import { scrape } from '../support/metrics.js';
 import { expectCaughtUp, expectEveryRunOnce, patiently } from './audit.js';
 import { Load } from './load.js';
 
@@ -12,24 +13,39 @@ describe('local mode, under load', () => {
   const disk = scratchFolder();
   const ballast = join(disk, 'ballast');
   let app, load;
-  const killPostgres = () =>
-    process.kill(parseInt(readFileSync(join(app.dataFolder, 'postgres/postmaster.pid'), 'utf8')), 'SIGKILL');
+
+  async function killPostgres() {
+    const pid = parseInt(readFileSync(join(app.dataFolder, 'postgres/postmaster.pid'), 'utf8'));
+    process.kill(pid, 'SIGKILL');
+    await patiently(() => expect(() => process.kill(pid, 0)).toThrow('ESRCH'));
+  }
+
+  const expectEvaluation = (since = Date.now() / 1000) =>
+    patiently(async () =>
+      expect((await scrape(app))['agentdrift_task_done_timestamp_seconds{task="evaluation"}']).toBeGreaterThan(since),
+    );
+
+  const expectNoRoom = () =>
+    expect(() => writeFileSync(ballast, Buffer.alloc(DISK_MB * 2 ** 20), { flag: 'a' })).toThrow('ENOSPC');
 
   async function fillDisk() {
     const before = load.refusals;
     // Postgres frees a little now and then, and has room left in the files that it has made.
     await patiently(() => {
-      expect(() => writeFileSync(ballast, Buffer.alloc(DISK_MB * 2 ** 20), { flag: 'a' })).toThrow('ENOSPC');
+      expectNoRoom();
       expect(load.refusals).toBeGreaterThan(before + 10);
     });
   }
 
   beforeAll(async () => {
     if (canMount) execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${DISK_MB}m`, 'none', disk]);
-    app = await LocalDeployment.start({ AGENTDRIFT_DATA_DIR: join(disk, 'data') });
+    app = await LocalDeployment.start({
+      AGENTDRIFT_DATA_DIR: join(disk, 'data'),
+      AGENTDRIFT_METRICS_PORT: '0',
+      AGENTDRIFT_EVALUATION_SECONDS: '1',
+    });
     load = new Load(app.adminKey, [app.port]);
     load.start();
-    await expectCaughtUp(app, load);
   });
 
   afterAll(async () => {
@@ -39,14 +55,15 @@ describe('local mode, under load', () => {
     removeFolder(disk);
   });
 
-  it('recovers from kill -9 of its Postgres', async () => {
-    killPostgres();
+  it('recovers from kill -9 of its Postgres, while it is still connecting', async () => {
+    await killPostgres();
     await expectCaughtUp(app, load);
+    await expectEvaluation();
   });
 
   it('recovers from kill -9 of both itself and its Postgres', async () => {
     await app.halt('SIGKILL');
-    killPostgres();
+    await killPostgres();
     await app.start();
     await expectCaughtUp(app, load);
   });
@@ -59,14 +76,17 @@ describe('local mode, under load', () => {
       expect((await runCli(['doctor', '--data-dir', app.dataFolder])).stdout).toContain('Free some space');
       rmSync(ballast);
       await expectCaughtUp(app, load);
+      await expectEvaluation();
     });
 
-    it('says why it cannot start, and starts once there is room', async () => {
+    it('starts or says why not, and goes on once there is room', async () => {
       await fillDisk();
       await app.halt('SIGKILL');
-      killPostgres();
-      const refused = await runCli(['serve', '--port', String(app.port), '--data-dir', app.dataFolder]);
-      expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/disk is full/) });
+      await killPostgres();
+      expectNoRoom();
+      // Whether Postgres can start depends on what its recovery frees.
+      const outcome = await app.start().then(() => 'started', String);
+      expect(outcome).toMatch(/^started$|The disk is full/);
       rmSync(ballast);
       await app.start();
       await expectCaughtUp(app, load);

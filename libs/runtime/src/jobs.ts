@@ -13,6 +13,7 @@ import { Config } from './config.js';
 import { log } from './log.js';
 import { Loops } from './loops.js';
 import { METRICS } from './operations/metrics.js';
+import { waitFor } from './wait-for.js';
 
 const SCHEDULE_CHECK_MS = 15_000;
 
@@ -29,6 +30,16 @@ function reportError(error: Error): void {
   log.warn({ reason: error.message }, 'job queue error');
 }
 
+/** On Postgres, BullMQ remembers a failed first connection and never makes another, so such a client is closed. */
+async function connected(client: Pick<Queue, 'waitUntilReady' | 'close'>): Promise<void> {
+  try {
+    await client.waitUntilReady();
+  } catch (error) {
+    client.close().catch(reportError);
+    throw error;
+  }
+}
+
 /** BullMQ queues and workers: on Redis in a cluster, on Postgres in local mode. Jobs carry ids, never text. */
 @Injectable()
 export class Jobs implements OnApplicationShutdown {
@@ -37,6 +48,7 @@ export class Jobs implements OnApplicationShutdown {
   private readonly options: { connection: ConnectionOptions; prefix?: string };
   private readonly queues = new Map<string, Queue>();
   private readonly workers: Worker[] = [];
+  private stopping = false;
 
   constructor(
     { settings, cluster }: Config,
@@ -55,27 +67,35 @@ export class Jobs implements OnApplicationShutdown {
     }
   }
 
+  /** Ask for it at each use: one that could not connect is replaced. */
   queue<Data>(name: string): Queue<Data> {
     let queue = this.queues.get(name);
     if (!queue) {
       queue = new Queue(name, { ...this.options, defaultJobOptions: FORGET_WHEN_DONE }).on('error', reportError);
       this.queues.set(name, queue);
+      connected(queue).catch(() => this.queues.delete(name));
     }
     return queue as Queue<Data>;
   }
 
+  /** A worker that began without its connection would fail for ever, with no pause in which anything else could run. */
   work<Data>(name: string, concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
-    const worker = new Worker<Data>(name, handle, { ...this.options, concurrency });
-    worker.on('error', reportError).on('failed', (_job, error) => {
-      log.error({ err: error }, `a job of ${name} failed`);
-      METRICS.failures.inc({ work: name });
+    void waitFor(`the queue ${name}`, async () => {
+      if (this.stopping) return;
+      const worker = new Worker<Data>(name, handle, { ...this.options, concurrency, autorun: false });
+      worker.on('error', reportError).on('failed', (_job, error) => {
+        log.error({ err: error }, `a job of ${name} failed`);
+        METRICS.failures.inc({ work: name });
+      });
+      await connected(worker);
+      if (this.stopping) return worker.close();
+      this.workers.push(worker as Worker);
+      worker.run().catch(reportError);
     });
-    this.workers.push(worker as Worker);
   }
 
   /** Runs `task` once in each period, however many replicas ask. The schedule comes back if Redis loses it. */
   every(name: string, periodMs: number, task: () => Promise<void>): void {
-    const queue = this.queue(name);
     METRICS.taskPeriod.set({ task: name }, periodMs / 1000);
     METRICS.taskDoneAt.setToCurrentTime({ task: name });
     this.work(name, 1, async () => {
@@ -84,6 +104,7 @@ export class Jobs implements OnApplicationShutdown {
     });
     let checking: Promise<void> | undefined;
     const restore = async (): Promise<void> => {
+      const queue = this.queue(name);
       if ((await queue.getJobScheduler(name))?.every === periodMs) return;
       await queue.upsertJobScheduler(name, { every: periodMs }, { opts: FORGET_WHEN_DONE });
     };
@@ -98,6 +119,7 @@ export class Jobs implements OnApplicationShutdown {
 
   /** The last of Nest's hooks, so that the requests and batches in hand can still add jobs. */
   async onApplicationShutdown(): Promise<void> {
+    this.stopping = true;
     // Closing would wait for Redis to come back. A job that is left unfinished runs again.
     if (!this.redis || this.redis.status === 'ready') {
       await Promise.all(this.workers.map((worker) => worker.close()));
