@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, freePort, queryOnce, removeFolder, runCli, scratchFolder } from '@agentdrift/testbed';
 import { deploy } from './support/deploy.js';
@@ -31,6 +31,14 @@ describe('agentdrift serve', () => {
     const second = await runCli(['serve', '--port', String(await freePort()), '--data-dir', app.dataFolder]);
     expect(second).toMatchObject({ code: 1, stderr: expect.stringContaining('Another Agent Drift is running') });
     await untilJudged(app, 'kept', 5);
+  });
+
+  it('passes the doctor before its first start, which leaves the folder empty', async () => {
+    const folder = scratchFolder();
+    const result = await runCli(['doctor', '--data-dir', folder]);
+    expect(readdirSync(folder)).toEqual([]);
+    removeFolder(folder);
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('"agentdrift serve" will start the') });
   });
 
   it('says so when its port is taken', async () => {

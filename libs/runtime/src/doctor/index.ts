@@ -11,7 +11,7 @@ import { examineRedis } from './redis.js';
 export type { Diagnosis };
 
 /** Stands in for what a first start would generate, so that the other settings can be checked before one. */
-const NOT_YET = { secret: 'not generated yet'.padEnd(32, '.'), url: 'postgres://' };
+const NOT_YET = { secret: 'not-generated-yet'.padEnd(32, '.'), url: 'postgres://' };
 
 function examineUrl(subject: string, url: string, fix: string): Promise<Diagnosis[]> {
   const check = async (): Promise<Note[]> => {
