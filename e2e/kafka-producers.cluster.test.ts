@@ -23,7 +23,7 @@ describeWithServers('Kafka producers', () => {
   const untilLetters = (count, headers?) =>
     eventually(async () => {
       const { body } = await app.api('GET', '/dead-letters', undefined, headers);
-      expect(body.total).toBe(count);
+      expect([body.total, body.dead_letters.length]).toEqual([count, count]);
       return body.dead_letters;
     });
 

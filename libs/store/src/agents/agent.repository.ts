@@ -14,6 +14,19 @@ export type LockedAgent = Agent & { project: string };
 export const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
 const MATCHING = `project_id = $1 AND strpos(lower(name COLLATE "default"), lower($2)) > 0`;
 
+const CHANGEABLE = [
+  'settings',
+  'runs',
+  'last_run_at',
+  'status',
+  'score',
+  'judgement',
+  'verdict_sequence',
+  'look_wanted_at',
+  'next_look_at',
+  'busy_until',
+] as const;
+
 @Injectable()
 export class AgentRepository {
   constructor(private readonly database: Database) {}
@@ -79,32 +92,7 @@ export class AgentRepository {
   }
 
   async save(tx: Transaction, agent: Agent): Promise<void> {
-    const {
-      id,
-      settings,
-      runs,
-      last_run_at,
-      status,
-      score,
-      judgement,
-      verdict_sequence,
-      look_wanted_at,
-      next_look_at,
-      busy_until,
-    } = agent;
-    const change = {
-      settings,
-      runs,
-      last_run_at,
-      status,
-      score,
-      judgement,
-      verdict_sequence,
-      look_wanted_at,
-      next_look_at,
-      busy_until,
-    };
-    await tx.update(Agent, id, change as object);
+    await tx.update(Agent, agent.id, Object.fromEntries(CHANGEABLE.map((column) => [column, agent[column]])));
   }
 
   async saveEnvironment(
