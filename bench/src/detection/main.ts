@@ -74,8 +74,12 @@ function printSpeed(): void {
   const { traces, scan, parseOnly } = scanSpeed(
     trialsOf(seeds[0]!).filter(({ set }, at) => set === 'steady traffic' && at % 2 === 0),
   );
-  console.log(`scan: ${shown(scan)} traces a CPU second over ${shown(traces)} traces`);
-  console.log(`parsing only: ${shown(parseOnly)} a CPU second; scan reaches ${shown((100 * scan) / parseOnly)}% of it`);
+  for (const clock of ['elapsed', 'cpu'] as const) {
+    const share = ((100 * scan[clock]) / parseOnly[clock]).toFixed(1);
+    console.log(
+      `${traces} traces, by ${clock} time: scan ${Math.round(scan[clock])}/s, parsing only ${Math.round(parseOnly[clock])}/s (${share}%)`,
+    );
+  }
 }
 
 if (options.only !== 'speed') printQuality();

@@ -11,25 +11,32 @@ const PARSE_ONLY = `
   const lines = process.getBuiltinModule('readline').createInterface({ input });
   lines.on('line', (line) => JSON.parse(line));`;
 
-function cpuSeconds(args: string[]): number {
+/** Traces for each second that passed, and for each second of every thread's CPU time. Start-up is included. */
+export interface Rates {
+  elapsed: number;
+  cpu: number;
+}
+
+function ratesOf(traces: number, args: string[]): Rates {
+  const start = performance.now();
   const { status, output } = spawnSync(process.execPath, ['--import', REPORT_CPU, ...args], {
     stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
   });
   if (status !== 0) throw new Error(`node ${args.join(' ')} failed`);
   const { user, system } = JSON.parse(String(output[3])) as NodeJS.CpuUsage;
-  return (user + system) / 1e6;
+  return { elapsed: (1000 * traces) / (performance.now() - start), cpu: (1e6 * traces) / (user + system) };
 }
 
-/** Traces per second of CPU time over one file of the streams, start-up and every thread included. */
-export function scanSpeed(streams: readonly Stream[]): { traces: number; scan: number; parseOnly: number } {
+/** Over one file of the streams. */
+export function scanSpeed(streams: readonly Stream[]): { traces: number; scan: Rates; parseOnly: Rates } {
   const folder = mkdtempSync(join(tmpdir(), 'agentdrift-scan-'));
   const file = join(folder, 'traces.jsonl');
   try {
     for (const stream of streams)
       appendFileSync(file, Array.from(simulate(stream), (trace) => `${JSON.stringify(trace)}\n`).join(''));
     const traces = streams.reduce((sum, { runs }) => sum + runs, 0);
-    const parseOnly = traces / cpuSeconds(['-e', PARSE_ONLY, file]);
-    return { traces, parseOnly, scan: traces / cpuSeconds(['apps/cli/bin/agentdrift.js', 'scan', file, '--json']) };
+    const parseOnly = ratesOf(traces, ['-e', PARSE_ONLY, file]);
+    return { traces, parseOnly, scan: ratesOf(traces, ['apps/cli/bin/agentdrift.js', 'scan', file, '--json']) };
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -78,14 +78,15 @@ export const millisBetween = (from: Instant, to: Instant): number =>
 /** Unix milliseconds, to the microsecond. */
 export const epochMillis = ({ seconds, nanos }: Instant): number => (seconds * 1e6 + Math.floor(nanos / 1000)) / 1000;
 
-let latestSecond = 0;
-let latestSecondText = '';
+let latestMinute = 0;
+let latestMinuteText = '';
 
 /** Writes Unix microseconds as RFC 3339; undefined for 0, which OTLP sends for no time, and past the year 9999. */
 export function microsToRfc3339(micros: number): string | undefined {
   const second = Math.floor(micros / 1e6);
   if (!(second > 0 && second <= LAST_SECOND_OF_9999)) return undefined;
-  if (second !== latestSecond) latestSecondText = new Date(second * 1000).toISOString().slice(0, 20);
-  latestSecond = second;
-  return `${latestSecondText}${String(micros % 1e6).padStart(6, '0')}Z`;
+  const minute = Math.floor(second / 60);
+  if (minute !== latestMinute) latestMinuteText = new Date(minute * 60_000).toISOString().slice(0, 17);
+  latestMinute = minute;
+  return `${latestMinuteText}${String(second % 60).padStart(2, '0')}.${String(micros % 1e6).padStart(6, '0')}Z`;
 }
