@@ -141,7 +141,7 @@ export class Core1798761600000 extends ForwardMigration {
         written_at timestamptz NOT NULL DEFAULT now(),
         summary text NOT NULL,
         PRIMARY KEY (environment_id, width_minutes, field, bucket_ms, value)
-      ) WITH (toast_tuple_target = 8160);
+      );
 
       CREATE TABLE episodes (
         id uuid PRIMARY KEY,
