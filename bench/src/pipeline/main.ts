@@ -1,6 +1,7 @@
 // End-to-end throughput in both modes, beside a server that only parses.
 import { parseArgs } from 'node:util';
 import { sampleMemory } from './memory.js';
+import { processorSeconds } from './processor-time.js';
 import { discardRate, loadDeployment, type Mode, MODES, type WayIn, withDeployment } from './targets.js';
 import { SPANS_PER_TRACE } from './workload.js';
 
@@ -31,9 +32,14 @@ console.log(
 const ceiling = await discardRate(shape, Math.min(seconds, LONGEST_DISCARD_SECONDS));
 console.log(rates('parse and discard', ceiling));
 for (const mode of modes) {
-  const [{ perSecond, judgedAfterSeconds }, memory] = await withDeployment(mode, (app) =>
-    sampleMemory(app, loadDeployment(app, wayIn, shape, { until: { seconds } })),
-  );
+  const { perSecond, judgedAfterSeconds, memory, perCore } = await withDeployment(mode, async (app) => {
+    const before = processorSeconds(app);
+    const [result, memory] = await sampleMemory(app, loadDeployment(app, wayIn, shape, { until: { seconds } }));
+    const perCore = [...processorSeconds(app)].map(
+      ([name, after]) => `${name} ${Math.round(result.traces / (after - (before.get(name) ?? 0)))}`,
+    );
+    return { ...result, memory, perCore };
+  });
   const share = `${((100 * perSecond) / ceiling).toFixed(1)}%`.padStart(6);
   const halves = [memory.slice(0, Math.ceil(memory.length / 2)), memory.slice(Math.floor(memory.length / 2))].map(
     (half) => Math.max(...half),
@@ -42,4 +48,5 @@ for (const mode of modes) {
     `${rates(mode, perSecond)} ${share}   all judged ${judgedAfterSeconds.toFixed(1)} s later;`,
     `largest process ${halves[0]} MB in the first half, ${halves[1]} MB in the second`,
   );
+  console.log(`  traces for each CPU second: ${perCore.join(', ')}`);
 }

@@ -93,10 +93,11 @@ export async function loadDeployment(
   const cleanUp = [() => database.end()];
   const count = async (sql: string): Promise<number> =>
     Number((await database.query<{ runs: string }>(`SELECT ${sql} AS runs`)).rows[0]!.runs);
-  const waiting = '(SELECT coalesce(sum(new_runs), 0) FROM arrivals)';
+  const own = "agents WHERE name LIKE 'agent-%'";
+  const waiting = `(SELECT coalesce(sum(new_runs), 0) FROM arrivals WHERE agent_id IN (SELECT id FROM ${own}))`;
   try {
     const senders = await sendersFor(app, wayIn, shape, clock, cleanUp);
-    const finished = (): Promise<number> => count(`(SELECT coalesce(sum(runs), 0) FROM agents) + ${waiting}`);
+    const finished = (): Promise<number> => count(`(SELECT coalesce(sum(runs), 0) FROM ${own}) + ${waiting}`);
     const result = await drive({ senders, batch: shape.batch, finished, mostAhead: MOST_AHEAD, ...limits });
     const countedAt = performance.now();
     while (!limits.until.signal && (await count(waiting)) > 0) await database.query('SELECT pg_sleep(0.1)');
