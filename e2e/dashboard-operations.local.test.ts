@@ -91,6 +91,8 @@ describeInBrowser('operating from the dashboard', () => {
     for (let failure = 0; failure < 3; failure++) await agent.replay();
     await page.goto('/agents/locked-out/replay');
     await expectText(page.getByRole('alert'), /suspended at .* after 3 failed self-runs in a row[^]*401/);
+    // Its notice has to be routed before the next test adds an integration.
+    await eventually(async () => expect(JSON.stringify(await app.get('/deliveries'))).toContain('replay.suspended'));
   });
 
   test('adds and tests an integration, routes to it, and silences the agent from its alert', async () => {
