@@ -45,6 +45,7 @@ describeWithServers('alerts', () => {
     const agent = await calmAgent(app, 'early');
     await agent.drift();
     await expectSoon(logOf('agent=early'), [{ state: 'skipped', detail: expect.stringContaining('nobody was told') }]);
+    expect(app.logs).not.toContain('nobody was told');
     const added = await app.cli(['integrations', 'add', 'first', 'webhook', '--url', receiver.url('/first')]);
     const [notice] = await expectSoon(() => receiver.bodies('/first'), [{ type: 'drift.detected', page: true }]);
     expect(noticeSchema.parse(notice)).toMatchObject({

@@ -75,12 +75,13 @@ export class PostRoom {
     await this.deliveries.add(tx, { projectId, agentId, integration, notice, skipped });
   }
 
-  /** Leaves a trace of a notice that no integration gets. */
+  /** Leaves a trace of a notice that no integration gets. A project that has none has not set out to be alerted. */
   async logUnrouted({ tx, projectId, integrations }: Round, agentId: number, notice: Notice): Promise<void> {
     const skipped = integrations.some(({ disabled }) => !disabled)
       ? 'No route matches it, so nobody was told.'
       : 'The project has no working integration, so nobody was told.';
-    log.warn({ project: notice.project, agent: notice.agent, type: notice.type }, skipped);
+    const level = integrations.length > 0 ? 'warn' : 'debug';
+    log[level]({ project: notice.project, agent: notice.agent, type: notice.type }, skipped);
     await this.deliveries.add(tx, { projectId, agentId, integration: null, notice, skipped });
   }
 }
