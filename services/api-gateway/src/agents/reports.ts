@@ -11,7 +11,7 @@ import { driftSentence, formatTime, reportVersions, reportWindows, scoreFindings
 import { DimensionReader, Problem } from '@agentdrift/runtime';
 import { EpisodeRepository, PinRepository, RunReader, SummaryReader } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
-import { pinView } from '../baselines/pin-view.js';
+import { findPin } from '../baselines/pin-view.js';
 import { EpisodeViews } from '../episodes/episode-views.js';
 import { timeRange } from '../time-range.js';
 import { type FoundAgent, named, worstEnvironment } from './agent-finder.js';
@@ -57,7 +57,7 @@ export class Reports {
     const watched = query.window === undefined && query.baseline === undefined;
     const open = watched && environment ? await this.episodes.open(environment.id) : undefined;
     const episode = open && (await this.episodeViews.withReport(agent.project_id, open.id));
-    const pin = environment ? await this.pins.find(environment.id) : null;
+    const { pin, shown } = await findPin(this.pins, environment);
 
     const windowReport = async (): Promise<Report> => {
       const { window = DEFAULT_WINDOW, baseline = DEFAULT_BASELINE } = query;
@@ -73,12 +73,11 @@ export class Reports {
     return {
       agent: agent.name,
       monitor: settings.monitor,
-      environment: environment?.name ?? null,
+      ...shown,
       ...(episode ? { ...episode.report, status: 'drift', missing: judgement.missing } : await windowReport()),
       collected: judgement.collected,
       silent_since: judgement.silent_since,
       episode: episode?.view ?? null,
-      pin: pin && pinView(environment!, pin),
       dimensions: (await this.dimensions.judgeLastHour(agent, environment, pin, Date.now())).dimensions,
       environments: environments.map(({ name, judgement, runs }) => ({
         name,

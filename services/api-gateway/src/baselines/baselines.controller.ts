@@ -35,7 +35,7 @@ import { AgentFinder, mainEnvironment, named } from '../agents/agent-finder.js';
 import { SaveGate } from '../settings/save-gate.js';
 import { timeRange } from '../time-range.js';
 import { Charts } from './charts.js';
-import { pinView } from './pin-view.js';
+import { findPin, pinView } from './pin-view.js';
 
 @ApiTags('Baselines')
 @Controller(`${API_ROOT}/agents/:name`)
@@ -127,18 +127,12 @@ export class BaselinesController {
     const { to = Date.now(), from = to - HOUR_MS } = query;
     const range = timeRange({ from, to });
     const environment = mainEnvironment(environments);
-    const pin = environment ? await this.pins.find(environment.id) : null;
+    const { pin, shown } = await findPin(this.pins, environment);
     const { status, dimensions } =
       query.from === undefined && query.to === undefined
         ? await this.dimensions.judgeLastHour(agent, environment, pin, to)
         : await this.dimensions.judge(agent, environment, pin, range);
-    return {
-      environment: environment?.name ?? null,
-      status,
-      window: windowOf(range),
-      pin: pin && pinView(environment!, pin),
-      dimensions,
-    };
+    return { ...shown, status, window: windowOf(range), dimensions };
   }
 
   @Endpoint('GET', 'series', {

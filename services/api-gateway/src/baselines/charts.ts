@@ -5,7 +5,7 @@ import { FINE_MS, finestWidthAt, PinRepository, SummaryReader, type TimeRange } 
 import { Injectable } from '@nestjs/common';
 import { type FoundAgent, mainEnvironment } from '../agents/agent-finder.js';
 import { timeRange } from '../time-range.js';
-import { pinView } from './pin-view.js';
+import { findPin } from './pin-view.js';
 
 const MOST_STEPS = 300;
 
@@ -44,7 +44,7 @@ export class Charts {
       range,
       step,
     );
-    const pin = environment ? await this.pins.find(environment.id) : null;
+    const { pin, shown } = await findPin(this.pins, environment);
     const settings = settingsOf(agent);
     const whole = cells.reduce(
       (sum, { summary }) => addSummary(sum, { ...emptySummary(), runs: summary.runs, signals: summary.signals }),
@@ -52,12 +52,11 @@ export class Charts {
     );
     const { dimensions } = judgeDimensions(pin?.summary ?? null, whole, settings);
     return {
-      environment: environment?.name ?? null,
+      ...shown,
       window: windowOf(range),
       step_seconds: step / SECOND_MS,
       times: cells.map(({ bucket }) => isoTime(bucket)),
       runs: cells.map(({ summary }) => summary.runs),
-      pin: pin && pinView(environment!, pin),
       signals: SIGNALS.map((signal) => {
         const baseline = (pin && momentsOf(pin.summary, signal)?.mean) ?? null;
         return {

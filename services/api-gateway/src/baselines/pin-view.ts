@@ -1,5 +1,5 @@
 import type { PinView } from '@agentdrift/contracts';
-import type { EnvironmentRef, Pin } from '@agentdrift/store';
+import type { EnvironmentRef, Pin, PinRepository } from '@agentdrift/store';
 
 export const pinView = (environment: EnvironmentRef, pin: Pin): PinView => ({
   environment: environment.name,
@@ -9,3 +9,13 @@ export const pinView = (environment: EnvironmentRef, pin: Pin): PinView => ({
   pinned_at: pin.pinned_at.toISOString(),
   pinned_by: pin.pinned_by,
 });
+
+/** The environment's pin, and how an answer shows the two. An agent that has no runs has no environment. */
+export async function findPin(
+  pins: PinRepository,
+  environment: EnvironmentRef | undefined,
+): Promise<{ pin: Pin | null; shown: { environment: string | null; pin: PinView | null } }> {
+  if (!environment) return { pin: null, shown: { environment: null, pin: null } };
+  const pin = await pins.find(environment.id);
+  return { pin, shown: { environment: environment.name, pin: pin && pinView(environment, pin) } };
+}
