@@ -2,35 +2,34 @@ import type { Command } from 'commander';
 import type { AuditOptions } from '../client/access-audit.js';
 import type { KeyOptions, MemberOptions } from '../client/access.js';
 import type { ConnectionOptions } from '../client/api-client.js';
-import { withConnection } from './connection.js';
+import { jsonCommand, withConnection } from './connection.js';
 
 const load = (): Promise<typeof import('../client/access.js')> => import('../client/access.js');
 
 const ROLE_CHOICES = 'ingest, viewer, operator or admin';
 
-const command = (parent: Command, usage: string, description: string): Command =>
-  withConnection(parent.command(usage, { isDefault: usage === 'list' }))
-    .description(description)
-    .option('--json', 'print JSON');
-
 function declareProjects(projects: Command): void {
-  command(projects, 'list', 'list them').action(async (options: ConnectionOptions) =>
+  jsonCommand(projects, 'list', 'list them').action(async (options: ConnectionOptions) =>
     (await load()).listProjects(options),
   );
 
-  command(projects, 'create <name>', 'create one').action(async (name: string, options: ConnectionOptions) =>
+  jsonCommand(projects, 'create <name>', 'create one').action(async (name: string, options: ConnectionOptions) =>
     (await load()).createProject(name, options),
   );
 
-  command(projects, 'limit <name> <traces-per-second>', 'set its rate limit, or give "default" to remove it').action(
-    async (name: string, rate: string, options: ConnectionOptions) => (await load()).limitProject(name, rate, options),
+  jsonCommand(
+    projects,
+    'limit <name> <traces-per-second>',
+    'set its rate limit, or give "default" to remove it',
+  ).action(async (name: string, rate: string, options: ConnectionOptions) =>
+    (await load()).limitProject(name, rate, options),
   );
 }
 
 function declareKeys(keys: Command): void {
-  command(keys, 'list', 'list them').action(async (options: ConnectionOptions) => (await load()).listKeys(options));
+  jsonCommand(keys, 'list', 'list them').action(async (options: ConnectionOptions) => (await load()).listKeys(options));
 
-  command(keys, 'create <name>', 'create one, and print it this once')
+  jsonCommand(keys, 'create <name>', 'create one, and print it this once')
     .requiredOption('--role <role>', ROLE_CHOICES)
     .option('--expires <when>', 'a date, a time, or days such as 90d (default: never)')
     .action(async (name: string, options: KeyOptions) => (await load()).createKey(name, options));
@@ -42,11 +41,11 @@ function declareKeys(keys: Command): void {
 
 function declareMembers(members: Command): void {
   const group = ['--group', 'the name is a group of the identity provider, not an email address'] as const;
-  command(members, 'list', 'list them').action(async (options: ConnectionOptions) =>
+  jsonCommand(members, 'list', 'list them').action(async (options: ConnectionOptions) =>
     (await load()).listMembers(options),
   );
 
-  command(members, 'add <name>', 'give a person or a group a role, in place of any that they had')
+  jsonCommand(members, 'add <name>', 'give a person or a group a role, in place of any that they had')
     .requiredOption('--role <role>', ROLE_CHOICES)
     .option(...group)
     .action(async (name: string, options: MemberOptions) => (await load()).addMember(name, options));
@@ -62,7 +61,7 @@ export function declareAccessCommands(program: Command): void {
   declareKeys(program.command('keys').description("a project's API keys"));
   declareMembers(program.command('members').description('the people and groups that have a role in a project'));
 
-  command(
+  jsonCommand(
     program,
     'login-link [email]',
     'print a one-time sign-in link, for a person or else the administrator',
@@ -70,7 +69,7 @@ export function declareAccessCommands(program: Command): void {
     (await import('../client/access-links.js')).printLoginLink(email, options),
   );
 
-  command(program, 'audit', 'list who changed what and who read text, newest first')
+  jsonCommand(program, 'audit', 'list who changed what and who read text, newest first')
     .option('--kind <kind>', 'change, gate_override, text_read or sign_in')
     .option('--actor <name>', 'any part of the name')
     .option('--from <time>', 'inclusive')

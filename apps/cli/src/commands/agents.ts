@@ -5,7 +5,9 @@ import { withConnection } from './connection.js';
 
 export function declareAgentCommands(program: Command): void {
   withConnection(program.command('import <files...>'))
-    .description('send trace files to the server: JSON Lines or JSON, plain or gzip, or - for standard input')
+    .description(
+      'send trace files to the server: JSON Lines, JSON or OTLP JSON, plain or gzipped; - for standard input',
+    )
     .option('--json', 'print the totals as JSON')
     .action(async (files: string[], options: ConnectionOptions) =>
       (await import('../client/import.js')).importFiles(files, options),

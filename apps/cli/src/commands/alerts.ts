@@ -2,15 +2,10 @@ import { type Command, Option } from 'commander';
 import type { DeliveryOptions, SilenceOptions } from '../client/alerts.js';
 import type { RouteOptions, TargetOptions } from '../client/alerts-setup.js';
 import type { ConnectionOptions } from '../client/api-client.js';
-import { withConnection } from './connection.js';
+import { jsonCommand } from './connection.js';
 
 const setup = (): Promise<typeof import('../client/alerts-setup.js')> => import('../client/alerts-setup.js');
 const alerts = (): Promise<typeof import('../client/alerts.js')> => import('../client/alerts.js');
-
-const subcommand = (parent: Command, usage: string, description: string): Command =>
-  withConnection(parent.command(usage, { isDefault: usage === 'list' }))
-    .description(description)
-    .option('--json', 'print JSON');
 
 const withTarget = (command: Command): Command =>
   command
@@ -28,62 +23,62 @@ const withTarget = (command: Command): Command =>
     .option('--to <addresses...>', 'email');
 
 function declareIntegrations(integrations: Command): void {
-  subcommand(integrations, 'list', 'list them').action(async (options: ConnectionOptions) =>
+  jsonCommand(integrations, 'list', 'list them').action(async (options: ConnectionOptions) =>
     (await setup()).listIntegrations(options),
   );
   withTarget(
-    subcommand(integrations, 'add <name> <type>', 'add a webhook, slack, pagerduty, teams, alertmanager or email'),
+    jsonCommand(integrations, 'add <name> <type>', 'add a webhook, slack, pagerduty, teams, alertmanager or email'),
   ).action(async (name: string, type: string, options: TargetOptions) =>
     (await setup()).addIntegration(name, type, options),
   );
-  withTarget(subcommand(integrations, 'replace <name> <type>', 'give one a new address or secret')).action(
+  withTarget(jsonCommand(integrations, 'replace <name> <type>', 'give one a new address or secret')).action(
     async (name: string, type: string, options: TargetOptions) =>
       (await setup()).replaceIntegration(name, type, options),
   );
-  subcommand(integrations, 'test <name>', 'send a test notice, and wait for the outcome').action(
+  jsonCommand(integrations, 'test <name>', 'send a test notice, and wait for the outcome').action(
     async (name: string, options: ConnectionOptions) => (await setup()).testIntegration(name, options),
   );
-  subcommand(integrations, 'remove <name>', 'delete one that no route or agent names').action(
+  jsonCommand(integrations, 'remove <name>', 'delete one that no route or agent names').action(
     async (name: string, options: ConnectionOptions) => (await setup()).removeIntegration(name, options),
   );
 }
 
 function declareRoutes(routes: Command): void {
-  subcommand(routes, 'list', 'list them').action(async (options: ConnectionOptions) =>
+  jsonCommand(routes, 'list', 'list them').action(async (options: ConnectionOptions) =>
     (await setup()).listRoutes(options),
   );
-  subcommand(routes, 'add <integrations...>', 'send matching alerts to these integrations')
+  jsonCommand(routes, 'add <integrations...>', 'send matching alerts to these integrations')
     .option('--agent <pattern>', 'such as "billing-*" (default: all)')
     .option('--environment <pattern>', 'default: all')
     .option('--min-severity <severity>', 'low (the default), medium or high')
     .action(async (names: string[], options: RouteOptions) => (await setup()).addRoute(names, options));
-  subcommand(routes, 'remove <number>', 'remove a route, by its number in the list').action(
+  jsonCommand(routes, 'remove <number>', 'remove a route, by its number in the list').action(
     async (number: string, options: ConnectionOptions) => (await setup()).removeRoute(number, options),
   );
 }
 
 function declareSilences(silences: Command): void {
-  subcommand(silences, 'list', 'list those in force').action(async (options: ConnectionOptions) =>
+  jsonCommand(silences, 'list', 'list those in force').action(async (options: ConnectionOptions) =>
     (await alerts()).listSilences(options),
   );
-  subcommand(silences, 'add <agent>', 'silence an agent, or a pattern such as "billing-*"')
+  jsonCommand(silences, 'add <agent>', 'silence an agent, or a pattern such as "billing-*"')
     .requiredOption('--until <end>', 'a time, or a length such as 30m, 2h or 7d')
     .option('--environment <pattern>', 'default: all')
     .option('--comment <text>', 'why')
     .action(async (agent: string, options: SilenceOptions) => (await alerts()).addSilence(agent, options));
-  subcommand(silences, 'end <id>', 'end one now').action(async (id: string, options: ConnectionOptions) =>
+  jsonCommand(silences, 'end <id>', 'end one now').action(async (id: string, options: ConnectionOptions) =>
     (await alerts()).endSilence(id, options),
   );
 }
 
 function declareDeliveries(deliveries: Command): void {
-  subcommand(deliveries, 'list', 'list them, newest first')
+  jsonCommand(deliveries, 'list', 'list them, newest first')
     .option('--agent <name>', 'default: all')
     .option('--integration <name>', 'default: all')
     .option('--state <state>', 'pending, delivered, failed or skipped')
     .option('--limit <deliveries>', 'default: 50')
     .action(async (options: DeliveryOptions) => (await alerts()).listDeliveries(options));
-  subcommand(deliveries, 'redeliver <id>', 'send a notice again').action(
+  jsonCommand(deliveries, 'redeliver <id>', 'send a notice again').action(
     async (id: string, options: ConnectionOptions) => (await alerts()).redeliver(id, options),
   );
 }

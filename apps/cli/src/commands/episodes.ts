@@ -1,28 +1,25 @@
 import type { Command } from 'commander';
 import type { EpisodeOptions, PinOptions, ReleaseOptions } from '../client/episodes.js';
-import { withConnection } from './connection.js';
+import { jsonCommand, withConnection } from './connection.js';
 
 const load = (): Promise<typeof import('../client/episodes.js')> => import('../client/episodes.js');
 
 export function declareEpisodeCommands(program: Command): void {
-  const command = (usage: string, description: string): Command =>
-    withConnection(program.command(usage)).description(description).option('--json', 'print JSON');
-
-  command('episodes <agent>', "list an agent's episodes of drift, latest first")
+  jsonCommand(program, 'episodes <agent>', "list an agent's episodes of drift, latest first")
     .option('--environment <name>', 'default: all')
     .action(async (agent: string, options: EpisodeOptions) => (await load()).listEpisodes(agent, options));
 
-  command('accept <agent>', "accept an agent's open episode as its new normal")
+  jsonCommand(program, 'accept <agent>', "accept an agent's open episode as its new normal")
     .option('--environment <name>', 'needed when several are drifting')
     .action(async (agent: string, options: EpisodeOptions) => (await load()).acceptEpisode(agent, options));
 
-  command('release <agent>', 'announce an intended change, so that its episode pages nobody')
+  jsonCommand(program, 'release <agent>', 'announce an intended change, so that its episode pages nobody')
     .requiredOption('--field <field>', 'such as model or prompt_version')
     .requiredOption('--value <value>', 'the new value')
     .option('--soak-minutes <minutes>', 'how long its episode stays open before it is accepted (default: 60)')
     .action(async (agent: string, options: ReleaseOptions) => (await load()).announceRelease(agent, options));
 
-  command('pin <agent>', "pin a range of an agent's runs as its baseline")
+  jsonCommand(program, 'pin <agent>', "pin a range of an agent's runs as its baseline")
     .option('--from <time>', 'default: 24 hours before --to')
     .option('--to <time>', 'default: now')
     .option('--environment <name>', 'default: each one that has runs in the range')

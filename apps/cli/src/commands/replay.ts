@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ConnectionOptions } from '../client/api-client.js';
 import type { ReplayOptions, ShowOptions } from '../client/replay.js';
-import { withConnection } from './connection.js';
+import { jsonCommand, withConnection } from './connection.js';
 
 const replays = (): Promise<typeof import('../client/replay.js')> => import('../client/replay.js');
 const sessions = (): Promise<typeof import('../client/replay-sessions.js')> => import('../client/replay-sessions.js');
@@ -18,9 +18,6 @@ function share(text: string): number {
   return Number(text);
 }
 
-const command = (parent: Command, usage: string, description: string, isDefault = false): Command =>
-  withConnection(parent.command(usage, { isDefault })).description(description).option('--json', 'print JSON');
-
 const showing = (shown: Command): Command =>
   shown
     .option('--pairs <count>', 'how many of the pairs that differ most to show', wholeNumber, 3)
@@ -28,7 +25,7 @@ const showing = (shown: Command): Command =>
     .addHelpText('after', EXIT_CODES);
 
 export function declareReplayCommands(program: Command): void {
-  showing(command(program, 'replay <agent>', "send an agent's recorded model calls again, and compare the answers"))
+  showing(jsonCommand(program, 'replay <agent>', "send an agent's recorded model calls again, and compare the answers"))
     .option('--variant <name>', "one of the target's variants")
     .option('--target <agent>', 'the agent whose target is called (default: the same one)')
     .option('--environment <name>', 'only the sessions of this environment')
@@ -37,20 +34,20 @@ export function declareReplayCommands(program: Command): void {
     .action(async (agent: string, options: ReplayOptions) => (await replays()).startReplay(agent, options));
 
   const history = program.command('replays').description('list, show, pause, resume and cancel replays');
-  command(history, 'list <agent>', "list an agent's replays, latest first", true).action(
+  jsonCommand(history, 'list <agent>', "list an agent's replays, latest first").action(
     async (agent: string, options: ConnectionOptions) => (await replays()).listReplays(agent, options),
   );
-  showing(command(history, 'show <id>', 'wait for a replay, and show its result')).action(
+  showing(jsonCommand(history, 'show <id>', 'wait for a replay, and show its result')).action(
     async (id: string, options: ShowOptions) => (await replays()).showReplay(id, options),
   );
   for (const verb of ['pause', 'resume', 'cancel']) {
-    command(history, `${verb} <id>`, `${verb} a replay`).action(async (id: string, options: ConnectionOptions) =>
+    jsonCommand(history, `${verb} <id>`, `${verb} a replay`).action(async (id: string, options: ConnectionOptions) =>
       (await replays()).controlReplay(id, verb, options),
     );
   }
 
   const captured = program.command('sessions').description('list, show and delete the model calls kept for replay');
-  command(captured, 'list <agent>', "list an agent's sessions, latest first", true).action(
+  jsonCommand(captured, 'list <agent>', "list an agent's sessions, latest first").action(
     async (agent: string, options: ConnectionOptions) => (await sessions()).listSessions(agent, options),
   );
   withConnection(captured.command('show <agent> <id>'))

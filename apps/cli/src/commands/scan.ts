@@ -5,7 +5,7 @@ export function declareScan(program: Command): void {
   program
     .command('scan')
     .description('find the episodes of drift in trace files, with no server')
-    .argument('<files...>', 'JSON Lines, a JSON array or {"traces": […]}, plain or gzipped; - for standard input')
+    .argument('<files...>', 'JSON Lines, JSON or OTLP JSON, plain or gzipped; - for standard input')
     .option('--agent <name>', 'only this agent')
     .addOption(
       new Option('--sensitivity <level>', 'as in the settings').choices(['low', 'normal', 'high']).default('normal'),
