@@ -12,7 +12,7 @@ export const LIVE = { refetchInterval: 5 * SECOND_MS };
 /** For answers that cost the server more. */
 export const SLOWLY_LIVE = { refetchInterval: 20 * SECOND_MS };
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(
     readonly status: number,
     readonly problem: Partial<ProblemDocument>,

@@ -8,7 +8,7 @@ import type { Marks, Range } from './overlays.js';
 
 const LONGEST_LABEL = 28;
 
-export const rangeOf = ({ from, to }: { from: string; to: string }): Range => ({
+const rangeOf = ({ from, to }: { from: string; to: string }): Range => ({
   from: Date.parse(from),
   to: Date.parse(to),
 });

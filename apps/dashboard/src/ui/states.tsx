@@ -38,7 +38,7 @@ export function Loading(): ReactNode {
   );
 }
 
-export const messageOf = (error: unknown): string => (error as Error).message;
+const messageOf = (error: unknown): string => (error as Error).message;
 
 interface Query<Data> {
   data: Data | undefined;
