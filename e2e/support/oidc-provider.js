@@ -22,7 +22,7 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
     accounts.get(sub)?.disabled ? undefined : { accountId: sub, claims: () => ({ sub, ...accounts.get(sub) }) },
 }).callback();
 
-createServer((request, response) => {
+createServer({ keepAliveTimeout: 0 }, (request, response) => {
   if (request.method !== 'PUT') return void provider(request, response);
   void json(request).then((claims) => {
     accounts.set(request.url.split('/').at(-1), claims);

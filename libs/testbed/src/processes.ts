@@ -1,18 +1,28 @@
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const KEPT_OUTPUT_CHARS = 1_000_000;
+/** Below the ports that the system hands out by itself. */
+const PORTS = { from: 20_000, to: 32_000 };
 
 export const isInstalled = (program: string): boolean => !spawnSync(program, ['--version']).error;
 
+/** A port that stays free while its server starts or restarts: this process holds the same UDP port, as its claim. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+  for (;;) {
+    const port = randomInt(PORTS.from, PORTS.to);
+    const claim = createSocket('udp4').bind(port, '127.0.0.1').unref();
+    const claimed = await once(claim, 'listening').then(
+      () => true,
+      (error: NodeJS.ErrnoException) => (error.code === 'EADDRINUSE' ? false : Promise.reject(error)),
+    );
+    if (claimed && !(await isListening(port))) return port;
+    claim.close();
+  }
 }
 
 export async function isListening(port: number): Promise<boolean> {
@@ -25,13 +35,14 @@ export async function isListening(port: number): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
-/** Repeats `check` until it stops throwing, and gives its result; past the deadline, its last error. */
+/** Repeats `check` until it stops throwing, and gives its result; or the error of a try that began past the deadline. */
 export async function eventually<T>(check: () => Promise<T> | T, timeoutMs = 60_000): Promise<T> {
   for (const deadline = Date.now() + timeoutMs; ; await sleep(100)) {
+    const isLastTry = Date.now() > deadline;
     try {
       return await check();
     } catch (error) {
-      if (Date.now() > deadline) throw error;
+      if (isLastTry) throw error;
     }
   }
 }

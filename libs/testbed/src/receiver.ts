@@ -15,7 +15,7 @@ export interface Received {
 export class Receiver {
   readonly requests: Received[] = [];
   readonly answers = new Map<string, (response: ServerResponse, request: Received) => void>();
-  private readonly server: Server = createServer((incoming, response) => {
+  private readonly server: Server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => {
     const keep = (body: string): void => {
       const request = { path: incoming.url!, headers: incoming.headers, body, at: performance.now() };
       this.requests.push(request);
