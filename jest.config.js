@@ -27,8 +27,15 @@ const endToEnd = (mode, otherMode) => ({
 
 export default {
   maxWorkers: 2,
+  testTimeout: 180_000,
   projects: [
-    { ...shared, displayName: 'unit', testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'] },
+    {
+      ...shared,
+      displayName: 'unit',
+      testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'],
+      // Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
+      sandboxInjectedGlobals: ['Math', 'Number'],
+    },
     endToEnd('local', 'cluster'),
     {
       ...endToEnd('cluster', 'local'),

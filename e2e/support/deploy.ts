@@ -21,5 +21,4 @@ export async function deploy(variables = {}, servers) {
   return deployment;
 }
 
-jest.setTimeout(180_000);
 afterAll(() => Promise.all(deployments.map((deployment) => deployment.dispose())));

@@ -25,4 +25,4 @@ export const WHOLE_RUN = {
 };
 
 export const expectRun = (app, runId, expected) =>
-  eventually(async () => expect(await app.get(`/runs/${encodeURIComponent(runId)}`)).toMatchObject(expected), 40_000);
+  eventually(async () => expect(await app.get(`/runs/${encodeURIComponent(runId)}`)).toMatchObject(expected));

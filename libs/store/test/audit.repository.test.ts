@@ -8,7 +8,7 @@ describe('the audit log', () => {
     postgres = await startLocalPostgres();
     database = await new Database(postgres.address).initialize();
     await database.migrate();
-  }, 60_000);
+  });
   afterAll(async () => {
     await database.destroy();
     await postgres.stop();

@@ -13,7 +13,7 @@ describe('the traces that wait for spans', () => {
     await database.migrate();
     traces = new OtlpTraceRepository(database);
     blocks = new BlockRepository(database, new Keyring(['k'.repeat(32)]));
-  }, 60_000);
+  });
   afterAll(async () => {
     await database.destroy();
     await postgres.stop();

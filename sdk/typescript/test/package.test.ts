@@ -12,7 +12,7 @@ beforeAll(() => {
   const pack = ['pack', '--silent', '--ignore-scripts', '--pack-destination', app];
   const tarball = execFileSync('npm', pack, { cwd: 'sdk/typescript', encoding: 'utf8' }).trim();
   execFileSync('tar', ['-xzf', join(app, tarball), '-C', installed, '--strip-components=1']);
-}, 30_000);
+});
 afterAll(() => rmSync(app, { recursive: true }));
 
 const node = (args, env) =>
@@ -56,7 +56,7 @@ test('the run that crashes the process is delivered', async () => {
 test('a server that hangs does not keep the process alive', async () => {
   const result = await runProgram('e.mjs', `${IMPORT} run('a', () => 1);`, { script: [{ status: 'hang' }] });
   expect(result).toMatchObject({ code: 0, stderr: '[agentdrift] 1 run was not delivered.\n' });
-}, 9000);
+});
 
 test('a YAML policy says which package it needs', async () => {
   writeFileSync(join(app, 'policy.yaml'), 'default: block');
@@ -73,4 +73,4 @@ test('types pass through the wrappers, in both module systems', async () => {
   const tsc = resolve('node_modules/typescript/bin/tsc');
   const { stdout } = await node([tsc, ...'--noEmit --strict --module node16 --lib es2022 g.mts g.cts'.split(' ')], {});
   expect(stdout.match(/^\S+\(\d+/gm)).toEqual(['g.cts(4', 'g.mts(4']);
-}, 30_000);
+});

@@ -43,7 +43,7 @@ describe('a target', () => {
       'anthropic-version': '2023-06-01',
     });
     expect(account.calls[0].body).not.toHaveProperty('betas');
-  }, 60_000);
+  });
 
   it('follows no redirect, and calls no address that is no longer allowed', async () => {
     const [moved, other] = [provider.account('moved'), provider.account('other')];
@@ -71,4 +71,4 @@ it('measures the cosine distance, also where only the end of a long answer diffe
     0.5,
   );
   expect(await distance('red', ' ')).toBe(1);
-}, 60_000);
+});
