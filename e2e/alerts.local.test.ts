@@ -109,7 +109,7 @@ describeWithServers('alerts', () => {
     const { id } = JSON.parse((await app.cli(['silences', 'add', 'hush*', '--until', '2h', '--json'])).stdout);
     await agent.drift();
     await expectSoon(logOf('agent=hushed'), [{ state: 'skipped', detail: expect.stringContaining('Silenced') }]);
-    const ends_at = new Date(Date.now() + 2000).toISOString();
+    const ends_at = new Date(Date.now() + 4000).toISOString();
     await succeed(app, 'POST', '/silences', { agent: 'hushed', ends_at });
     await succeed(app, 'DELETE', `/silences/${id}`);
     const [{ at }] = await expectSoon(hushed, [{ cause: 'opened', page: true, count: 1 }]);
@@ -142,8 +142,10 @@ describeWithServers('alerts', () => {
       false,
     ]);
     expect(tries[1].at - tries[0].at).toBeGreaterThanOrEqual(2000);
-    expect((await app.get('/integrations')).integrations).toContainEqual(
-      expect.objectContaining({ name: 'gone', disabled: true }),
+    await eventually(async () =>
+      expect((await app.get('/integrations')).integrations).toContainEqual(
+        expect.objectContaining({ name: 'gone', disabled: true }),
+      ),
     );
     await succeed(app, 'POST', `/deliveries/${id}/redeliver`);
     await eventually(() => expect(flaky().at(-1)).toEqual(notice));
@@ -183,6 +185,7 @@ describeWithServers('alerts', () => {
       await agent.send(200, LOOPING, failing);
       await expectSoon(firing, [{ labels: { ...labels, severity: 'critical' } }]);
 
+      await expectSoon(logOf('integration=am&state=pending'), []);
       await alertmanager.restart();
       await queryOnce(
         app.databaseUrl,

@@ -4,6 +4,7 @@ import { deploy, describeWithServers } from './support/deploy.js';
 import { supportRuns, untilJudged } from './support/traces.js';
 
 const MINUTE = 60_000;
+const STEP = 5 * MINUTE;
 const HOUR = 60 * MINUTE;
 
 describeWithServers('settings, pinned baselines and gates', () => {
@@ -25,7 +26,9 @@ describeWithServers('settings, pinned baselines and gates', () => {
     expect((await app.api('POST', `/agents/${agent}/baseline`)).body.pins).toMatchObject([
       { environment: 'production', runs: 200 },
     ]);
-    await app.send(supportRuns(agent, 200, 200, { startMs: Date.now() - 20 * MINUTE, slowdown }));
+    // On the edge of a chart's step, so that the last step always holds the same runs.
+    const startMs = Math.floor(Date.now() / STEP) * STEP - 20 * MINUTE;
+    await app.send(supportRuns(agent, 200, 200, { startMs, slowdown }));
     return untilJudged(app, agent, 400);
   }
 

@@ -41,6 +41,7 @@ describeInBrowser('operating from the dashboard', () => {
     const account = provider.account('parcels');
     account.respond = ({ number }) => (number === 2 ? { text: OTHER_ANSWER } : {});
     await app.send(recordedCalls('parcels', 0, 4));
+    await eventually(async () => expect((await app.get('/agents/parcels/sessions')).sessions).toHaveLength(4));
     await page.goto('/agents/parcels/replay');
     await link('settings').click();
     await page.getByLabel('Allow replays').check();

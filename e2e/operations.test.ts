@@ -24,18 +24,19 @@ describeWithServers('operations', () => {
   });
 
   it('counts traffic and shows each agent, on the internal port only', async () => {
-    expect(await scrape(app)).toMatchObject({
-      'agentdrift_published_items_total{topic="traces.raw"}': 7,
-      'agentdrift_consumed_items_total{topic="fingerprints"}': 7,
-      agentdrift_refused_traces_total: 1,
-      'agentdrift_agent_status{project="default",agent="say \\"hi\\"",status="unknown"}': 1,
-      'agentdrift_task_period_seconds{task="evaluation"}': 300,
-      agentdrift_unjudged_runs: 0,
-      'agentdrift_recent_deliveries{state="failed"}': 0,
-    });
+    await eventually(async () =>
+      expect(await scrape(app)).toMatchObject({
+        'agentdrift_published_items_total{topic="traces.raw"}': 7,
+        'agentdrift_consumed_items_total{topic="fingerprints"}': 7,
+        agentdrift_refused_traces_total: 1,
+        'agentdrift_agent_status{project="default",agent="say \\"hi\\"",status="unknown"}': 1,
+        'agentdrift_task_period_seconds{task="evaluation"}': 300,
+        agentdrift_unjudged_runs: 0,
+        'agentdrift_recent_deliveries{state="failed"}': 0,
+        [`agentdrift_ready{service="${mode === 'cluster' ? 'detector' : 'local'}"}`]: 1,
+      }),
+    );
     expect(await (await fetch(`${app.url}/metrics`)).text()).not.toContain('agentdrift_');
-    const ready = `agentdrift_ready{service="${mode === 'cluster' ? 'detector' : 'local'}"}`;
-    await eventually(async () => expect((await scrape(app))[ready]).toBe(1));
   });
 
   it('logs JSON lines', () => {

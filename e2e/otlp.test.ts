@@ -24,8 +24,10 @@ describeWithServers('OTLP', () => {
     const { signals, current_runs } = await app.get(`/agents/${name}/compare?field=agent_version&a=0&b=1`);
     return [signals.find((row) => row.signal === signal).current, current_runs];
   };
-  const withOlderVersion = (name) =>
-    app.send([{ run_id: `${name}-old`, agent: name, versions: { agent_version: '0' } }]);
+  async function withOlderVersion(name) {
+    await app.send([{ run_id: `${name}-old`, agent: name, versions: { agent_version: '0' } }]);
+    await untilJudged(app, name, 1);
+  }
 
   beforeAll(async () => {
     app = await deploy({ AGENTDRIFT_OTLP_TIMEOUT_SECONDS: '3' });
@@ -62,6 +64,7 @@ describeWithServers('OTLP', () => {
     const { id, spans } = agentTrace('rootless');
     await withOlderVersion('rootless');
     await send(agentTrace('rootless').spans);
+    await untilJudged(app, 'rootless', 2);
     await send(spans.slice(0, 2), 'rootless');
     await expectRun(app, id, { incomplete: true, counted: false, status: null, fingerprint: { input_tokens: 100 } });
     expect((await app.get('/agents/rootless/runs')).runs).toHaveLength(3);

@@ -227,6 +227,7 @@ describeWithServers('privacy', () => {
     ]);
     await app.api('POST', '/runs/texts-3/scores', { eval_score: 0.25 });
     await untilJudged(app, 'texts', inCluster ? 604 : 603);
+    await expectRun(app, 'texts-3', { eval_score: 0.25 });
     const call = await inNewProject('copy');
     expect(await app.cli(['import', '-', '--project', 'copy'], await succeed('export'))).toMatchObject({ code: 0 });
     for (const path of ['/agents/texts/runs?limit=1000', '/agents/otel/runs']) {
@@ -361,10 +362,12 @@ describeWithServers('privacy', () => {
     const project = `project_id = (SELECT id FROM projects WHERE name = 'ageing')`;
     const agents = `agent_id IN (SELECT id FROM agents WHERE ${project})`;
     const environments = `environment_id IN (SELECT id FROM environments WHERE ${agents})`;
+    // The agents' locks come first, as they do in a look, or the two could deadlock.
     const age = (days) =>
       sql(
         app,
-        `UPDATE trace_blocks SET created_at = created_at - interval '${days} days' WHERE ${project};
+        `SELECT FROM agents WHERE ${project} FOR NO KEY UPDATE;
+         UPDATE trace_blocks SET created_at = created_at - interval '${days} days' WHERE ${project};
          UPDATE runs SET arrived_at = arrived_at - interval '${days} days', started_us = started_us - ${days * DAY_MS}000 WHERE ${project};
          UPDATE summaries SET written_at = written_at - interval '${days} days', bucket_ms = bucket_ms - ${days * DAY_MS} WHERE ${environments};
          UPDATE episodes SET found_at = found_at - interval '${days} days', resolved_at = resolved_at - interval '${days} days' WHERE ${project};

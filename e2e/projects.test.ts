@@ -97,9 +97,12 @@ describeWithServers('projects and keys', () => {
   it('stops taking a key once it has expired, and on every replica once it is revoked', async () => {
     const create = (expires_at) => app.api('POST', '/keys', { name: 'brief', role: 'viewer', expires_at });
     expect((await create('2020-01-01')).status).toBe(400);
-    const [brief, revoked] = [(await create(new Date(Date.now() + 3000))).body, (await create(null)).body];
+    const [brief, revoked] = [(await create(new Date(Date.now() + 3_600_000))).body, (await create(null)).body];
     const statusOf = async ({ key }) => (await app.api('GET', '/me', undefined, as(key))).status;
     expect([await statusOf(brief), await statusOf(revoked)]).toEqual([200, 200]);
+    await queryOnce(app.databaseUrl, `UPDATE api_keys SET expires_at = expires_at - interval '1 hour' WHERE id = $1`, [
+      brief.id,
+    ]);
     // As another replica would do it, with no word to this one.
     await queryOnce(app.databaseUrl, 'UPDATE api_keys SET revoked_at = now() WHERE id = $1', [revoked.id]);
     await eventually(async () => expect([await statusOf(brief), await statusOf(revoked)]).toEqual([401, 401]), 8000);
@@ -278,7 +281,7 @@ describeWithServers('projects and keys', () => {
       expect(Number(headers.get('retry-after'))).toBeGreaterThan(60);
     }
     // In a cluster, scores go to another process, which learns of the debt from Redis.
-    await eventually(async () => expect(Number((await score()).headers.get('retry-after'))).toBeGreaterThan(60), 5000);
+    await eventually(async () => expect(Number((await score()).headers.get('retry-after'))).toBeGreaterThan(60));
     expect((await send(other, 200)).status).toBe(202);
 
     await app.cli(['projects', 'limit', 'limited', 'default']);

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  DAY_MS,
+  MINUTE_MS,
   replayListSchema,
   replayResultListSchema,
   sessionDetailSchema,
@@ -12,6 +14,12 @@ import { deploy, describeWithServers, mode } from './support/deploy.js';
 import { exportOf, span } from './support/otlp.js';
 import { OTHER_ANSWER, recordedCalls, replayedAgent, startStandInProvider, usualAnswer } from './support/replay.js';
 import { untilJudged } from './support/traces.js';
+
+/** A day's spending starts again at midnight UTC. */
+async function untilClearOfMidnight() {
+  const leftMs = DAY_MS - (Date.now() % DAY_MS);
+  if (leftMs < MINUTE_MS) await sleep(leftMs);
+}
 
 describeWithServers('replay', () => {
   let app, provider, closedPort;
@@ -277,6 +285,7 @@ describeWithServers('replay', () => {
       const own = await agent('own', { sessions: 0, target: { provider: 'http' } });
       const older = await agent('older', { sessions: 0 });
       older.respond = ({ path }) => (path === '/v1/responses' ? { status: 404 } : {});
+      await untilClearOfMidnight();
       for (const target of ['source', 'claude', 'own', 'older'])
         expect(await source.replay({ target })).toMatchObject({
           status: 'completed',
@@ -314,6 +323,7 @@ describeWithServers('replay', () => {
         daily_limit_usd: 5,
       });
       costly.respond = () => sleep(200, { outputTokens: 100 });
+      await untilClearOfMidnight();
       const first = await costly.replay();
       expect(first).toMatchObject({ status: 'stopped', done: 3, errors: 0, cost_usd: 3, verdict: null });
       expect(first.failure_reason).toMatch(/cost_ceiling_usd/);
@@ -344,7 +354,7 @@ describeWithServers('replay', () => {
     });
 
     it.concurrent('waits as long as it is told to, and counts a timeout or a bad answer as one error', async () => {
-      const flaky = await agent('flaky', { sessions: 8, concurrency: 1, timeout_seconds: 3 });
+      const flaky = await agent('flaky', { sessions: 8, concurrency: 1, timeout_seconds: 6 });
       const script = [
         { status: 429, headers: { 'retry-after': '1' } },
         { status: 529 },
@@ -358,7 +368,7 @@ describeWithServers('replay', () => {
       expect(replay).toMatchObject({ status: 'completed', done: 8, errors: 3, passed: 5, verdict: 'inconclusive' });
       expect(flaky.calls[1].at - flaky.calls[0].at).toBeGreaterThanOrEqual(990);
       expect((await resultsOf(replay)).flatMap(({ error }) => error ?? [])).toEqual([
-        'The target did not answer within 3 s',
+        'The target did not answer within 6 s',
         'The target gave no answer that could be read',
         'The target answered 400',
       ]);

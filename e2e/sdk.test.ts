@@ -24,7 +24,8 @@ describeWithServers('the SDKs', () => {
     await untilJudged(app, agent, 2);
     const { runs } = await app.get(`${agentPath(agent)}/runs`);
     const stored = await Promise.all(runs.map(({ run_id }) => app.get(`/runs/${run_id}`)));
-    expect(stored.map(({ fingerprint }) => fingerprint)).toMatchObject([
+    const fingerprints = stored.map(({ fingerprint }) => fingerprint);
+    expect(fingerprints.sort((a, b) => b.guardrail_blocks - a.guardrail_blocks)).toMatchObject([
       { trajectory: ['find_order', 'blocked:refund', 'llm'], guardrail_blocks: 1, errors: 0, input_tokens: 310 },
       { trajectory: ['find_order', 'refund', 'llm'], guardrail_blocks: 0, errors: 0, input_tokens: 310 },
     ]);

@@ -19,10 +19,7 @@ describe('agentdrift serve', () => {
   });
 
   it('prints a link that signs the administrator in', async () => {
-    const token = await eventually(
-      () => /Sign in +http:\/\/localhost:\d+\/sign-in#token=(\S+)/.exec(app.logs)[1],
-      5000,
-    );
+    const token = await eventually(() => /Sign in +http:\/\/localhost:\d+\/sign-in#token=(\S+)/.exec(app.logs)[1]);
     const { body } = await app.api('POST', '/auth/link', { token }, { authorization: undefined });
     expect(body).toMatchObject({ via: 'link', installation_admin: true });
   });

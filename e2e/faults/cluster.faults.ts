@@ -87,6 +87,7 @@ describe('a cluster with two replicas of each service, under load', () => {
         FAULTS.length,
       );
       expect(await sql('SELECT FROM replay_sessions')).toHaveLength(SESSIONS);
+      expect((await app.get('/agents/replayed/runs')).runs).toHaveLength(SESSIONS);
     });
     load.start();
   });

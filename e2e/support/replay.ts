@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { crc32 } from 'node:zlib';
 import { isActiveReplay, replaySchema } from '@agentdrift/contracts';
 import { eventually } from '@agentdrift/testbed';
+import { untilJudged } from './traces.js';
 
 export const usualAnswer = (number) => `Parcel ${number} left the depot this morning and arrives on Tuesday.`;
 export const OTHER_ANSWER = 'Bananas ripen quickly inside warm paper bags, or beside some apples or pears.';
@@ -73,7 +74,7 @@ export async function startStandInProvider() {
     const given = { text: usualAnswer(call.number), ...(await account.respond(call)) };
     return given.status ? given : { ...given, body: inDialect(path, given) };
   };
-  const server = createServer((request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     void answer(request).then(({ status = 200, headers, body = {} }) =>
       response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body)),
     );
@@ -99,6 +100,8 @@ export async function replayedAgent(app, provider, name, { sessions = 6, span, .
   expect((await save(settings)).status).toBe(200);
   if (sessions > 0) await app.send(recordedCalls(name, 0, sessions, span));
   await eventually(async () => expect((await app.get(`/agents/${name}/sessions`)).sessions).toHaveLength(sessions));
+  // A self-run is measured in its agent's environment, which the detector may create after the sessions are captured.
+  await untilJudged(app, name, sessions);
   const start = async (body = {}) =>
     replaySchema.parse((await app.api('POST', `/agents/${name}/replays`, body)).body).id;
   const ended = (id) =>

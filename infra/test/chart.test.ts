@@ -162,7 +162,7 @@ describeWith(['helm', 'kubectl', 'etcd', 'kube-apiserver'], 'the chart on a real
       kind: 'List',
       items: [namespace, ...operators.map(customResource)],
     });
-    await kubectl('wait crd --all --for condition=Established');
+    await eventually(() => kubectl(`get ${operators.map(([, , kind]) => kind).join()}`));
   });
   afterAll(() => Promise.all(daemons.map((daemon) => daemon.stop('SIGKILL'))));
 

@@ -43,8 +43,8 @@ describe('an allowance', () => {
     const [first, second] = [new RateLimit(10, redis, 'shared'), new RateLimit(10, redis, 'shared')];
     await redis.ping();
     first.spend(1000);
-    second.spend(1);
-    await eventually(() => expect(() => second.check()).toThrow('over its limit'), 3000);
+    // One trace for each try is within the rate, so only the other replica's debt can refuse it.
+    await eventually(() => expect(() => second.spend(1)).toThrow('over its limit'));
     expect(await redis.pttl('shared')).toBeGreaterThan(90_000);
   });
 
@@ -61,7 +61,7 @@ describe('an allowance', () => {
     expect(await redis.pttl('alone')).toBeLessThan(200);
     limit.spend(9000);
     expect(() => limit.spend(1)).toThrow('over its limit');
-  }, 30_000);
+  });
 });
 
 describe('the direct bus', () => {

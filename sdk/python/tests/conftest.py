@@ -71,7 +71,10 @@ def listen():
 
 @pytest.fixture
 def ingest(listen):
-    """Stands in for the server. `script` holds the replies to give before it starts to accept."""
+    """Stands in for the server. `script` holds the replies to give before it starts to accept.
+
+    A reply with an event under `until` waits for it.
+    """
     server = SimpleNamespace(traces=[], requests=[], script=[])
 
     def answer(body, request):
@@ -79,7 +82,8 @@ def ingest(listen):
         server.requests.append(SimpleNamespace(runs=runs, key=key, path=request.path, at=time.monotonic()))
         server.encoding = request.headers["Content-Encoding"]
         reply = server.script.pop(0) if server.script else {}
-        time.sleep(reply.get("delay", 0))
+        if "until" in reply:
+            reply["until"].wait(60)
         if "status" not in reply:
             server.traces.extend(body["traces"])
         return reply.get("status", 202), reply.get("headers", {}), json.dumps({"rejected": reply.get("rejected", [])})

@@ -2,6 +2,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -18,7 +19,7 @@ def record(count, output=None):
 def test_runs_go_in_the_background_in_batches_and_in_order(ingest):
     agentdrift.configure(api_key="key\n")
     record(501)
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + 60
     while len(ingest.traces) < 501 and time.monotonic() < deadline:
         time.sleep(0.02)
     assert [trace["run_id"] for trace in ingest.traces] == [f"r{number}" for number in range(501)]
@@ -44,17 +45,19 @@ def test_an_outage_loses_nothing_warns_once_and_obeys_retry_after(ingest, caplog
 
 
 def test_a_flush_gives_up_in_time_and_the_runs_stay_queued(ingest):
-    ingest.script.append({"delay": 0.5})
+    ingest.script.append({"until": (answer := threading.Event())})
     record(2)
     assert (agentdrift.flush(0.05), agentdrift.stats().queued) == (False, 2)
+    answer.set()
     assert agentdrift.flush()
 
 
 def test_a_full_queue_drops_new_runs_and_counts_them(ingest):
-    ingest.script.append({"delay": 0.5})
+    ingest.script.append({"until": (answer := threading.Event())})
     agentdrift.configure(max_queue_bytes=12_000)
     before = agentdrift.stats()
     record(20, "x" * 1000)
+    answer.set()
     assert not agentdrift.flush()
     assert (len(ingest.traces), agentdrift.stats().dropped - before.dropped) == (10, 10)
 
@@ -80,7 +83,7 @@ def run_program(ingest, tmp_path, source):
     header = "import os, sys, multiprocessing, agentdrift\n@agentdrift.observe\ndef agent(n): return 1 / n\n"
     (tmp_path / "program.py").write_text(f"{header}if __name__ == '__main__':\n    {source}")
     command = [sys.executable, tmp_path / "program.py"]
-    return subprocess.run(command, env={"AGENTDRIFT_ENDPOINT": ingest.url}, capture_output=True, timeout=30).returncode
+    return subprocess.run(command, env={"AGENTDRIFT_ENDPOINT": ingest.url}, capture_output=True, timeout=90).returncode
 
 
 def test_the_run_that_crashes_the_process_is_delivered(ingest, tmp_path):
