@@ -48,6 +48,7 @@ export class Jobs implements OnApplicationShutdown {
   private readonly options: { connection: ConnectionOptions; prefix?: string };
   private readonly queues = new Map<string, Queue>();
   private readonly workers: Worker[] = [];
+  private readonly settingUp = new Set<Promise<void>>();
   private stopping = false;
 
   constructor(
@@ -73,7 +74,7 @@ export class Jobs implements OnApplicationShutdown {
     if (!queue) {
       queue = new Queue(name, { ...this.options, defaultJobOptions: FORGET_WHEN_DONE }).on('error', reportError);
       this.queues.set(name, queue);
-      connected(queue).catch(() => this.queues.delete(name));
+      this.beforeShutdown(connected(queue)).catch(() => this.queues.delete(name));
     }
     return queue as Queue<Data>;
   }
@@ -87,10 +88,12 @@ export class Jobs implements OnApplicationShutdown {
         log.error({ err: error }, `a job of ${name} failed`);
         METRICS.failures.inc({ work: name });
       });
-      await connected(worker);
-      if (this.stopping) return worker.close();
-      this.workers.push(worker as Worker);
-      worker.run().catch(reportError);
+      await this.beforeShutdown(
+        connected(worker).then(() => {
+          this.workers.push(worker as Worker);
+          if (!this.stopping) worker.run().catch(reportError);
+        }),
+      );
     });
   }
 
@@ -110,7 +113,8 @@ export class Jobs implements OnApplicationShutdown {
     };
     // Not awaited: a command waits for as long as Redis is away, and must not hold up a shutdown.
     this.loops.start(`scheduling ${name}`, SCHEDULE_CHECK_MS, async () => {
-      checking ??= restore()
+      if (this.stopping) return false;
+      checking ??= this.beforeShutdown(restore())
         .catch(reportError)
         .finally(() => (checking = undefined));
       return false;
@@ -122,9 +126,16 @@ export class Jobs implements OnApplicationShutdown {
     this.stopping = true;
     // Closing would wait for Redis to come back. A job that is left unfinished runs again.
     if (!this.redis || this.redis.status === 'ready') {
+      await Promise.allSettled(this.settingUp);
       await Promise.all(this.workers.map((worker) => worker.close()));
       await Promise.all([...this.queues.values()].map((queue) => queue.close()));
     }
     this.redis?.disconnect();
+  }
+
+  /** A client that is still being set up when the private Postgres stops would end the process with its error. */
+  private beforeShutdown(step: Promise<void>): Promise<void> {
+    this.settingUp.add(step);
+    return step.finally(() => this.settingUp.delete(step));
   }
 }

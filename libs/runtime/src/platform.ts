@@ -115,7 +115,10 @@ async function createApp(root: DynamicModule, services: readonly Service[], bus:
 
 async function listen(app: NestFastifyApplication, { settings }: Config): Promise<string> {
   const { AGENTDRIFT_HOST: host, AGENTDRIFT_PORT: port } = settings;
-  await app.listen(port, host).catch((error: NodeJS.ErrnoException) => {
+  await app.init();
+  // Not `app.listen`, which logs a taken port as an unexpected error.
+  const server = app.getHttpAdapter().getInstance();
+  await server.listen({ port, host }).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'EADDRINUSE')
       throw new SetupError(`Port ${port} is taken. Choose another with --port or AGENTDRIFT_PORT.`);
     throw error.syscall ? new SetupError(`Cannot listen on ${host}:${port}: ${error.message}`) : error;
