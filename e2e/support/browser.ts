@@ -1,17 +1,11 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
-
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find(existsSync);
+import { BROWSER_PATH, launchBrowser } from '@agentdrift/testbed';
 
 const MISSING = 'no chromium on PATH';
-if (!executablePath && process.env.CI === 'true') throw new Error(`The browser tests cannot run: ${MISSING}.`);
+if (!BROWSER_PATH && process.env.CI === 'true') throw new Error(`The browser tests cannot run: ${MISSING}.`);
 
 /** `describe`, or a skip with the reason on a machine with no browser. */
 export const describeInBrowser = (title, body) =>
-  executablePath ? describe(title, body) : describe.skip(`${title} (${MISSING})`, body);
+  BROWSER_PATH ? describe(title, body) : describe.skip(`${title} (${MISSING})`, body);
 
 let browser;
 afterAll(() => browser?.close());
@@ -24,7 +18,7 @@ afterEach(() => {
 
 /** A page in a browser of its own, with no cookies. */
 export async function newPage(app) {
-  browser ??= await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  browser ??= await launchBrowser();
   const context = await browser.newContext({
     baseURL: app.url,
     viewport: { width: 1280, height: 900 },

@@ -11,7 +11,7 @@ if ! cat requirements-dev.txt pyproject.toml | cmp -s - "$venv/installed"; then
   cat requirements-dev.txt pyproject.toml >"$venv/installed"
 fi
 
-"$venv/bin/ruff" format --config pyproject.toml --check . ../../examples/sdk-python
-"$venv/bin/ruff" check --config pyproject.toml . ../../examples/sdk-python
+"$venv/bin/ruff" format --config pyproject.toml --check . ../../examples/sdk-python ../../bench
+"$venv/bin/ruff" check --config pyproject.toml . ../../examples/sdk-python ../../bench
 "$venv/bin/mypy"
 "$venv/bin/pytest" -q "$@"

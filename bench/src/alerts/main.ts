@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Deployment } from '@agentdrift/testbed';
 import { loadDeployment, type Mode, MODES, withDeployment } from '../pipeline/targets.js';
+import { USUAL_SHAPE } from '../pipeline/workload.js';
 import { quantile } from '../timing.js';
 import { ALERT_VARIABLES, measureAlertLatency } from './latency.js';
 
@@ -20,11 +21,12 @@ const tracesPerSecond = Number(values.load);
 async function measure(app: Deployment): Promise<number[]> {
   if (tracesPerSecond === 0) return measureAlertLatency(app, Number(values.alerts));
   const load = new AbortController();
-  const shape = { kilobytes: 2, batch: 100, agents: 100 };
-  const loading = loadDeployment(app, 'http', shape, { until: { signal: load.signal }, tracesPerSecond });
+  const loading = loadDeployment(app, 'http', USUAL_SHAPE, { until: { signal: load.signal }, tracesPerSecond });
   await sleep(WARM_UP_MS);
   const latencies = await measureAlertLatency(app, Number(values.alerts)).finally(() => load.abort());
-  console.log(`         beside ${Math.round((await loading).perSecond)} traces/s from ${shape.agents} other agents:`);
+  console.log(
+    `         beside ${Math.round((await loading).perSecond)} traces/s from ${USUAL_SHAPE.agents} other agents:`,
+  );
   return latencies;
 }
 

@@ -1,16 +1,25 @@
 import { spawnSync } from 'node:child_process';
 import type { Deployment } from '@agentdrift/testbed';
 
-/** The resident megabytes of the installation's largest process. */
-export function largestProcessMb({ daemons }: Deployment): number {
-  const pids = daemons.flatMap(({ daemon }) => daemon.pid ?? []).join(',');
-  const { stdout } = spawnSync('ps', ['-o', 'rss=', '-p', pids], { encoding: 'utf8' });
-  return Math.round(Math.max(...stdout.trim().split(/\s+/).map(Number)) / 1024);
+const SAMPLE_MS = 2000;
+const QUARTERS = [0, 1, 2, 3];
+
+function residentMb({ daemons }: Deployment): Map<string, number> {
+  const pids = daemons.map(({ daemon }) => daemon.pid).join(',');
+  const { stdout } = spawnSync('ps', ['-o', 'pid=,rss=', '-p', pids], { encoding: 'utf8' });
+  const kilobytes = new Map(Array.from(stdout.matchAll(/(\d+) +(\d+)/g), ([, pid, rss]) => [Number(pid), Number(rss)]));
+  return new Map(daemons.map(({ service, daemon }) => [service, Math.round(kilobytes.get(daemon.pid!)! / 1024)]));
 }
 
-/** Samples it every five seconds while `work` runs. */
-export async function sampleMemory<T>(app: Deployment, work: Promise<T>): Promise<[T, number[]]> {
-  const samples: number[] = [];
-  const timer = setInterval(() => samples.push(largestProcessMb(app)), 5000);
-  return [await work.finally(() => clearInterval(timer)), [...samples, largestProcessMb(app)]];
+/** Gives each service's most resident megabytes in each quarter of the time that `work` takes. */
+export async function sampleMemory<T>(app: Deployment, work: Promise<T>): Promise<[T, Map<string, string>]> {
+  const samples = [residentMb(app)];
+  const timer = setInterval(() => samples.push(residentMb(app)), SAMPLE_MS);
+  const result = await work.finally(() => clearInterval(timer));
+  const quarters = QUARTERS.map((quarter) =>
+    samples.filter((_, at) => Math.floor((QUARTERS.length * at) / samples.length) === quarter),
+  );
+  const peaks = (service: string): string =>
+    quarters.map((some) => Math.max(0, ...some.map((sample) => sample.get(service)!))).join('/');
+  return [result, new Map(app.daemons.map(({ service }) => [service, peaks(service)]))];
 }

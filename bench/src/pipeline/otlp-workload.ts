@@ -1,7 +1,8 @@
 import { randomBytes, randomFillSync } from 'node:crypto';
 import protobuf, { type Writer } from 'protobufjs/minimal.js';
 import {
-  agentNumbers,
+  AGENT_MARK,
+  agentNames,
   inRotation,
   type NextBody,
   offsetsOf,
@@ -12,7 +13,6 @@ import {
 } from './workload.js';
 
 const TRACE_ID_MARK = Buffer.from('@'.repeat(16));
-const AGENT_MARK = '#####';
 /** The high half of a time until a body is sent. The low half holds milliseconds into the run. */
 const TIME_MARK = Buffer.from('~~~~');
 
@@ -66,7 +66,7 @@ function writeTrace(writer: Writer, kilobytes: number): void {
   for (const step of steps) span(step, stepAttributes(step), false);
   const agent = {
     'openinference.span.kind': 'AGENT',
-    'agent.name': `agent-${AGENT_MARK}`,
+    'agent.name': AGENT_MARK,
     'input.value': root.input,
     'output.value': root.output,
   };
@@ -86,7 +86,7 @@ function exportRequest({ kilobytes, batch }: Shape): Buffer {
 
 /** OTLP protobuf requests of whole traces, with new trace and span ids each time. */
 export function otlpBodies(shape: Shape): NextBody {
-  const numbers = agentNumbers(shape.agents);
+  const choices = agentNames(shape.agents);
   return inRotation(shape.batch, () => {
     const body = exportRequest(shape);
     const [traceIds, names] = [offsetsOf(body, TRACE_ID_MARK), offsetsOf(body, AGENT_MARK)];
@@ -103,7 +103,7 @@ export function otlpBodies(shape: Shape): NextBody {
         for (const id of isRoot ? [at + 18] : [at + 18, at + 28]) body.writeInt32LE(body.readInt32LE(id) ^ mask, id);
       });
       for (const { at, ms } of times) body.writeBigUInt64LE(BigInt(startMs + ms) * 1_000_000n, at);
-      for (const at of names) overwrite(body, at, numbers[Math.floor(Math.random() * shape.agents)]!);
+      for (const at of names) overwrite(body, at, choices[Math.floor(Math.random() * shape.agents)]!);
       return body;
     };
   });

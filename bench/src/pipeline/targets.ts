@@ -1,5 +1,4 @@
 import { fileURLToPath } from 'node:url';
-import { listedTraces } from '@agentdrift/traces';
 import {
   ClusterDeployment,
   Daemon,
@@ -8,20 +7,16 @@ import {
   LocalDeployment,
   startInfrastructure,
 } from '@agentdrift/testbed';
-import kafkajs from 'kafkajs';
 import pg from 'pg';
-import { drive, httpSenders, type Load, type Send } from './load.js';
-import { otlpBodies } from './otlp-workload.js';
+import { drive, httpSenders, type Load } from './load.js';
+import { JSON_TYPE, sendersFor, type WayIn } from './senders.js';
 import { type Shape, wireBodies } from './workload.js';
 
 export const MODES = ['local', 'cluster'] as const;
-export const WAYS_IN = ['http', 'otlp', 'kafka'] as const;
 export type Mode = (typeof MODES)[number];
-export type WayIn = (typeof WAYS_IN)[number];
 
 /** Sending may be this many traces ahead of those that are stored, which bounds a cluster's lag. */
 const MOST_AHEAD = 30_000;
-const JSON_TYPE = { 'content-type': 'application/json' };
 
 export async function discardRate(shape: Shape, seconds: number): Promise<number> {
   const port = await freePort();
@@ -46,38 +41,6 @@ export async function withDeployment<T>(
   }
 }
 
-async function kafkaSenders(app: ClusterDeployment, shape: Shape, cleanUp: (() => Promise<void>)[]): Promise<Send[]> {
-  const kafka = new kafkajs.Kafka({ brokers: [app.variables.KAFKA_BROKERS!], logLevel: kafkajs.logLevel.NOTHING });
-  const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
-  await producer.connect();
-  cleanUp.push(() => producer.disconnect());
-  const nextBody = wireBodies(shape);
-  const send = async (): Promise<void> => {
-    const messages = listedTraces(JSON.parse(nextBody().toString())).map((trace) => ({ value: JSON.stringify(trace) }));
-    await producer.send({ topic: app.topic('traces.raw'), acks: -1, messages });
-  };
-  return [send, send];
-}
-
-async function sendersFor(
-  app: Deployment,
-  wayIn: WayIn,
-  shape: Shape,
-  clock: () => number,
-  cleanUp: (() => Promise<void>)[],
-): Promise<Send[]> {
-  if (wayIn === 'kafka') return kafkaSenders(app as ClusterDeployment, shape, cleanUp);
-  const { body } = await app.api<{ key: string }>('POST', '/keys', { name: 'bench', role: 'ingest' });
-  const authorization = `Bearer ${body.key}`;
-  // An Ingress sends a cluster's traces straight to ingest.
-  const url = app.variables.AGENTDRIFT_INGEST_URL ?? app.url;
-  if (wayIn === 'http')
-    return httpSenders(`${url}/api/v1/traces`, { authorization, ...JSON_TYPE }, () => wireBodies(shape, clock));
-  return httpSenders(`${url}/v1/traces`, { authorization, 'content-type': 'application/x-protobuf' }, () =>
-    otlpBodies(shape),
-  );
-}
-
 /**
  * Traces a second, from the first send until every run is counted and can be queried, and how many seconds more it took
  * until the watch had seen them all.
@@ -88,21 +51,20 @@ export async function loadDeployment(
   shape: Shape,
   { clock = Date.now, ...limits }: Pick<Load, 'until' | 'tracesPerSecond'> & { clock?: () => number },
 ): Promise<{ traces: number; perSecond: number; judgedAfterSeconds: number }> {
+  const { senders, close } = await sendersFor(app, wayIn, shape, clock);
   const database = new pg.Client(app.databaseUrl);
   await database.connect();
-  const cleanUp = [() => database.end()];
   const count = async (sql: string): Promise<number> =>
     Number((await database.query<{ runs: string }>(`SELECT ${sql} AS runs`)).rows[0]!.runs);
   const own = "agents WHERE name LIKE 'agent-%'";
   const waiting = `(SELECT coalesce(sum(new_runs), 0) FROM arrivals WHERE agent_id IN (SELECT id FROM ${own}))`;
   try {
-    const senders = await sendersFor(app, wayIn, shape, clock, cleanUp);
     const finished = (): Promise<number> => count(`(SELECT coalesce(sum(runs), 0) FROM ${own}) + ${waiting}`);
     const result = await drive({ senders, batch: shape.batch, finished, mostAhead: MOST_AHEAD, ...limits });
     const countedAt = performance.now();
     while (!limits.until.signal && (await count(waiting)) > 0) await database.query('SELECT pg_sleep(0.1)');
     return { ...result, judgedAfterSeconds: (performance.now() - countedAt) / 1000 };
   } finally {
-    for (const step of cleanUp) await step();
+    await Promise.all([database.end(), close?.()]);
   }
 }

@@ -1,11 +1,17 @@
 import { randomBytes, randomInt } from 'node:crypto';
+import type { Trace } from '@agentdrift/contracts';
+import { retimed } from './recorded.js';
 
 export interface Shape {
   /** About how large one trace is as JSON. */
   kilobytes: number;
   batch: number;
   agents: number;
+  /** Real traces to send in place of generated ones. */
+  recorded?: Trace[];
 }
+
+export const USUAL_SHAPE: Shape = { kilobytes: 2, batch: 100, agents: 100 };
 
 /** Writes a request's body in a buffer that it reuses, so that the sender leaves the processor to the server. */
 export type NextBody = () => Buffer;
@@ -21,7 +27,8 @@ const WORDS =
 /** Stands for a second of the run, by its last digit, until a body is sent. */
 const SECOND_MARK = '1999-12-31T00:00:0';
 const ID_MARK = '@'.repeat(12);
-const AGENT_MARK = '#'.repeat(5);
+export const AGENT_MARK = 'agent-#####';
+const RUN_MS = 9999;
 
 export function prose(chars: number): string {
   let text = '';
@@ -61,8 +68,6 @@ const timeAt = (ms: number): string => `${SECOND_MARK}${(ms / 1000).toFixed(3)}Z
 function randomTrace(kilobytes: number): object {
   const steps = randomSteps(kilobytes);
   return {
-    run_id: `${ID_MARK}${randomBytes(12).toString('hex')}`,
-    agent: `agent-${AGENT_MARK}`,
     status: 'success',
     started_at: timeAt(steps[0]!.startMs),
     ended_at: timeAt(steps.at(-1)!.endMs),
@@ -91,8 +96,10 @@ export function overwrite(body: Buffer, at: number, bytes: Buffer): void {
   for (let i = 0; i < bytes.length; i++) body[at + i] = bytes[i]!;
 }
 
-export const agentNumbers = (agents: number): Buffer[] =>
-  Array.from({ length: agents }, (_, number) => Buffer.from(String(number).padStart(AGENT_MARK.length, '0')));
+export const agentName = (number: number): string => `agent-${String(number).padStart(5, '0')}`;
+
+export const agentNames = (agents: number): Buffer[] =>
+  Array.from({ length: agents }, (_, number) => Buffer.from(agentName(number)));
 
 /** Each call takes the next of a number of prepared bodies, about 2,000 traces in all. */
 export function inRotation(batch: number, prepare: () => NextBody): NextBody {
@@ -105,10 +112,15 @@ export function inRotation(batch: number, prepare: () => NextBody): NextBody {
  * Requests in the wire format. Every run has a new id that sorts at random, an agent picked at random, and times that
  * end about `clock()`.
  */
-export function wireBodies({ kilobytes, batch, agents }: Shape, clock: () => number = Date.now): NextBody {
-  const numbers = agentNumbers(agents);
+export function wireBodies({ kilobytes, batch, agents, recorded }: Shape, clock: () => number = Date.now): NextBody {
+  const choices = agentNames(agents);
+  const nextTrace = (): object => {
+    const marks = { run_id: `${ID_MARK}${randomBytes(12).toString('hex')}`, agent: AGENT_MARK };
+    const trace = recorded ? retimed(recorded[randomInt(recorded.length)]!, RUN_MS, timeAt) : randomTrace(kilobytes);
+    return { ...marks, ...trace, ...marks };
+  };
   return inRotation(batch, () => {
-    const body = Buffer.from(JSON.stringify({ traces: Array.from({ length: batch }, () => randomTrace(kilobytes)) }));
+    const body = Buffer.from(JSON.stringify({ traces: Array.from({ length: batch }, nextTrace) }));
     const [ids, names] = [offsetsOf(body, ID_MARK), offsetsOf(body, AGENT_MARK)];
     const times = offsetsOf(body, SECOND_MARK).map((at) => ({ at, second: body[at + SECOND_MARK.length]! - 48 }));
     return () => {
@@ -119,7 +131,7 @@ export function wireBodies({ kilobytes, batch, agents }: Shape, clock: () => num
       const fresh = Buffer.from(randomBytes((batch * ID_MARK.length) / 2).toString('hex'));
       for (const { at, second } of times) overwrite(body, at, seconds[second]!);
       ids.forEach((at, i) => fresh.copy(body, at, i * ID_MARK.length, (i + 1) * ID_MARK.length));
-      for (const at of names) overwrite(body, at, numbers[Math.floor(Math.random() * agents)]!);
+      for (const at of names) overwrite(body, at, choices[Math.floor(Math.random() * agents)]!);
       return body;
     };
   });

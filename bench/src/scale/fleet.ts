@@ -2,7 +2,9 @@
 import { type AgentList, MINUTE_MS } from '@agentdrift/contracts';
 import { type ClusterDeployment, type Daemon, eventually, queryOnce } from '@agentdrift/testbed';
 import { loadDeployment, withDeployment } from '../pipeline/targets.js';
+import { USUAL_SHAPE } from '../pipeline/workload.js';
 import { millisecondsOf, quantile, timeEach } from '../timing.js';
+import { timePages } from './pages.js';
 
 const AGENTS = 10_000;
 const RUNS_PER_AGENT = 40;
@@ -13,7 +15,7 @@ const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 await withDeployment(
   'local',
   async (app) => {
-    const shape = { kilobytes: 2, batch: 100, agents: AGENTS };
+    const shape = { ...USUAL_SHAPE, agents: AGENTS };
     const clock = (): number => Date.now() - 20 * MINUTE_MS;
     const load = await loadDeployment(app, 'http', shape, { until: { traces: RUNS_PER_AGENT * AGENTS }, clock });
     console.log(
@@ -23,6 +25,7 @@ await withDeployment(
       const p95 = quantile(await timeEach(40, () => app.get<AgentList>(`/agents${query}`)), 0.95);
       console.log(`GET /agents${query}: p95 ${p95.toFixed(0)} ms`);
     }
+    console.log('p95 in ms:', await timePages(app, AGENTS));
 
     const evaluations = (): number[] =>
       [...app.logs.matchAll(/"ms":(\d+),"msg":"evaluated"/g)].map(([, ms]) => Number(ms));
@@ -56,7 +59,7 @@ await withDeployment(
     const services = ['fingerprinter', 'detector'] as const;
     for (const service of services) await (app as ClusterDeployment).addReplica(service);
     await new Promise((resolve) => setTimeout(resolve, REBALANCE_MS));
-    await loadDeployment(app, 'http', { kilobytes: 2, batch: 100, agents: 100 }, { until: { traces: 100_000 } });
+    await loadDeployment(app, 'http', USUAL_SHAPE, { until: { traces: 100_000 } });
     for (const name of services) {
       const shares = await Promise.all(
         app.daemons.filter(({ service }) => service === name).map(({ daemon }) => consumed(daemon)),

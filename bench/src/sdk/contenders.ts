@@ -1,8 +1,8 @@
 import { type Instrumentation, MODEL } from './workload.js';
 
-async function agentDrift(endpoint: string): Promise<Instrumentation> {
+async function agentDrift(endpoint: string, apiKey?: string): Promise<Instrumentation> {
   const { configure, flush, llm, observe, recordUsage, tool } = await import('@agentdrift/sdk');
-  configure({ endpoint, enabled: true });
+  configure({ endpoint, apiKey, enabled: true });
   return {
     step: (kind, name, fn) =>
       kind === 'run' ? observe(name, fn) : kind === 'llm' ? llm({ name, model: MODEL }, fn) : tool(name, fn),
@@ -45,7 +45,7 @@ async function openTelemetry(endpoint: string, encoding: 'json' | 'protobuf'): P
 export const BASELINE = 'No instrumentation';
 export const OURS = 'Agent Drift';
 
-export const CONTENDERS: Record<string, (endpoint: string) => Promise<Instrumentation>> = {
+export const CONTENDERS: Record<string, (endpoint: string, apiKey?: string) => Promise<Instrumentation>> = {
   [BASELINE]: async () => ({ step: (_kind, _name, fn) => fn, usage: () => {}, flush: async () => {} }),
   [OURS]: agentDrift,
   'OpenTelemetry, JSON': (endpoint) => openTelemetry(endpoint, 'json'),

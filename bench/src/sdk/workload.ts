@@ -17,7 +17,7 @@ const QUESTION = 'Why was my card charged twice for the order that I placed on T
 const ANSWER = 'The second charge is a hold, not a payment. Your bank releases it within five working days. '.repeat(2);
 
 /** One run, four model calls and three tool calls, none of which does any work. */
-export function buildAgent(instrumentation: Instrumentation): () => Promise<string> {
+export function buildAgent(instrumentation: Instrumentation, name = 'billing-helper'): () => Promise<string> {
   const { step } = instrumentation;
   const ask = step('llm', 'ask', async (_prompt: string) => {
     instrumentation.usage(812, 64);
@@ -28,7 +28,7 @@ export function buildAgent(instrumentation: Instrumentation): () => Promise<stri
     status: 'shipped',
     total: 48.5,
   }));
-  const agent = step('run', 'billing-helper', async (question: string) => {
+  const agent = step('run', name, async (question: string) => {
     for (let turn = 0; turn < 3; turn++) {
       await ask(question);
       await lookUp({ order: `A-${turn}`, fields: ['status', 'total'] });

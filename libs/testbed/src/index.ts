@@ -1,3 +1,4 @@
+export { BROWSER_PATH, launchBrowser } from './browser.js';
 export {
   cleanVariables,
   CLI,
