@@ -10,10 +10,13 @@ describe('the package, installed from git', () => {
     const git = 'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm Sources';
     await run(['sh', '-c', git], { cwd: repository });
     await run(['npm', 'install', '--prefix', cwd, `git+file://${repository}`], { cwd });
-    await withServer([join(cwd, 'node_modules/.bin/agentdrift'), 'demo'], async (server) => {
+    const check = async (server) => {
       await eventually(() => expect(server.daemon.output).toContain('Press Ctrl-C'), 300_000);
       await expectServing(server);
-    });
+    };
+    const variables = { AGENTDRIFT_DATA_DIR: '', XDG_DATA_HOME: cwd };
+    await withServer([join(cwd, 'node_modules/.bin/agentdrift'), 'demo'], check, variables);
+    expect(readdirSync(join(cwd, 'agentdrift')).sort()).toEqual(['admin.key', 'demo']);
   });
 });
 

@@ -15,7 +15,7 @@ async function untilJudged(api: ApiClient): Promise<void> {
 }
 
 export async function runDemo(options: ServerOptions): Promise<void> {
-  const server = await serve(options);
+  const server = await serve(options, { demo: true });
   const connection = { endpoint: server.url, apiKey: server.adminKey };
   const { agent, runs } = await runResearchAgent(connection);
   await runNeighbours(connection);

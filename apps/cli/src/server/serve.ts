@@ -16,10 +16,12 @@ export interface LocalServer {
 }
 
 /** Local mode: every service in this process. */
-export async function serve(options: ServerOptions): Promise<LocalServer> {
-  const folder = new DataFolder(options.dataDir);
+export async function serve(options: ServerOptions, { demo = false } = {}): Promise<LocalServer> {
+  // The command line looks for the admin key here, whichever of the two is running.
+  const home = new DataFolder(options.dataDir);
+  const folder = demo ? home.forDemo : home;
   const variables = asVariables(options);
-  const adminKey = variables.AGENTDRIFT_ADMIN_KEY || folder.secret('AGENTDRIFT_ADMIN_KEY');
+  const adminKey = variables.AGENTDRIFT_ADMIN_KEY || home.secret('AGENTDRIFT_ADMIN_KEY');
   const secrets = {
     AGENTDRIFT_ADMIN_KEY: adminKey,
     AGENTDRIFT_ENCRYPTION_KEYS: variables.AGENTDRIFT_ENCRYPTION_KEYS || folder.secret('AGENTDRIFT_ENCRYPTION_KEYS'),
@@ -49,7 +51,7 @@ export async function serve(options: ServerOptions): Promise<LocalServer> {
       `  Sign in            ${signIn}`,
       `  API documentation  ${platform.url}/docs`,
       `  Data folder        ${folder.path}`,
-      `  Admin key          ${variables.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${folder.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,
+      `  Admin key          ${variables.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${home.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,
     ].join('\n');
     return { url: platform.url, adminKey, welcome, stop };
   } catch (error) {

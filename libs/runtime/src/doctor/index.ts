@@ -70,7 +70,7 @@ export async function diagnose(variables: EnvironmentVariables, folder: DataFold
   const settings = await examine(
     'Settings',
     readConfig,
-    () => 'Correct these variables; docs/operations.md lists them.',
+    () => 'Correct these variables; docs/configuration.md lists them.',
   );
   return [...settings, ...(await Promise.all(checks)).flat()];
 }

@@ -21,9 +21,17 @@ type SecretName = keyof typeof SECRET_FILES;
 /** Where local mode keeps its database and its generated secrets. */
 export class DataFolder {
   readonly path: string;
+  private readonly isDefault: boolean;
 
   constructor(path: string | undefined) {
-    this.path = resolve(path || process.env.AGENTDRIFT_DATA_DIR || envPaths('agentdrift', { suffix: '' }).data);
+    const named = path || process.env.AGENTDRIFT_DATA_DIR;
+    this.isDefault = !named;
+    this.path = resolve(named || envPaths('agentdrift', { suffix: '' }).data);
+  }
+
+  /** Simulated agents stay out of the default folder, where they would page the first integration that is added. */
+  get forDemo(): DataFolder {
+    return this.isDefault ? new DataFolder(join(this.path, 'demo')) : this;
   }
 
   get postgresPath(): string {
