@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
+import { Agent, request } from 'node:http';
 import { join } from 'node:path';
 import { eventually, freePort, queryOnce, removeFolder, runCli, scratchFolder } from '@agentdrift/testbed';
 import { deploy } from './support/deploy.js';
@@ -55,8 +57,24 @@ describe('agentdrift serve', () => {
     await untilJudged(app, 'kept', 6);
   });
 
+  it('answers a request that is under way at SIGTERM, and exits though the client keeps its connection', async () => {
+    const [{ daemon }] = app.daemons;
+    const headers = { expect: '100-continue' };
+    const sending = request(`${app.url}/api/v1/traces`, {
+      method: 'POST',
+      headers,
+      agent: new Agent({ keepAlive: true }),
+    });
+    await once(sending, 'continue');
+    const halted = app.halt('SIGTERM');
+    await eventually(() => expect(fetch(app.url)).rejects.toThrow('fetch failed'));
+    const [response] = await once(sending.end(JSON.stringify({ traces: supportRuns('kept', 6, 1) })), 'response');
+    response.resume();
+    await halted;
+    expect([response.statusCode, daemon.exitCode]).toEqual([202, 0]);
+  });
+
   it('refuses to start with the wrong encryption key, and opens its data with the right one', async () => {
-    await app.halt('SIGTERM');
     const wrong = await runCli(['serve', '--data-dir', app.dataFolder], { AGENTDRIFT_ENCRYPTION_KEYS: 'x'.repeat(32) });
     expect(wrong).toMatchObject({ code: 1, stderr: expect.stringContaining('not in AGENTDRIFT_ENCRYPTION_KEYS') });
     expect((await runCli(['migrate', '--data-dir', app.dataFolder])).stdout).toBe('The database is up to date.\n');

@@ -14,6 +14,7 @@ import { KafkaBus } from './bus/kafka-bus.js';
 import { OutboxRelay } from './bus/outbox-relay.js';
 import { Config } from './config.js';
 import { withDeadline } from './deadline.js';
+import { keepHeapSmall } from './heap.js';
 import { HealthController } from './http/health.controller.js';
 import { outage, ProblemFilter } from './http/problem.js';
 import { createHttpAdapter, validation } from './http/server.js';
@@ -127,12 +128,19 @@ async function listen(app: NestFastifyApplication, { settings }: Config): Promis
   return `http://${host.includes(':') ? `[${host}]` : host}:${settings.AGENTDRIFT_PORT}`;
 }
 
+/** Node closes the connections that are idle at first, but would wait for those that become idle later. */
+async function closeApp(app: NestFastifyApplication): Promise<void> {
+  const closingIdle = setInterval(() => app.getHttpServer().closeIdleConnections(), 100);
+  await app.close().finally(() => clearInterval(closingIdle));
+}
+
 /** Runs services in this process: all of them in local mode, one in a cluster. `name` names it in logs and to Kafka. */
 export async function startPlatform(
   config: Config,
   name: string,
   services: readonly Service[],
 ): Promise<RunningPlatform> {
+  keepHeapSmall();
   log.level = config.settings.AGENTDRIFT_LOG_LEVEL;
   log.setBindings({ service: name });
   const closers: (() => Promise<void>)[] = [];
@@ -164,7 +172,7 @@ export async function startPlatform(
       { provide: Health, useValue: health },
     ]);
     const app = await createApp(root, services, bus);
-    closers.push(() => app.close());
+    closers.push(() => closeApp(app));
     internal?.countRequests(app.getHttpAdapter().getInstance());
     await app.startAllMicroservices();
     const oversees = services.some((service) => service.oversees);
