@@ -6,7 +6,8 @@ import { Looker } from './looker.js';
 import { Pacing } from './pacing.js';
 
 const POLL_MS = 200;
-const AGENTS_PER_ROUND = 25;
+/** A round ends early, so that a quiet agent does not wait behind a long list of busy ones. */
+const ROUND = { agents: 500, ms: 500 };
 const LOOKS_AT_ONCE = 2;
 const COMPACT_EVERY_MS = 5000;
 
@@ -49,10 +50,11 @@ export class LookScheduler implements OnApplicationBootstrap {
   /** Says whether any agent was looked at. */
   private async round(): Promise<boolean> {
     this.lastRoundAt = Date.now();
-    const due = await this.agents.due(AGENTS_PER_ROUND, this.pacing.busyPauseMs);
+    const due = await this.agents.due(ROUND.agents, this.pacing.busyPauseMs);
+    const endsAt = Date.now() + ROUND.ms;
     let looked = false;
     const work = async (): Promise<void> => {
-      for (let id = due.shift(); id !== undefined; id = due.shift()) looked = (await this.lookAt(id)) || looked;
+      while (due.length > 0 && Date.now() < endsAt) looked = (await this.lookAt(due.shift()!)) || looked;
     };
     await Promise.all(Array.from({ length: LOOKS_AT_ONCE }, work));
     this.lookedSinceCompacting ||= looked;

@@ -2,9 +2,10 @@ import { SECOND_MS } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 
 const LONGEST_PAUSE_MS = 30 * SECOND_MS;
-const BUSY_PER_RUN_MS = 100;
 /** The pause for each active agent, at its least and while the process is saturated. A look takes 10 to 20 ms. */
 const PAUSE_PER_AGENT_MS = { least: 30, most: 300 };
+/** An agent counts as busy for this many of those pauses for each run, but one, that its looks take. */
+const PAUSES_PER_RUN = 3;
 const SATURATED_SHARE = 0.75;
 
 /**
@@ -37,6 +38,6 @@ export class Pacing {
     const steadyRuns = Math.min(runs, this.lastLooks.get(agentId)?.runs ?? 0);
     this.lastLooks.delete(agentId);
     this.lastLooks.set(agentId, { at: now, runs });
-    return steadyRuns * BUSY_PER_RUN_MS;
+    return Math.max(0, steadyRuns - 1) * PAUSES_PER_RUN * this.pausePerAgentMs;
   }
 }

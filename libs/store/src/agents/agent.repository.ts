@@ -105,11 +105,17 @@ export class AgentRepository {
   /** Agents with something to look at whose turn has come: those with the fewest waiting runs first, as they are quick. */
   async due(limit: number, busyPauseMs: number): Promise<number[]> {
     const rows = await this.database.query<{ id: number }[]>(
-      `SELECT id FROM agents JOIN (
-         SELECT id, sum(runs) AS runs FROM (
-           SELECT agent_id AS id, abs(new_runs) AS runs FROM arrivals UNION ALL SELECT id, 0 FROM agents WHERE look_wanted_at <= now()
-         ) AS reasons GROUP BY id) AS waiting USING (id)
-       WHERE next_look_at <= now() AND least(busy_until, next_look_at + $2 * interval '1 ms') <= now()
+      // The recursion steps through the index from one agent to the next, past however many arrivals each has.
+      `WITH RECURSIVE queued (id) AS (
+         SELECT min(agent_id) FROM arrivals UNION ALL
+         SELECT (SELECT min(agent_id) FROM arrivals WHERE agent_id > queued.id) FROM queued WHERE id IS NOT NULL),
+       due AS MATERIALIZED (
+         SELECT id, next_look_at FROM agents
+         WHERE id IN (SELECT id FROM queued UNION SELECT id FROM agents WHERE look_wanted_at <= now())
+           AND next_look_at <= now() AND least(busy_until, next_look_at + $2 * interval '1 ms') <= now())
+       SELECT id FROM due, LATERAL (
+         SELECT coalesce(sum(abs(new_runs)), 0) AS runs
+         FROM (SELECT new_runs FROM arrivals WHERE agent_id = due.id ORDER BY arrivals.id LIMIT 200) AS oldest) AS waiting
        ORDER BY next_look_at + least(waiting.runs, 1000) * interval '10 ms' + (waiting.runs = 0)::integer * interval '5 minutes'
        LIMIT $1`,
       [limit, busyPauseMs],
