@@ -53,7 +53,8 @@ export async function drive(load: Load): Promise<{ traces: number; perSecond: nu
   const follow = async (): Promise<void> => {
     while (finished && (sending || done < sent)) {
       await sleep(POLL_MS);
-      done = (await finished()) - before;
+      // Counting takes the server's time too, so it waits until the answer matters.
+      if (!sending || sent - done > mostAhead / 2) done = (await finished()) - before;
     }
   };
   const keepSending = async (send: Send): Promise<void> => {
