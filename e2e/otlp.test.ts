@@ -143,6 +143,23 @@ describeWithServers('OTLP', () => {
     );
   });
 
+  it('assembles only the start of a trace that is too large for memory, and says so', async () => {
+    const { id, spans } = agentTrace('endless');
+    const result = { key: 'gen_ai.tool.call.result', value: { stringValue: 'x'.repeat(31_000) } };
+    const attributes = [...spans[1].attributes, result];
+    await send(spans);
+    for (let sent = 0; sent < 2800; sent += 700)
+      await send(
+        Array.from({ length: 700 }, (_, at) => ({ ...spans[1], attributes, spanId: String(1e15 + sent + at) })),
+      );
+    await eventually(async () =>
+      expect((await app.get('/dead-letters')).dead_letters).toContainEqual(
+        expect.objectContaining({ origin: `OTLP trace ${id}`, reason: expect.stringContaining('were left out') }),
+      ),
+    );
+    await eventually(async () => expect((await app.get(`/runs/${id}`)).fingerprint.tool_calls).toBeGreaterThan(1600));
+  });
+
   it('keeps waiting spans, encrypted, through a crash', async () => {
     const { id, spans } = agentTrace('survivor');
     await send(spans.slice(0, 3));

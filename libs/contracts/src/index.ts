@@ -19,6 +19,7 @@ export * from './episode.js';
 export * from './finding.js';
 export * from './fingerprint.js';
 export * from './gate.js';
+export * from './groups.js';
 export * from './limits.js';
 export * from './name-pattern.js';
 export * from './otlp.js';

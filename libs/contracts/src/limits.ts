@@ -12,6 +12,7 @@ export const LIMITS = {
   textChars: 32_000,
   requestChars: 256_000,
   compressedTraceBytes: 700_000,
+  otlpTraceChars: 50_000_000,
   trajectorySteps: 500,
   indexedMetadataKeys: 16,
   indexedMetadataChars: 100,

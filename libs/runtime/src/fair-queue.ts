@@ -3,6 +3,9 @@ export class FairQueue<Entry> {
   /** In the order of their turns. */
   private readonly byProject = new Map<number, Entry[]>();
 
+  /** Of all the entries. */
+  size = 0;
+
   constructor(private readonly sizeOf: (entry: Entry) => number) {}
 
   get isEmpty(): boolean {
@@ -10,6 +13,7 @@ export class FairQueue<Entry> {
   }
 
   add(projectId: number, entry: Entry): void {
+    this.size += this.sizeOf(entry);
     const own = this.byProject.get(projectId);
     if (own) own.push(entry);
     else this.byProject.set(projectId, [entry]);
@@ -27,6 +31,7 @@ export class FairQueue<Entry> {
       if (own.length > 0) this.byProject.set(projectId, own);
       if ((size += this.sizeOf(next)) >= enough) break;
     }
+    this.size -= size;
     return taken;
   }
 }

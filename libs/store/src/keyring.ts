@@ -54,8 +54,8 @@ export class Keyring {
     return this.keys.has(keyId);
   }
 
-  async seal(binding: Binding, plain: string | Buffer): Promise<Buffer> {
-    return this.encrypt(binding, await compress(plain, FAST_BROTLI));
+  seal(binding: Binding, plain: string | Buffer): Promise<Buffer> {
+    return compress(plain, FAST_BROTLI).then((compressed) => this.encrypt(binding, compressed));
   }
 
   async open(binding: Binding, sealed: Buffer): Promise<Buffer> {

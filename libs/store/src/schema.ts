@@ -10,6 +10,7 @@ import { Alerts1798761800000 } from './migrations/1798761800000-alerts.js';
 import { Replay1798761900000 } from './migrations/1798761900000-replay.js';
 import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
+import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -33,4 +34,5 @@ export const MIGRATIONS = [
   Replay1798761900000,
   Access1798762000000,
   Privacy1798762100000,
+  IntakeExpiry1798762200000,
 ];

@@ -28,7 +28,11 @@ describe('the traces that wait for spans', () => {
   const age = (days) =>
     database.query(`UPDATE otlp_traces SET created_at = created_at - interval '${days} days';
       UPDATE trace_blocks SET created_at = created_at - interval '${days} days'`);
-  const sweep = async () => blocks.forgetSpansBefore(await traces.forgetBefore(new Date(Date.now() - DAY_MS)));
+  async function sweep() {
+    const before = new Date(Date.now() - DAY_MS);
+    await traces.forgetBefore(before);
+    await blocks.forgetSpansBefore(await traces.spansNeededFrom(before));
+  }
 
   it('gives a trace that is due to one replica', async () => {
     await Promise.all([deliver(id(1), 0), deliver(id(2), 60), deliver(id(3))]);
@@ -57,7 +61,7 @@ describe('the traces that wait for spans', () => {
     await deliver(id(2));
     await sweep();
     const due = await traces.claimDue(10);
-    expect((await blocks.readSpans(PROJECT, due)).get(id(1))).toHaveLength(1);
+    expect((await blocks.readSpans(PROJECT, due)).spans.get(id(1))).toHaveLength(1);
     await traces.settle(PROJECT, due);
     await sweep();
     expect(await database.query('SELECT run_ids FROM trace_blocks')).toEqual([{ run_ids: [id(2)] }]);

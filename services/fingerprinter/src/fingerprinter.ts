@@ -13,6 +13,8 @@ export interface ReceivedTrace {
   counted: boolean;
 }
 
+export type ReadRun = Omit<FingerprintedRun, 'block_id'>;
+
 const MICROSECOND_MS = 0.001;
 
 /** Runs that are filed at their arrival keep the order that they were sent in. */
@@ -33,26 +35,36 @@ export class Fingerprinter {
     private readonly capture: SessionCapture,
   ) {}
 
-  /** Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped between the two. */
-  async process(projectId: number, delivered: readonly ReceivedTrace[]): Promise<void> {
+  /**
+   * Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped
+   * between the two. It empties the list.
+   */
+  async process(projectId: number, received: ReceivedTrace[]): Promise<void> {
     const { tombstones } = await this.privacy.of(projectId);
-    const received = delivered.filter(({ trace, receivedAt }) => !tombstones.covers(trace, receivedAt));
+    received = received.splice(0).filter(({ trace, receivedAt }) => !tombstones.covers(trace, receivedAt));
+    const runs = this.read(projectId, received);
     const blockIds = await this.blocks.store(
       projectId,
-      received.map(({ trace }) => trace),
+      received.splice(0).map(({ trace }) => trace),
     );
-    await this.publish(projectId, received, blockIds);
+    await this.publish(projectId, runs, blockIds);
   }
 
-  /** For traces whose bodies are stored in these blocks. */
-  async publish(projectId: number, received: readonly ReceivedTrace[], blockIds: readonly number[]): Promise<void> {
-    const runs = received.map(({ trace, receivedAt, revision, counted }, index): FingerprintedRun => ({
+  /** Takes all that is needed of the traces but their bodies: their fingerprints, and a sample of their model calls. */
+  read(projectId: number, received: readonly ReceivedTrace[]): ReadRun[] {
+    this.capture.offer(projectId, received);
+    return received.map(({ trace, receivedAt, revision, counted }) => ({
       fingerprint: fingerprintTrace(trace, receivedAt),
-      block_id: blockIds[index]!,
       revision,
       counted,
     }));
-    this.capture.offer(projectId, received);
-    await this.bus.publish(FINGERPRINTS, projectId, runs);
+  }
+
+  /** For runs whose bodies are stored in these blocks. It empties the list. */
+  publish(projectId: number, runs: ReadRun[], blockIds: readonly number[]): Promise<void> {
+    const placed = runs
+      .splice(0)
+      .map(({ fingerprint, revision, counted }, at) => ({ fingerprint, block_id: blockIds[at]!, revision, counted }));
+    return this.bus.publish(FINGERPRINTS, projectId, placed);
   }
 }

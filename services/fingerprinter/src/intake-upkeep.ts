@@ -1,5 +1,5 @@
-import { DAY_MS, HOUR_MS, SECOND_MS } from '@agentdrift/contracts';
-import { itemsByProject, Jobs, Loops } from '@agentdrift/runtime';
+import { DAY_MS, SECOND_MS } from '@agentdrift/contracts';
+import { type Drain, itemsByProject, Loops, Sweeps } from '@agentdrift/runtime';
 import {
   BlockRepository,
   DeadLetterRepository,
@@ -22,7 +22,7 @@ const ago = (ms: number): Date => new Date(Date.now() - ms);
 export class IntakeUpkeep implements OnApplicationBootstrap {
   constructor(
     private readonly loops: Loops,
-    private readonly jobs: Jobs,
+    private readonly sweeps: Sweeps,
     private readonly assembler: RunAssembler,
     private readonly traces: OtlpTraceRepository,
     private readonly blocks: BlockRepository,
@@ -32,7 +32,7 @@ export class IntakeUpkeep implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.loops.start('closing OTLP traces', SECOND_MS, () => this.closeDue());
-    this.jobs.every('intake-sweep', HOUR_MS, () => this.sweep());
+    this.sweeps.schedule('intake-sweep', (drain) => this.sweep(drain));
   }
 
   private async closeDue(): Promise<boolean> {
@@ -42,9 +42,12 @@ export class IntakeUpkeep implements OnApplicationBootstrap {
     return due.length === TRACES_PER_CLOSING;
   }
 
-  private async sweep(): Promise<void> {
-    await this.blocks.forgetSpansBefore(await this.traces.forgetBefore(ago(OTLP_TRACE_KEPT_MS)));
-    await this.scores.forgetBefore(ago(SCORES_KEPT_MS));
-    await this.deadLetters.forgetBefore(ago(DEAD_LETTERS_KEPT_MS));
+  private async sweep(drain: Drain): Promise<void> {
+    const tracesBefore = ago(OTLP_TRACE_KEPT_MS);
+    await drain(() => this.traces.forgetBefore(tracesBefore));
+    const spansBefore = await this.traces.spansNeededFrom(tracesBefore);
+    await drain(() => this.blocks.forgetSpansBefore(spansBefore));
+    await drain(() => this.scores.forgetBefore(ago(SCORES_KEPT_MS)));
+    await drain(() => this.deadLetters.forgetBefore(ago(DEAD_LETTERS_KEPT_MS)));
   }
 }

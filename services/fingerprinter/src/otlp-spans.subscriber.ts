@@ -17,7 +17,7 @@ export class OtlpSpansSubscriber {
       await this.deadLetters.keep(null, message, message.problem ?? 'producers must write to traces.raw');
     }
     for (const parcel of parcels)
-      parcel.items = await this.admission.unerasedSpans(parcel.projectId, parcel.items, parcel.sentAt);
+      parcel.items = await this.admission.unerasedSpans(parcel.projectId, parcel.items.splice(0), parcel.sentAt);
     for (const [projectId, spans] of itemsByProject(parcels)) await this.assembler.add(projectId, spans);
   }
 }

@@ -25,7 +25,10 @@ export class RawTracesSubscriber {
   @Subscribe(RAW_TRACES)
   async handle(batch: Batch<Trace>): Promise<void> {
     const parcels = [...batch.parcels, ...(await this.readProduced(batch.foreign))];
-    const received = parcels.map(({ projectId, items, sentAt }) => ({ projectId, items: asReceived(items, sentAt) }));
+    const received = parcels.map(({ projectId, items, sentAt }) => ({
+      projectId,
+      items: asReceived(items.splice(0), sentAt),
+    }));
     for (const [projectId, traces] of itemsByProject(received)) await this.fingerprinter.process(projectId, traces);
   }
 

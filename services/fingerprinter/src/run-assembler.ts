@@ -1,9 +1,9 @@
-import type { MappedSpan, SentTrace, Trace } from '@agentdrift/contracts';
+import { LIMITS, type MappedSpan, type SentTrace, type Trace } from '@agentdrift/contracts';
 import { Config, DeadLetters, TraceAdmission } from '@agentdrift/runtime';
-import { BlockRepository, type OtlpTrace, OtlpTraceRepository, type Wait } from '@agentdrift/store';
+import { BlockRepository, type OtlpTrace, OtlpTraceRepository, type SpanDelivery, type Wait } from '@agentdrift/store';
 import { type Assembly, assembleTrace, groupByTrace } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { asReceived, Fingerprinter } from './fingerprinter.js';
+import { asReceived, Fingerprinter, type ReadRun } from './fingerprinter.js';
 
 /** An exporter sends every five seconds, so a span that ended with its run is at most one batch behind. */
 const GAP_WAIT_SECONDS = 6;
@@ -11,6 +11,17 @@ const GAP_WAIT_SECONDS = 6;
 const CLOCK_ALLOWANCE_US = 1_000_000;
 /** Puts every revision of an incomplete run below every revision of a complete one. */
 const INCOMPLETE_REVISIONS = -(2 ** 30);
+const TOO_LARGE = `the spans after its first ${LIMITS.otlpTraceChars} characters were left out; start a new trace for each run`;
+
+/** What is kept in memory of one trace's spans while they are being stored. */
+interface Delivered {
+  /** Of the earliest span, in Unix microseconds. */
+  start: number;
+  wait: Wait | undefined;
+  /** The one run that they make on their own, or else any other whole runs. */
+  sole: ReadRun | undefined;
+  whole: SentTrace[];
+}
 
 interface ReadyTrace {
   runs: SentTrace[];
@@ -36,37 +47,30 @@ export class RunAssembler {
     this.timeoutSeconds = settings.AGENTDRIFT_OTLP_TIMEOUT_SECONDS;
   }
 
-  async add(projectId: number, spans: readonly MappedSpan[]): Promise<void> {
-    const delivered = groupByTrace(spans);
-    const alone = new Map([...delivered].map(([traceId, own]) => [traceId, assembleTrace(own)]));
-    const sole = await this.soleRuns(projectId, alone);
-    const blockIds = await this.blocks.storeSpans(
+  /** It empties the list. */
+  async add(projectId: number, spans: MappedSpan[]): Promise<void> {
+    const { deliveries, storing } = await this.deliver(projectId, spans.splice(0));
+    const blockIds = await storing;
+    const known = await this.traces.append(
       projectId,
-      new Map([...delivered].map(([traceId, own]) => [traceId, { spans: own, run: sole.get(traceId) }])),
-    );
-    const deliveries = [...alone].map(([traceId, assembly]) => ({
-      traceId,
-      blockId: blockIds.get(traceId)!,
-      wait: this.waitFor(assembly),
-    }));
-    const known = await this.traces.append(projectId, deliveries, this.timeoutSeconds);
-    for (const { traceId } of known) {
-      alone.delete(traceId);
-      sole.delete(traceId);
-    }
-    await this.fingerprinter.publish(
-      projectId,
-      asReceived([...sole.values()], Date.now()),
-      [...sole.keys()].map((traceId) => blockIds.get(traceId)!),
-    );
-    const otherWhole = [...alone].filter(([traceId, { state }]) => state === 'whole' && !sole.has(traceId));
-    await this.publish(
-      projectId,
-      otherWhole.map(([, { runs }]) => ({ runs, deliveries: 1 })),
+      Array.from(deliveries, ([traceId, { wait }]) => ({ traceId, blockId: blockIds.get(traceId)!, wait })),
+      this.timeoutSeconds,
     );
     // What an open trace lacks began before its steps did, so later spans are no reason to read it all again.
-    const mayBeWhole = known.filter(({ traceId, openSince }) =>
-      delivered.get(traceId)!.some(({ start }) => openSince === null || start <= openSince + CLOCK_ALLOWANCE_US),
+    const mayBeWhole = known.filter(
+      ({ traceId, openSince }) =>
+        openSince === null || deliveries.get(traceId)!.start <= openSince + CLOCK_ALLOWANCE_US,
+    );
+    for (const { traceId } of known) deliveries.delete(traceId);
+    const sole = [...deliveries.values()].flatMap(({ sole }) => sole ?? []);
+    await this.fingerprinter.publish(
+      projectId,
+      sole,
+      sole.map(({ fingerprint }) => blockIds.get(fingerprint.run_id)!),
+    );
+    await this.publish(
+      projectId,
+      Array.from(deliveries.values(), ({ whole }) => ({ runs: whole, deliveries: 1 })),
     );
     await this.reassemble(projectId, mayBeWhole, (assembly) => this.waitFor(assembly));
   }
@@ -76,10 +80,36 @@ export class RunAssembler {
     return this.reassemble(projectId, traces, () => undefined);
   }
 
+  /** Begins to store the spans, and gives what each trace's come to on their own. */
+  private async deliver(
+    projectId: number,
+    spans: readonly MappedSpan[],
+  ): Promise<{ deliveries: Map<string, Delivered>; storing: Promise<Map<string, number>> }> {
+    const traces = Array.from(groupByTrace(spans), ([id, own]) => ({ id, own, assembly: assembleTrace(own) }));
+    const sole = await this.soleRuns(
+      projectId,
+      traces.map(({ assembly }) => assembly),
+    );
+    const read = this.fingerprinter.read(projectId, asReceived([...sole.values()], Date.now()));
+    const readById = new Map(read.map((run) => [run.fingerprint.run_id, run]));
+    const deliveries = new Map<string, Delivered>();
+    const bodies = new Map<string, SpanDelivery>();
+    for (const { id, own, assembly } of traces) {
+      bodies.set(id, { spans: own, run: sole.get(id) });
+      deliveries.set(id, {
+        start: own.reduce((earliest, { start }) => Math.min(earliest, start), Infinity),
+        wait: this.waitFor(assembly),
+        sole: readById.get(id),
+        whole: assembly.state === 'whole' && !sole.has(id) ? assembly.runs : [],
+      });
+    }
+    return { deliveries, storing: this.blocks.storeSpans(projectId, bodies) };
+  }
+
   /** The traces that come whole as one run, by id. Their text is written once, as both the run and its spans. */
-  private async soleRuns(projectId: number, assemblies: Map<string, Assembly>): Promise<Map<string, Trace>> {
+  private async soleRuns(projectId: number, assemblies: readonly Assembly[]): Promise<Map<string, Trace>> {
     // With no model call, it is most likely the root of spans that came before, and may not know its agent's name.
-    const runs = [...assemblies.values()].flatMap(({ state, runs }) =>
+    const runs = assemblies.flatMap(({ state, runs }) =>
       state === 'whole' && runs.length === 1 && runs[0]!.spans!.some(({ type }) => type === 'llm') ? runs : [],
     );
     const { traces } = await this.admission.admit(projectId, runs);
@@ -97,9 +127,16 @@ export class RunAssembler {
     waitFor: (assembly: Assembly) => Wait | undefined,
   ): Promise<void> {
     if (traces.length === 0) return;
-    const stored = await this.blocks.readSpans(projectId, traces);
+    const { spans, cut } = await this.blocks.readSpans(projectId, traces);
+    if (cut && traces.length > 1) {
+      spans.clear();
+      const half = traces.length >> 1;
+      await this.reassemble(projectId, traces.slice(0, half), waitFor);
+      return this.reassemble(projectId, traces.slice(half), waitFor);
+    }
+    if (cut) await this.refuse(projectId, `OTLP trace ${traces[0]!.traceId}`, '', TOO_LARGE);
     const assembled = traces.map((trace) => {
-      const assembly = assembleTrace(stored.get(trace.traceId) ?? []);
+      const assembly = assembleTrace(spans.get(trace.traceId) ?? []);
       return { ...trace, runs: assembly.runs, deliveries: trace.blockIds.length, wait: waitFor(assembly) };
     });
     await this.publish(
@@ -109,15 +146,17 @@ export class RunAssembler {
     await this.traces.settle(projectId, assembled);
   }
 
+  private refuse(projectId: number, origin: string, json: string, reason: string): Promise<void> {
+    return this.deadLetters.keep(projectId, { origin, sentAt: 0, headers: {}, value: Buffer.from(json) }, reason);
+  }
+
   private async publish(projectId: number, ready: readonly ReadyTrace[]): Promise<void> {
     const runs = ready.flatMap((trace) => trace.runs);
     if (runs.length === 0) return;
     const revisions = new Map(ready.flatMap((trace) => trace.runs.map(({ run_id }) => [run_id, trace.deliveries - 1])));
     const { traces, rejected } = await this.admission.admit(projectId, runs);
-    for (const { index, run_id, reason } of rejected) {
-      const value = Buffer.from(JSON.stringify(runs[index]));
-      await this.deadLetters.keep(projectId, { origin: `OTLP run ${run_id}`, sentAt: 0, headers: {}, value }, reason);
-    }
+    for (const { index, run_id, reason } of rejected)
+      await this.refuse(projectId, `OTLP run ${run_id}`, JSON.stringify(runs[index]), reason);
     const receivedAt = Date.now();
     await this.fingerprinter.process(
       projectId,

@@ -15,7 +15,7 @@ export function reasonToSkip(type: IntegrationType, notice: Notice): string | un
 
 export const ALERT_LIMITS = { integrations: 200, routes: 200, silences: 1000, silenceDays: 90 } as const;
 
-export const integrationNameSchema = z
+const integrationNameSchema = z
   .string()
   .regex(
     /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,99}$/u,

@@ -220,11 +220,7 @@ function distinctCounts(candidates: Presence[]): Presence[] {
   return candidates.filter(({ a, b }) => !seen.has(`${a.hits} ${b.hits}`) && seen.add(`${a.hits} ${b.hits}`));
 }
 
-export function presenceFindings(
-  candidates: Presence[],
-  budget: number,
-  isLarge: (presence: Presence) => boolean,
-): Finding[] {
+function presenceFindings(candidates: Presence[], budget: number, isLarge: (presence: Presence) => boolean): Finding[] {
   const testable = candidates.filter(couldBeSignificant);
   const reported = { tool_use: 0, transition: 0, model: 0 };
   return testable

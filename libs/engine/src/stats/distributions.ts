@@ -3,7 +3,7 @@ const MOST_TERMS = 10_000;
 const TINY = 1e-300;
 
 /** Stirling's series, after moving the argument up to where it is good to 14 digits. */
-export function logGamma(x: number): number {
+function logGamma(x: number): number {
   let product = 1;
   for (; x < 15; x++) product *= x;
   const r = 1 / (x * x);

@@ -14,7 +14,7 @@ export interface Usage {
 }
 
 export const emptyUsage = (): Usage => ({ runs: 0, names: {} });
-export const emptyRow = (): UsageRow => [0, 0, 0, 0];
+const emptyRow = (): UsageRow => [0, 0, 0, 0];
 
 export const own = <T>(record: Record<string, T>, name: string): T | undefined =>
   Object.hasOwn(record, name) ? record[name] : undefined;
@@ -30,8 +30,7 @@ export function setOwn<T>(record: Record<string, T>, name: string, value: T): T 
 /** Which names stay must not depend on which came first. Short ones do: names with an id in them are long. */
 const keptFirst = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : Number(a > b));
 
-export const isFolded = ({ other }: Usage, name: string): boolean =>
-  other !== undefined && keptFirst(name, other.from) >= 0;
+const isFolded = ({ other }: Usage, name: string): boolean => other !== undefined && keptFirst(name, other.from) >= 0;
 
 /** Says whether the name is new. */
 function addTo(usage: Usage, name: string, runs: number, uses: number, shares: number, squares: number): boolean {

@@ -42,13 +42,13 @@ export interface Lag {
 /** Marks a controller method that takes a {@link Batch}. If it throws, the batch is delivered again. */
 export const Subscribe = <Item>(topic: Topic<Item>): MethodDecorator => EventPattern(topic.name) as MethodDecorator;
 
-/** A batch's items for each project, in order. */
+/** Takes the items out of the parcels, and gives them for each project, in order. */
 export function itemsByProject<Item>(parcels: readonly Omit<Parcel<Item>, 'sentAt'>[]): Map<number, Item[]> {
   const byProject = new Map<number, Item[]>();
   for (const { projectId, items } of parcels) {
     const all = byProject.get(projectId);
-    if (all) for (const item of items) all.push(item);
-    else byProject.set(projectId, [...items]);
+    if (all) for (const item of items.splice(0)) all.push(item);
+    else byProject.set(projectId, items.splice(0));
   }
   return byProject;
 }
@@ -63,11 +63,15 @@ export class PassOnErrors implements ExceptionFilter {
 
 /** Publishes to topics, and is the Nest transport that hands batches to their subscribers, at least once. */
 export abstract class Bus extends Server implements CustomTransportStrategy {
-  /** Resolves once the items are durable. */
+  /**
+   * Resolves once the items are durable. It empties the list, as every step on the path of a run does: a caller that
+   * kept its traces while it waits for the database would have the garbage collector copy them again and again.
+   */
   async publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
-    if (items.length === 0) return;
-    await this.transmit(topic, projectId, items);
-    METRICS.published.inc({ topic: topic.name }, items.length);
+    const count = items.length;
+    if (count === 0) return;
+    await this.transmit(topic, projectId, items.splice(0));
+    METRICS.published.inc({ topic: topic.name }, count);
   }
 
   /** Stops publishing. `close` has stopped the subscribers before. */
@@ -84,9 +88,9 @@ export abstract class Bus extends Server implements CustomTransportStrategy {
   protected abstract transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void>;
 
   protected async deliver<Item>(topicName: string, batch: Batch<Item>): Promise<void> {
+    const items = batch.parcels.reduce((sum, parcel) => sum + parcel.items.length, batch.foreign.length);
     const result: unknown = await this.getHandlerByPattern(topicName)?.(batch);
     await lastValueFrom(this.transformToObservable(result), { defaultValue: undefined });
-    const items = batch.parcels.reduce((sum, parcel) => sum + parcel.items.length, batch.foreign.length);
     METRICS.consumed.inc({ topic: topicName }, items);
   }
 

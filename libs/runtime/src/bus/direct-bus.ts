@@ -1,10 +1,12 @@
-import type { Topic } from '@agentdrift/contracts';
+import { FINGERPRINTS, type Topic } from '@agentdrift/contracts';
 import { FairQueue } from '../fair-queue.js';
 import { Bus, type Lag, type Parcel } from './bus.js';
 
 /** While one batch waits for the database, another can use the processor. */
 const BATCHES_IN_FLIGHT = 2;
 const ITEMS_PER_BATCH = 1000;
+/** Traces are large, so holding this many for a later batch costs more than it saves, until many are in flight. */
+const EAGER_ITEMS = { waiting: 100, inFlight: 800 };
 
 interface Waiting {
   parcel: Parcel<unknown>;
@@ -13,7 +15,7 @@ interface Waiting {
 
 interface Lane {
   waiting: FairQueue<Waiting>;
-  inFlight: number;
+  inFlight: { batches: number; items: number };
 }
 
 /**
@@ -27,7 +29,7 @@ export class DirectBus extends Bus {
   protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
     const lane: Lane = this.lanes.get(topic.name) ?? {
       waiting: new FairQueue(({ parcel }) => parcel.items.length),
-      inFlight: 0,
+      inFlight: { batches: 0, items: 0 },
     };
     this.lanes.set(topic.name, lane);
     return new Promise((settle) => {
@@ -51,12 +53,19 @@ export class DirectBus extends Bus {
   }
 
   private dispatch(topicName: string, lane: Lane): void {
-    if (lane.inFlight >= BATCHES_IN_FLIGHT || lane.waiting.isEmpty) return;
-    const taken = lane.waiting.take(ITEMS_PER_BATCH);
-    lane.inFlight++;
+    const { waiting, inFlight } = lane;
+    const before = waiting.size;
+    const eager =
+      topicName !== FINGERPRINTS.name && before >= EAGER_ITEMS.waiting && inFlight.items < EAGER_ITEMS.inFlight;
+    if (waiting.isEmpty || (inFlight.batches >= BATCHES_IN_FLIGHT && !eager)) return;
+    const taken = waiting.take(ITEMS_PER_BATCH);
+    const items = before - waiting.size;
+    inFlight.batches++;
+    inFlight.items += items;
     const delivery = this.deliver(topicName, { parcels: taken.map(({ parcel }) => parcel), foreign: [] }).finally(
       () => {
-        lane.inFlight--;
+        inFlight.batches--;
+        inFlight.items -= items;
         this.dispatch(topicName, lane);
       },
     );

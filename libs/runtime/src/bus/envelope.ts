@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Topic } from '@agentdrift/contracts';
+import { inGroups, type Topic } from '@agentdrift/contracts';
 import { type Binding, type Database, isRegisteredKey, type Keyring, MissingKeyError } from '@agentdrift/store';
 import type { KafkaMessage, Message } from 'kafkajs';
 import type { ForeignMessage, Parcel } from './bus.js';
@@ -9,7 +9,8 @@ const ENVELOPE_VERSION = '1';
 const PROJECT_HEADER = 'agentdrift-project-id';
 /** On a topic that anyone may read: the message's digest, sealed, which shows that a service wrote it. */
 const PROOF_HEADER = 'agentdrift-proof';
-const ENVELOPE_BYTES = 900_000;
+/** Before compression. A trace that is larger than this fits alone, since its limit is on its compressed size. */
+const ENVELOPE_BYTES = 890_000;
 
 const binding = (topic: Topic<never>, projectId: number): Binding => ({ projectId, purpose: topic.name });
 
@@ -20,7 +21,7 @@ export class EnvelopeCodec {
     private readonly database: Database,
   ) {}
 
-  async encode<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<Message[]> {
+  encode<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<Message[]> {
     const headers = { [ENVELOPE_HEADER]: ENVELOPE_VERSION, [PROJECT_HEADER]: String(projectId) };
     if (!topic.sealed) {
       const signing = items.map(async (item) => {
@@ -30,14 +31,11 @@ export class EnvelopeCodec {
       });
       return Promise.all(signing);
     }
-    const value = await this.keyring.seal(binding(topic, projectId), JSON.stringify(items));
-    if (value.length <= ENVELOPE_BYTES || items.length === 1) return [{ headers, value }];
-    const share = Math.ceil(items.length / Math.ceil((1.2 * value.length) / ENVELOPE_BYTES));
-    const messages: Message[] = [];
-    for (let from = 0; from < items.length; from += share) {
-      messages.push(...(await this.encode(topic, projectId, items.slice(from, from + share))));
-    }
-    return messages;
+    const texts = items.map((item) => JSON.stringify(item));
+    const sealing = inGroups(texts, ENVELOPE_BYTES, (text) => Buffer.byteLength(text) + 1).map((some) =>
+      this.keyring.seal(binding(topic, projectId), `[${some.join(',')}]`),
+    );
+    return Promise.all(sealing).then((values) => values.map((value) => ({ headers, value })));
   }
 
   async decode<Item>(

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Topic } from '@agentdrift/contracts';
+import { inGroups, type Topic } from '@agentdrift/contracts';
 import kafkajs, { type Kafka, type Message, type Producer } from 'kafkajs';
 import type { EnvelopeCodec } from './envelope.js';
 
@@ -7,20 +7,7 @@ import type { EnvelopeCodec } from './envelope.js';
 const REQUEST_BYTES = 950_000;
 const MESSAGE_OVERHEAD_BYTES = 1000;
 
-function intoRequests(messages: readonly Message[]): Message[][] {
-  const requests: Message[][] = [];
-  let bytes = Infinity;
-  for (const message of messages) {
-    const size = Buffer.byteLength(message.value ?? '') + MESSAGE_OVERHEAD_BYTES;
-    if (bytes + size > REQUEST_BYTES) {
-      requests.push([]);
-      bytes = 0;
-    }
-    requests.at(-1)!.push(message);
-    bytes += size;
-  }
-  return requests;
-}
+const bytesOf = ({ value }: Message): number => Buffer.byteLength(value ?? '') + MESSAGE_OVERHEAD_BYTES;
 
 export class KafkaPublisher {
   private readonly producer: Producer;
@@ -43,11 +30,13 @@ export class KafkaPublisher {
     return this.producer.connect();
   }
 
-  async publish<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void> {
-    const encoded = [...this.byPartition(topic, projectId, items)].map(async ([partition, own]) =>
-      (await this.codec.encode(topic, projectId, own)).map((message) => ({ ...message, partition })),
+  async publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
+    const encoded = Array.from(this.byPartition(topic, projectId, items.splice(0)), ([partition, own]) =>
+      this.codec
+        .encode(topic, projectId, own)
+        .then((messages) => messages.map((message) => ({ ...message, partition }))),
     );
-    for (const messages of intoRequests((await Promise.all(encoded)).flat())) {
+    for (const messages of inGroups((await Promise.all(encoded)).flat(), REQUEST_BYTES, bytesOf)) {
       await this.producer.send({ topic: this.prefix + topic.name, acks: -1, timeout: 10_000, messages });
     }
   }

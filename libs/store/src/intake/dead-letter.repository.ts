@@ -3,6 +3,7 @@ import type { DeadLetterList, DeadLetterView, DeadMessage } from '@agentdrift/co
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database.js';
 import { type Binding, Keyring } from '../keyring.js';
+import { deleteBatch } from '../privacy/delete-batch.js';
 import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 /** A message from the bus that could not be used. */
@@ -79,7 +80,7 @@ export class DeadLetterRepository {
     return removed > 0;
   }
 
-  async forgetBefore(time: Date): Promise<void> {
-    await this.database.query('DELETE FROM dead_letters WHERE created_at < $1', [time]);
+  forgetBefore(time: Date): Promise<boolean> {
+    return deleteBatch(this.database, 'dead_letters', 'created_at < $1', [time]);
   }
 }

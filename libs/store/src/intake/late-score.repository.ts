@@ -2,6 +2,7 @@ import type { LateScore } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
+import { deleteBatch } from '../privacy/delete-batch.js';
 import { RunRepository } from '../runs/run.repository.js';
 
 /**
@@ -29,7 +30,7 @@ export class LateScoreRepository {
   }
 
   /** A run that has taken its score keeps it. */
-  async forgetBefore(time: Date): Promise<void> {
-    await this.database.query('DELETE FROM late_scores WHERE created_at < $1', [time]);
+  forgetBefore(time: Date): Promise<boolean> {
+    return deleteBatch(this.database, 'late_scores', 'created_at < $1', [time]);
   }
 }

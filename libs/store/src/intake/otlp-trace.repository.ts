@@ -2,6 +2,7 @@ import { DAY_MS } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
+import { deleteBatch } from '../privacy/delete-batch.js';
 
 /** Where an OTLP trace's spans are. Each delivery adds one block, so their number tells one state from the next. */
 export interface OtlpTrace {
@@ -104,13 +105,13 @@ export class OtlpTraceRepository {
     );
   }
 
-  /** Forgets the settled traces that began before the time. Gives the time from which blocks of spans are still needed. */
-  async forgetBefore(time: Date): Promise<Date> {
-    await this.database.query(
-      `DELETE FROM otlp_traces WHERE ctid = ANY(ARRAY(
-         SELECT ctid FROM otlp_traces WHERE created_at < $1 AND due_at IS NULL FOR UPDATE SKIP LOCKED))`,
-      [time],
-    );
+  /** Forgets some of the settled traces that began before the time, and says whether more may be left. */
+  forgetBefore(time: Date): Promise<boolean> {
+    return deleteBatch(this.database, 'otlp_traces', 'created_at < $1 AND due_at IS NULL', [time]);
+  }
+
+  /** The time from which blocks of spans are still needed, once the traces before `time` are forgotten. */
+  async spansNeededFrom(time: Date): Promise<Date> {
     // A trace's first block is written a moment before its row.
     const [{ needed }] = await this.database.query<[{ needed: Date }]>(
       `SELECT least($1, min(created_at)) - interval '10 minutes' AS needed FROM otlp_traces WHERE due_at IS NOT NULL`,

@@ -1,22 +1,17 @@
-import type { FingerprintedRun, MappedSpan, Trace } from '@agentdrift/contracts';
+import { type FingerprintedRun, inGroups, LIMITS, type MappedSpan, type Trace } from '@agentdrift/contracts';
 import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
 import type { OtlpTrace } from '../intake/otlp-trace.repository.js';
 import { type Binding, Keyring } from '../keyring.js';
+import { deleteBatch } from '../privacy/delete-batch.js';
 import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 const BLOCK_CHARS = 1_000_000;
 const BLOCKS_PER_READ = 50;
 
 const binding = (projectId: number): Binding => bindingOf(SEALED.blocks, projectId);
-
-interface Block {
-  runIds: string[];
-  lines: string[];
-  chars: number;
-}
 
 /**
  * One delivery of an OTLP trace's spans, filed under the id of its first run. Where they made a run on their own, the
@@ -37,19 +32,6 @@ function traceIn(line: string): Trace {
   return trace;
 }
 
-function intoBlocks(traces: readonly (Trace | SpansLine)[]): Block[] {
-  const blocks: Block[] = [];
-  for (const trace of traces) {
-    const line = JSON.stringify(trace);
-    let block = blocks.at(-1);
-    if (!block || block.chars + line.length > BLOCK_CHARS) blocks.push((block = { runIds: [], lines: [], chars: 0 }));
-    block.runIds.push(trace.run_id);
-    block.lines.push(line);
-    block.chars += line.length;
-  }
-  return blocks;
-}
-
 /** Trace bodies, as sealed blocks of JSON Lines. A block's `run_ids` name its lines, in order. */
 @Injectable()
 export class BlockRepository {
@@ -64,44 +46,57 @@ export class BlockRepository {
   }
 
   /** Keeps OTLP spans, by trace id, for assembling later. Gives the id of each trace's block. */
-  async storeSpans(projectId: number, deliveries: ReadonlyMap<string, SpanDelivery>): Promise<Map<string, number>> {
+  storeSpans(projectId: number, deliveries: ReadonlyMap<string, SpanDelivery>): Promise<Map<string, number>> {
     const bodies: SpansLine[] = [];
     const pieces: SpansLine[] = [];
     for (const [run_id, { spans, run }] of deliveries) {
       if (run) bodies.push({ ...run, mapped_spans: outlineOf(spans) });
       else pieces.push({ run_id, mapped_spans: spans });
     }
-    const ids = (
-      await Promise.all([this.insert(projectId, bodies, false), this.insert(projectId, pieces, true)])
-    ).flat();
-    return new Map([...bodies, ...pieces].map(({ run_id }, index) => [run_id, ids[index]!]));
+    const traceIds = [...bodies, ...pieces].map(({ run_id }) => run_id);
+    return Promise.all([this.insert(projectId, bodies, false), this.insert(projectId, pieces, true)]).then(
+      (ids) => new Map(ids.flat().map((id, index) => [traceIds[index]!, id])),
+    );
   }
 
-  /** All the spans of each trace. A block is opened once, however many of the traces it holds. */
-  async readSpans(projectId: number, traces: readonly OtlpTrace[]): Promise<Map<string, MappedSpan[]>> {
+  /**
+   * The spans of each trace, oldest delivery first. `cut` says that there were more than can be assembled at once.
+   * A block is opened once, however many of the traces it holds.
+   */
+  async readSpans(
+    projectId: number,
+    traces: readonly OtlpTrace[],
+  ): Promise<{ spans: Map<string, MappedSpan[]>; cut: boolean }> {
     const spans = new Map(traces.map(({ traceId }): [string, MappedSpan[]] => [traceId, []]));
     const blockIds = traces.flatMap((trace) => trace.blockIds);
-    await this.eachLine(projectId, blockIds, (_blockId, traceId, line) => {
-      const found = spans.get(traceId);
-      if (!found) return;
-      const delivery = JSON.parse(line) as SpansLine;
-      for (const span of restoreSteps(delivery.mapped_spans, delivery)) found.push(span);
-    });
-    return spans;
+    let chars = 0;
+    for await (const block of this.opened(projectId, blockIds)) {
+      for (const [at, line] of block.lines.entries()) {
+        const found = spans.get(block.runIds[at]!);
+        if (!found) continue;
+        if (chars > LIMITS.otlpTraceChars) return { spans, cut: true };
+        chars += line.length;
+        const delivery = JSON.parse(line) as SpansLine;
+        for (const span of restoreSteps(delivery.mapped_spans, delivery)) found.push(span);
+      }
+    }
+    return { spans, cut: false };
   }
 
   /** The bodies that the runs still have, by run id. */
   async readAll(projectId: number, runs: readonly FingerprintedRun[]): Promise<Map<string, Trace>> {
     const blockOf = new Map(runs.map(({ fingerprint, block_id }) => [fingerprint.run_id, block_id]));
     const bodies = new Map<string, Trace>();
-    await this.eachLine(projectId, [...blockOf.values()], (blockId, runId, line) => {
-      if (blockOf.get(runId) === blockId && !bodies.has(runId)) bodies.set(runId, traceIn(line));
-    });
+    for await (const { id, runIds, lines } of this.opened(projectId, [...blockOf.values()])) {
+      for (const [at, runId] of runIds.entries()) {
+        if (blockOf.get(runId) === id && !bodies.has(runId)) bodies.set(runId, traceIn(lines[at]!));
+      }
+    }
     return bodies;
   }
 
-  async forgetSpansBefore(time: Date): Promise<void> {
-    await this.database.query('DELETE FROM trace_blocks WHERE holds_spans AND created_at < $1', [time]);
+  forgetSpansBefore(time: Date): Promise<boolean> {
+    return deleteBatch(this.database, 'trace_blocks', 'holds_spans AND created_at < $1', [time]);
   }
 
   /** Gives undefined once the body has gone. */
@@ -115,37 +110,34 @@ export class BlockRepository {
     return traceIn(lines[block.position - 1]!);
   }
 
-  private async insert(
-    projectId: number,
-    traces: readonly (Trace | SpansLine)[],
-    holdsSpans: boolean,
-  ): Promise<number[]> {
-    const stored = intoBlocks(traces).map(async ({ runIds, lines }) => {
-      const body = await this.keyring.seal(binding(projectId), lines.join('\n'));
-      const [{ id }] = await this.database.query<[{ id: number }]>(
-        'INSERT INTO trace_blocks (project_id, run_ids, body, holds_spans) VALUES ($1, $2, $3, $4) RETURNING id',
-        [projectId, textArray(runIds), body, holdsSpans],
-      );
-      return runIds.map(() => id);
+  private insert(projectId: number, traces: readonly (Trace | SpansLine)[], holdsSpans: boolean): Promise<number[]> {
+    const lines = traces.map((trace) => ({ runId: trace.run_id, json: JSON.stringify(trace) }));
+    const stored = inGroups(lines, BLOCK_CHARS, ({ json }) => json.length).map((block) => {
+      const runIds = block.map(({ runId }) => runId);
+      const sealing = this.keyring.seal(binding(projectId), block.map(({ json }) => json).join('\n'));
+      return sealing.then(async (body) => {
+        const [{ id }] = await this.database.query<[{ id: number }]>(
+          'INSERT INTO trace_blocks (project_id, run_ids, body, holds_spans) VALUES ($1, $2, $3, $4) RETURNING id',
+          [projectId, textArray(runIds), body, holdsSpans],
+        );
+        return runIds.map(() => id);
+      });
     });
-    return (await Promise.all(stored)).flat();
+    return Promise.all(stored).then((ids) => ids.flat());
   }
 
-  private async eachLine(
+  private async *opened(
     projectId: number,
     blockIds: readonly number[],
-    visit: (blockId: number, runId: string, line: string) => void,
-  ): Promise<void> {
-    const unread = [...new Set(blockIds)];
+  ): AsyncGenerator<{ id: number; runIds: string[]; lines: string[] }> {
+    const unread = [...new Set(blockIds)].sort((a, b) => a - b);
     while (unread.length > 0) {
       const blocks = await this.database.query<{ id: number; body: Buffer; run_ids: string[] }[]>(
-        'SELECT id, body, run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1',
+        'SELECT id, body, run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1 ORDER BY id',
         [projectId, unread.splice(0, BLOCKS_PER_READ)],
       );
-      for (const { id, body, run_ids } of blocks) {
-        const lines = await this.lines(projectId, body);
-        run_ids.forEach((runId, at) => visit(id, runId, lines[at]!));
-      }
+      for (const { id, body, run_ids } of blocks)
+        yield { id, runIds: run_ids, lines: await this.lines(projectId, body) };
     }
   }
 

@@ -7,7 +7,7 @@ export type RunOwner = Pick<Fingerprint, 'agent' | 'environment'>;
 const USUAL = 0;
 
 const packFlag = (value: boolean | null): number | null => (value === null ? null : Number(value));
-const unpackFlag = (value: number | null): boolean | null => (value === null ? null : value === 1);
+const unpackFlag = (value: number | null): boolean | null => (value == null ? null : value === 1);
 
 /** Each tool's name and count, in one flat list. */
 function packTools(tools: Fingerprint['tools']): (string | number)[] {
@@ -56,7 +56,14 @@ const pack = (run: Fingerprint) =>
 /** Where SQL finds the fields that runs are filtered by. */
 export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3, eval_score: 6 } as const;
 
-export const packFingerprint = (run: Fingerprint): string => JSON.stringify(pack(run));
+/** From here on, values are often unknown, and those at the end are left out. */
+const ANSWER_SIGNALS_AT = 17;
+
+export function packFingerprint(run: Fingerprint): string {
+  const values: unknown[] = pack(run).slice();
+  while (values.length > ANSWER_SIGNALS_AT && values.at(-1) === null) values.pop();
+  return JSON.stringify(values);
+}
 
 export const microseconds = (epochMs: number): number => Math.round(epochMs * 1000);
 
@@ -85,7 +92,7 @@ export function unpackFingerprint([runId, startedUs, packed]: RunJson, owner: Ru
     input_tokens: packed[14],
     output_tokens: packed[15],
     cost_usd: packed[16],
-    response_chars: packed[17],
+    response_chars: packed[17] ?? null,
     refused: unpackFlag(packed[18]),
     safety_flagged: unpackFlag(packed[19]),
     schema_valid: unpackFlag(packed[20]),

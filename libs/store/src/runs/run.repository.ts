@@ -71,6 +71,11 @@ export class RunRepository {
       projectId,
       runs.filter(({ revision }) => revision !== 0),
     );
+    // Most projects have none, and asking that costs a fraction of looking for each run's.
+    const scores = await this.database.query<unknown[]>('SELECT FROM late_scores WHERE project_id = $1 LIMIT 1', [
+      projectId,
+    ]);
+    if (scores.length === 0) return;
     await this.applyLateScores(
       projectId,
       runs.map(({ fingerprint }) => fingerprint.run_id),

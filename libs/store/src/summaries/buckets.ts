@@ -4,7 +4,7 @@ export const FINE_MS = 5 * MINUTE_MS;
 /** Every run is in one bucket of each width, so a range is read from the fewest buckets that cover it. */
 export const WIDTHS_MS = [FINE_MS, HOUR_MS, DAY_MS] as const;
 /** How far back the finest buckets are read. They are written a day further back, so a reader never meets their edge. */
-export const FINE_HORIZON_MS = 2 * DAY_MS;
+const FINE_HORIZON_MS = 2 * DAY_MS;
 export const FINE_KEPT_MS = FINE_HORIZON_MS + DAY_MS;
 
 /** Unix milliseconds: from inclusive, to exclusive. */

@@ -17,11 +17,11 @@ export interface Cell {
   summary: Summary;
 }
 
-export const cellKey = ({ width, bucket, field, value }: Pick<Cell, 'width' | 'bucket' | 'field' | 'value'>): string =>
+const cellKey = ({ width, bucket, field, value }: Pick<Cell, 'width' | 'bucket' | 'field' | 'value'>): string =>
   `${width} ${bucket} ${field}\0${value}`;
 
 /** Adds `cell` to the one at the same place in `cells`, which keeps no part of it. */
-export function mergeCell(cells: Map<string, Cell>, cell: Cell, sign: 1 | -1 = 1): void {
+function mergeCell(cells: Map<string, Cell>, cell: Cell, sign: 1 | -1 = 1): void {
   const key = cellKey(cell);
   let into = cells.get(key);
   if (!into) cells.set(key, (into = { ...cell, summary: emptySummary() }));

@@ -32,7 +32,7 @@ const Request = root.lookupType('Request');
 export const TRACE_ID = '0af7651916cd43dd8448eb211c80319c';
 export const START_MS = Date.UTC(2026, 8, 16, 9, 42);
 
-export function anyValue(value) {
+function anyValue(value) {
   if (typeof value === 'string') return { stringValue: value };
   if (typeof value === 'boolean') return { boolValue: value };
   if (Number.isSafeInteger(value)) return { intValue: String(value) };
