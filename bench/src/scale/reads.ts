@@ -32,7 +32,7 @@ export async function timeMainReads(app: Deployment, agents: number): Promise<Ti
 export async function timeOtherReads(app: Deployment, agents: number): Promise<Timings> {
   const document = (await (await fetch(`${app.url}/openapi.json`)).json()) as { paths: Record<string, object> };
   const routes = Object.entries(document.paths)
-    .flatMap(([path, methods]) => ('get' in methods ? path.replace('/api/v1', '') : []))
+    .flatMap(([path, methods]) => ('get' in methods ? (/^\/api\/v1(.*)/.exec(path)?.[1] ?? []) : []))
     .filter((path) => !/id\}|export|oidc|\/(agents|drift|compare|runs)$/.test(path))
     .map((path) => (path.endsWith('/gate') ? `${path}?${VERSIONS_QUERY}` : path));
   const filtered = ['tool=search', 'status=error'].map((filter) => `/agents/{name}/runs?${filter}`);
