@@ -23,6 +23,30 @@ describeWithServers('late scores', () => {
     expect(await app.get('/runs/a%2Fb')).toMatchObject({ eval_score: 0, fingerprint: { eval_score: 0 } });
   });
 
+  it('leaves a run findable by every filter, whatever characters its names have', async () => {
+    const odd = '50%_\\"é\n';
+    const labels = { versions: { prompt_version: odd }, metadata: { tenant: odd } };
+    const run = { agent: 'filtered', status: 'error', ...labels, spans: [{ type: 'tool', name: odd }] };
+    await app.send([
+      { run_id: 'scored', ...run },
+      { run_id: 'unscored', ...run },
+      { run_id: 'plain', agent: 'filtered' },
+    ]);
+    await untilJudged(app, 'filtered', 3);
+    await score('scored', { score: 1 });
+    const query = new URLSearchParams({
+      status: 'error',
+      tool: odd,
+      version: `prompt_version=${odd}`,
+      metadata: `tenant=${odd}`,
+    });
+    const { runs } = await app.get(`/agents/filtered/runs?${query}`);
+    expect(Object.fromEntries(runs.map(({ run_id, eval_score }) => [run_id, eval_score]))).toEqual({
+      scored: 1,
+      unscored: null,
+    });
+  });
+
   it('counts each score once, whether it comes before, with or after its run', async () => {
     const version = (prompt_version) => ({ versions: { prompt_version } });
     const [a, b] = [supportRuns('raced', 0, 30, version('a')), supportRuns('raced', 30, 30, version('b'))];

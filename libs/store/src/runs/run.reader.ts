@@ -30,10 +30,16 @@ interface RunRow extends Omit<FingerprintedRun, 'fingerprint'> {
 
 const SELECTED = `${runJsonSql('runs')}::json AS run, environment_id, block_id, revision, counted`;
 
+const containing = (text: string): string => `%${JSON.stringify(text).replaceAll(/[\\%_]/g, '\\$&')}%`;
+
 function conditions(query: RunQuery, parameter: (value: unknown) => string): string[] {
   const beyond = query.order === 'newest' ? '<' : '>';
-  const holds = (field: keyof typeof POSITION, value: unknown): string =>
-    `fingerprint::jsonb -> ${POSITION[field]} @> ${parameter(JSON.stringify(value))}`;
+  // Searching the text is several times quicker than parsing it. The CASE also hides from the planner that few runs may
+  // match, which would have it read and sort them all.
+  const holds = (field: keyof typeof POSITION, value: unknown, patterns: string[]): string =>
+    `CASE WHEN fingerprint LIKE ANY(${parameter(patterns)})
+     THEN fingerprint::jsonb -> ${POSITION[field]} @> ${parameter(JSON.stringify(value))} END`;
+  const status = query.status && STATUSES.indexOf(query.status);
   const afterUs = query.after && parameter(microseconds(query.after.started_at));
   return [
     query.after && `started_us ${beyond}= ${afterUs}`,
@@ -41,10 +47,12 @@ function conditions(query: RunQuery, parameter: (value: unknown) => string): str
     query.from !== undefined && `started_us >= ${parameter(microseconds(query.from))}`,
     query.to !== undefined && `started_us < ${parameter(microseconds(query.to))}`,
     query.countedOnly && 'counted',
-    query.status !== undefined && holds('status', STATUSES.indexOf(query.status)),
-    query.tool !== undefined && holds('tools', [query.tool]),
-    query.versions && holds('versions', query.versions),
-    query.metadata && holds('metadata', query.metadata),
+    // A late score has Postgres write the fingerprint again, with spaces.
+    status !== undefined && holds('status', status, [`%},${status},[%`, `%}, ${status}, [%`]),
+    query.tool !== undefined && holds('tools', [query.tool], [containing(query.tool)]),
+    ...(['versions', 'metadata'] as const).flatMap((field) =>
+      Object.entries(query[field] ?? {}).map(([key, value]) => holds(field, { [key]: value }, [containing(value)])),
+    ),
   ].filter((condition) => typeof condition === 'string');
 }
 

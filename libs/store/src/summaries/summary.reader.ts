@@ -23,6 +23,9 @@ export interface SeenValue {
   last: number;
 }
 
+/** With `runs`, only a summary's count of runs is right, and reading it costs next to nothing. */
+type Detail = 'whole' | 'runs';
+
 /** Reads summaries together with the runs that are waiting to join them, so an answer includes every stored run. */
 @Injectable()
 export class SummaryReader {
@@ -38,9 +41,9 @@ export class SummaryReader {
   }
 
   /** One summary for each bucket of the given width that has anything in it, oldest first. */
-  async series(traffic: Traffic, { from, to }: TimeRange, width: number): Promise<Cell[]> {
+  async series(traffic: Traffic, { from, to }: TimeRange, width: number, detail: Detail = 'whole'): Promise<Cell[]> {
     const span = { from: floorTo(from, width), to: ceilTo(to, width), width };
-    const cells = await this.snapshot(undefined, (view) => this.cells(view, traffic, [span]));
+    const cells = await this.snapshot(undefined, (view) => this.cells(view, traffic, [span], detail));
     const distinct = new Set(cells.map(({ width, bucket }) => (width === span.width ? bucket : NaN)));
     const merged = distinct.size === cells.length && !distinct.has(NaN) ? cells : widen(cells, width);
     return merged.sort((a, b) => a.bucket - b.bucket);
@@ -89,14 +92,20 @@ export class SummaryReader {
     );
   }
 
-  private async cells(view: Transaction, traffic: Traffic, spans: readonly BucketSpan[]): Promise<Cell[]> {
+  private async cells(
+    view: Transaction,
+    traffic: Traffic,
+    spans: readonly BucketSpan[],
+    detail: Detail = 'whole',
+  ): Promise<Cell[]> {
     if (traffic.label?.field === 'environment') {
       const environments = traffic.environments.filter(({ name }) => name === traffic.label!.value);
-      return this.cells(view, { agent: traffic.agent, environments }, spans);
+      return this.cells(view, { agent: traffic.agent, environments }, spans, detail);
     }
     const { field, value } = traffic.label ?? { field: TOTAL, value: TOTAL };
-    const stored = await view.query<(Omit<Cell, 'summary'> & { summary: string })[]>(
-      `SELECT span.width, bucket_ms AS bucket, field, value, first_ms AS first, last_ms AS last, summary
+    const stored = await view.query<(Omit<Cell, 'summary'> & { runs: number; summary: string | null })[]>(
+      `SELECT span.width, bucket_ms AS bucket, field, value, first_ms AS first, last_ms AS last, runs,
+         ${detail === 'whole' ? 'summary' : 'NULL'} AS summary
        FROM unnest($1::integer[]) AS environment (id), json_to_recordset($4) AS span (width integer, "from" bigint, "to" bigint),
        LATERAL (SELECT * FROM summaries
          WHERE environment_id = environment.id AND width_minutes = span.width / ${MINUTE_MS} AND field = $2 AND value = $3
@@ -109,6 +118,10 @@ export class SummaryReader {
         cell.value === value &&
         spans.some(({ from, to }) => cell.bucket >= from && cell.bucket < to),
     );
-    return [...stored.map((row) => ({ ...row, summary: JSON.parse(row.summary) as Summary })), ...waiting];
+    const parsed = stored.map(({ runs, summary, ...place }) => ({
+      ...place,
+      summary: summary === null ? { ...emptySummary(), runs } : (JSON.parse(summary) as Summary),
+    }));
+    return [...parsed, ...waiting];
   }
 }

@@ -42,7 +42,7 @@ export class VersionGate {
     const lifetime = { from: Math.max(range.from, seen.first), to: seen.last + 1 };
     const width = finestWidthAt(lifetime.from, now);
     const timed = async (traffic: Traffic): Promise<Timed[]> =>
-      (await this.summaries.series(traffic, lifetime, width)).flatMap(({ first, last, summary: { runs } }) => [
+      (await this.summaries.series(traffic, lifetime, width, 'runs')).flatMap(({ first, last, summary: { runs } }) => [
         { at: first, runs: runs / 2 },
         { at: last, runs: runs / 2 },
       ]);
