@@ -23,6 +23,6 @@ for (const [name, program, rateOf] of [
   console.log(
     theirs === undefined
       ? `${name}: not run; name its program with --${name.toLowerCase()}`
-      : `${name}: ${spans(theirs)}; Agent Drift is ${(ours / theirs).toFixed(1)} times as fast`,
+      : `${name}: ${spans(theirs)}; Agent Drift is ${(ours / theirs).toFixed(2)} times as fast`,
   );
 }

@@ -94,15 +94,19 @@ export function otlpBodies(shape: Shape): NextBody {
     const spansPerTrace = traceIds.length / shape.batch;
     const fresh = Buffer.alloc(16 * shape.batch + 4);
     return () => {
-      const startMs = Date.now() - 10_000;
+      const start = BigInt(Date.now() - 10_000) * 1_000_000n;
+      const [high, low] = [Number(start >> 32n), Number(BigInt.asUintN(32, start))];
       const mask = randomFillSync(fresh).readInt32LE(16 * shape.batch);
       traceIds.forEach((at, span) => {
         const trace = Math.floor(span / spansPerTrace);
-        fresh.copy(body, at, 16 * trace, 16 * (trace + 1));
+        for (let i = 0; i < 16; i++) body[at + i] = fresh[16 * trace + i]!;
         const isRoot = (span + 1) % spansPerTrace === 0;
         for (const id of isRoot ? [at + 18] : [at + 18, at + 28]) body.writeInt32LE(body.readInt32LE(id) ^ mask, id);
       });
-      for (const { at, ms } of times) body.writeBigUInt64LE(BigInt(startMs + ms) * 1_000_000n, at);
+      for (const { at, ms } of times) {
+        const nanos = low + ms * 1e6;
+        body.writeUInt32LE(high + Math.floor(nanos / 2 ** 32), body.writeUInt32LE(nanos >>> 0, at));
+      }
       for (const at of names) overwrite(body, at, choices[Math.floor(Math.random() * shape.agents)]!);
       return body;
     };

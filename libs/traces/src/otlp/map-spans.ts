@@ -109,6 +109,7 @@ function stepOf(source: OtlpSpan, facts: Facts, role: Exclude<Role, 'ignored'>):
 }
 
 function scoresOf({ events }: OtlpSpan, { families }: Facts): number[] {
+  if (events.length === 0 && !families.scores) return [];
   const inEvents = events.map(({ attributes }) => attributes.get('gen_ai.evaluation.score.value'));
   const inAttributes = unflattenList(families.scores)?.map((item) => (isObject(item) ? item.score : undefined));
   return inEvents
