@@ -35,7 +35,9 @@ export async function timeOtherReads(app: Deployment, agents: number): Promise<T
     .flatMap(([path, methods]) => ('get' in methods ? (/^\/api\/v1(.*)/.exec(path)?.[1] ?? []) : []))
     .filter((path) => !/id\}|export|oidc|\/(agents|drift|compare|runs)$/.test(path))
     .map((path) => (path.endsWith('/gate') ? `${path}?${VERSIONS_QUERY}` : path));
-  const filtered = ['tool=search', 'status=error'].map((filter) => `/agents/{name}/runs?${filter}`);
+  const filtered = ['tool=search', 'status=error', 'metadata=tenant=nobody'].map(
+    (filter) => `/agents/{name}/runs?${filter}`,
+  );
   const paths = [...routes, ...filtered].map((path) => [path, () => path.replace('{name}', someAgent(agents))]);
   return percentiles(TIMES.other, reading(app, Object.fromEntries(paths) as Record<string, () => string>));
 }

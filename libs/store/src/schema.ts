@@ -11,6 +11,7 @@ import { Replay1798761900000 } from './migrations/1798761900000-replay.js';
 import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
+import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -35,4 +36,5 @@ export const MIGRATIONS = [
   Access1798762000000,
   Privacy1798762100000,
   IntakeExpiry1798762200000,
+  FailedRuns1798762300000,
 ];

@@ -30,16 +30,18 @@ interface RunRow extends Omit<FingerprintedRun, 'fingerprint'> {
 
 const SELECTED = `${runJsonSql('runs')}::json AS run, environment_id, block_id, revision, counted`;
 
-const containing = (text: string): string => `%${JSON.stringify(text).replaceAll(/[\\%_]/g, '\\$&')}%`;
+/** The predicate of the index `runs_failed`. A late score has Postgres write a fingerprint again, with spaces. */
+const MAY_HAVE_FAILED = `strpos(fingerprint, '},1,[') + strpos(fingerprint, '}, 1, [') +
+  strpos(fingerprint, '},2,[') + strpos(fingerprint, '}, 2, [') > 0`;
 
 function conditions(query: RunQuery, parameter: (value: unknown) => string): string[] {
   const beyond = query.order === 'newest' ? '<' : '>';
-  // Searching the text is several times quicker than parsing it. The CASE also hides from the planner that few runs may
-  // match, which would have it read and sort them all.
-  const holds = (field: keyof typeof POSITION, value: unknown, patterns: string[]): string =>
-    `CASE WHEN fingerprint LIKE ANY(${parameter(patterns)})
-     THEN fingerprint::jsonb -> ${POSITION[field]} @> ${parameter(JSON.stringify(value))} END`;
-  const status = query.status && STATUSES.indexOf(query.status);
+  // Without the coalesce, the planner expects few runs to match, and reads and sorts them all.
+  const holds = (field: keyof typeof POSITION, value: unknown): string =>
+    `coalesce(fingerprint::jsonb -> ${POSITION[field]} @> ${parameter(JSON.stringify(value))}, false)`;
+  // Searching the text is several times quicker than parsing it.
+  const names = (field: keyof typeof POSITION, value: unknown, name: string): string =>
+    `CASE WHEN strpos(fingerprint, ${parameter(JSON.stringify(name))}) > 0 THEN ${holds(field, value)} END`;
   const afterUs = query.after && parameter(microseconds(query.after.started_at));
   return [
     query.after && `started_us ${beyond}= ${afterUs}`,
@@ -47,11 +49,11 @@ function conditions(query: RunQuery, parameter: (value: unknown) => string): str
     query.from !== undefined && `started_us >= ${parameter(microseconds(query.from))}`,
     query.to !== undefined && `started_us < ${parameter(microseconds(query.to))}`,
     query.countedOnly && 'counted',
-    // A late score has Postgres write the fingerprint again, with spaces.
-    status !== undefined && holds('status', status, [`%},${status},[%`, `%}, ${status}, [%`]),
-    query.tool !== undefined && holds('tools', [query.tool], [containing(query.tool)]),
+    query.status && holds('status', STATUSES.indexOf(query.status)),
+    query.status && query.status !== 'success' && MAY_HAVE_FAILED,
+    query.tool !== undefined && names('tools', [query.tool], query.tool),
     ...(['versions', 'metadata'] as const).flatMap((field) =>
-      Object.entries(query[field] ?? {}).map(([key, value]) => holds(field, { [key]: value }, [containing(value)])),
+      Object.entries(query[field] ?? {}).map(([key, value]) => names(field, { [key]: value }, value)),
     ),
   ].filter((condition) => typeof condition === 'string');
 }

@@ -23,8 +23,13 @@ export interface SeenValue {
   last: number;
 }
 
-/** With `runs`, only a summary's count of runs is right, and reading it costs next to nothing. */
-type Detail = 'whole' | 'runs';
+/** How much of each stored summary to read, as SQL for its JSON. The parts that are not asked for come out wrong. */
+const DETAILS = {
+  whole: 'summary',
+  signals: `split_part(summary, ',"tools":', 1) || '}'`,
+  runs: `json_build_object('runs', runs)::text`,
+};
+type Detail = keyof typeof DETAILS;
 
 /** Reads summaries together with the runs that are waiting to join them, so an answer includes every stored run. */
 @Injectable()
@@ -103,9 +108,9 @@ export class SummaryReader {
       return this.cells(view, { agent: traffic.agent, environments }, spans, detail);
     }
     const { field, value } = traffic.label ?? { field: TOTAL, value: TOTAL };
-    const stored = await view.query<(Omit<Cell, 'summary'> & { runs: number; summary: string | null })[]>(
-      `SELECT span.width, bucket_ms AS bucket, field, value, first_ms AS first, last_ms AS last, runs,
-         ${detail === 'whole' ? 'summary' : 'NULL'} AS summary
+    const stored = await view.query<(Omit<Cell, 'summary'> & { summary: string })[]>(
+      `SELECT span.width, bucket_ms AS bucket, field, value, first_ms AS first, last_ms AS last,
+         ${DETAILS[detail]} AS summary
        FROM unnest($1::integer[]) AS environment (id), json_to_recordset($4) AS span (width integer, "from" bigint, "to" bigint),
        LATERAL (SELECT * FROM summaries
          WHERE environment_id = environment.id AND width_minutes = span.width / ${MINUTE_MS} AND field = $2 AND value = $3
@@ -118,9 +123,9 @@ export class SummaryReader {
         cell.value === value &&
         spans.some(({ from, to }) => cell.bucket >= from && cell.bucket < to),
     );
-    const parsed = stored.map(({ runs, summary, ...place }) => ({
-      ...place,
-      summary: summary === null ? { ...emptySummary(), runs } : (JSON.parse(summary) as Summary),
+    const parsed = stored.map((row) => ({
+      ...row,
+      summary: { ...emptySummary(), ...(JSON.parse(row.summary) as Partial<Summary>) },
     }));
     return [...parsed, ...waiting];
   }

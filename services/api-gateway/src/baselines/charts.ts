@@ -43,6 +43,7 @@ export class Charts {
       { agent, environments: environment ? [environment] : [], label },
       range,
       step,
+      'signals',
     );
     const { pin, shown } = await findPin(this.pins, environment);
     const settings = settingsOf(agent);
