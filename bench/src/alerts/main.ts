@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Deployment } from '@agentdrift/testbed';
-import { loadDeployment, type Mode, MODES, withDeployment } from '../pipeline/targets.js';
+import { loadDeployment, type Mode, MODES, REACHING_LOOPBACK, withDeployment } from '../pipeline/targets.js';
 import { USUAL_SHAPE } from '../pipeline/workload.js';
 import { quantile } from '../timing.js';
-import { ALERT_VARIABLES, measureAlertLatency } from './latency.js';
+import { measureAlertLatency } from './latency.js';
 
 const WARM_UP_MS = 10_000;
 
@@ -32,7 +32,7 @@ async function measure(app: Deployment): Promise<number[]> {
 
 console.log(`From the deciding run's acknowledgement to the webhook, over ${values.alerts} alerts`);
 for (const mode of values.mode.split(',') as Mode[]) {
-  const latencies = await withDeployment(mode, measure, ALERT_VARIABLES);
+  const latencies = await withDeployment(mode, measure, REACHING_LOOPBACK);
   const at = (share: number): string => `${quantile(latencies, share).toFixed(0).padStart(5)} ms`;
   console.log(`${mode.padEnd(8)} median ${at(0.5)}   slowest ${at(1)}`);
 }

@@ -19,11 +19,16 @@ export const JSON_TYPE = { 'content-type': 'application/json' };
 const KAFKA_REQUESTS_AT_ONCE = 2;
 const AGENT_OF_SDK = 'agent-00000';
 
-/** One trace in each message. */
-async function kafkaSenders(app: ClusterDeployment, shape: Shape): Promise<Senders> {
+export async function connectProducer(app: ClusterDeployment): Promise<kafkajs.Producer> {
   const kafka = new kafkajs.Kafka({ brokers: [app.variables.KAFKA_BROKERS!], logLevel: kafkajs.logLevel.NOTHING });
   const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
   await producer.connect();
+  return producer;
+}
+
+/** One trace in each message. */
+async function kafkaSenders(app: ClusterDeployment, shape: Shape): Promise<Senders> {
+  const producer = await connectProducer(app);
   const senders = Array.from({ length: KAFKA_REQUESTS_AT_ONCE }, () => wireBodies(shape)).map(
     (nextBody) => async () => {
       const body = nextBody();

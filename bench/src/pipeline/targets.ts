@@ -15,6 +15,9 @@ import { type Shape, wireBodies } from './workload.js';
 export const MODES = ['local', 'cluster'] as const;
 export type Mode = (typeof MODES)[number];
 
+/** What a deployment has to be started with, to call a benchmark's webhook or provider. */
+export const REACHING_LOOPBACK = { AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1' };
+
 /** Sending may be this many traces ahead of those that are stored, which bounds a cluster's lag. */
 const MOST_AHEAD = 30_000;
 

@@ -30,7 +30,7 @@ const ID_MARK = '@'.repeat(12);
 export const AGENT_MARK = 'agent-#####';
 const RUN_MS = 9999;
 
-function prose(chars: number): string {
+export function prose(chars: number): string {
   let text = '';
   while (text.length < chars) text += `${randomInt(8) === 0 ? randomInt(10_000) : WORDS[randomInt(WORDS.length)]} `;
   return text.slice(0, chars);

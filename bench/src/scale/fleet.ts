@@ -1,10 +1,11 @@
 // Ten thousand quiet agents, and whether a second replica takes half the work.
-import { type AgentList, MINUTE_MS } from '@agentdrift/contracts';
+import { MINUTE_MS } from '@agentdrift/contracts';
 import { type ClusterDeployment, type Daemon, eventually, queryOnce } from '@agentdrift/testbed';
 import { loadDeployment, withDeployment } from '../pipeline/targets.js';
 import { USUAL_SHAPE } from '../pipeline/workload.js';
-import { millisecondsOf, quantile, timeEach } from '../timing.js';
+import { millisecondsOf } from '../timing.js';
 import { timePages } from './pages.js';
+import { Stopwatch } from './stopwatch.js';
 
 const AGENTS = 10_000;
 const RUNS_PER_AGENT = 40;
@@ -21,11 +22,11 @@ await withDeployment(
     console.log(
       `${AGENTS} agents: ${Math.round(load.perSecond)} traces/s, all judged ${load.judgedAfterSeconds.toFixed(1)} s later`,
     );
-    for (const query of ['?limit=50', '']) {
-      const p95 = quantile(await timeEach(40, () => app.get<AgentList>(`/agents${query}`)), 0.95);
-      console.log(`GET /agents${query}: p95 ${p95.toFixed(0)} ms`);
-    }
-    console.log('p95 in ms:', await timePages(app, AGENTS));
+    const watch = await Stopwatch.on(app);
+    for (const request of ['GET /agents?limit=50', 'GET /agents'])
+      for (let done = 0; done < 40; done++) await watch.call(request, undefined, request);
+    await timePages(watch, AGENTS);
+    console.log('p95 in ms:', watch.timings);
 
     const evaluations = (): number[] =>
       [...app.logs.matchAll(/"ms":(\d+),"msg":"evaluated"/g)].map(([, ms]) => Number(ms));

@@ -1,7 +1,7 @@
 import type { RunList } from '@agentdrift/contracts';
-import { type Deployment, launchBrowser } from '@agentdrift/testbed';
-import { percentiles, type Timings } from '../timing.js';
+import { launchBrowser } from '@agentdrift/testbed';
 import { someAgent, VERSIONS_QUERY } from './reads.js';
+import type { Stopwatch } from './stopwatch.js';
 
 const TIMES = 10;
 const AGENT_VIEWS = ['', '/over-time', `/compare?${VERSIONS_QUERY}`, '/runs', '/versions', '/replay', '/settings'];
@@ -11,7 +11,8 @@ const UNTIL_LOADED = `(async () => {
 })()`;
 
 /** Each view of the dashboard, from opening its address until nothing on it is loading. Its files are cached. */
-export async function timePages(app: Deployment, agents: number): Promise<Timings> {
+export async function timePages(watch: Stopwatch, agents: number): Promise<void> {
+  const { app } = watch;
   const browser = await launchBrowser();
   try {
     const page = await browser.newPage({ baseURL: app.url });
@@ -27,7 +28,10 @@ export async function timePages(app: Deployment, agents: number): Promise<Timing
       await page.evaluate(UNTIL_LOADED);
     };
     const views = ['/', ...[...AGENT_VIEWS, '/runs/ID'].map((view) => `/agents/NAME${view}`), '/settings'];
-    return await percentiles(TIMES, Object.fromEntries(views.map((view) => [`page ${view}`, () => open(view)])));
+    for (const view of views) {
+      await open(view);
+      for (let done = 0; done < TIMES; done++) await watch.time(`page ${view}`, () => open(view));
+    }
   } finally {
     await browser.close();
   }
