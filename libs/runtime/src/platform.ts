@@ -14,7 +14,7 @@ import { KafkaBus } from './bus/kafka-bus.js';
 import { OutboxRelay } from './bus/outbox-relay.js';
 import { Config } from './config.js';
 import { withDeadline } from './deadline.js';
-import { keepHeapSmall } from './heap.js';
+import { limitHeapGrowth } from './heap.js';
 import { HealthController } from './http/health.controller.js';
 import { outage, ProblemFilter } from './http/problem.js';
 import { createHttpAdapter, validation } from './http/server.js';
@@ -140,7 +140,7 @@ export async function startPlatform(
   name: string,
   services: readonly Service[],
 ): Promise<RunningPlatform> {
-  keepHeapSmall();
+  limitHeapGrowth(config);
   log.level = config.settings.AGENTDRIFT_LOG_LEVEL;
   log.setBindings({ service: name });
   const closers: (() => Promise<void>)[] = [];

@@ -1,10 +1,9 @@
 import { DEFAULT_PROJECT } from '@agentdrift/contracts';
-import type { RunningPlatform } from '@agentdrift/runtime';
 import { DataFolder } from '@agentdrift/runtime/local';
 import { signInAddress } from '../client/access-links.js';
 import { openLocalDatabase } from './local-database.js';
 import { asVariables, type ServerOptions } from './server-options.js';
-import { LOAD_SERVICE } from './services.js';
+import { ServicesThread } from './services-thread.js';
 import { stopOnSignal } from './stop-on-signal.js';
 
 export interface LocalServer {
@@ -26,34 +25,30 @@ export async function serve(options: ServerOptions, { demo = false } = {}): Prom
     AGENTDRIFT_ADMIN_KEY: adminKey,
     AGENTDRIFT_ENCRYPTION_KEYS: variables.AGENTDRIFT_ENCRYPTION_KEYS || folder.secret('AGENTDRIFT_ENCRYPTION_KEYS'),
   };
+  const services = new ServicesThread();
   const opening = openLocalDatabase(folder, variables.DATABASE_URL);
-  let platform: RunningPlatform | undefined;
   const stop = async (): Promise<void> => {
-    await platform?.stop();
+    await services.stop();
     await (await opening).release();
   };
   stopOnSignal(stop);
-  // The services load while Postgres starts.
-  const [database, { Config, startPlatform }, ...services] = await Promise.all([
-    opening,
-    import('@agentdrift/runtime'),
-    ...Object.values(LOAD_SERVICE).map((load) => load()),
-  ]);
+  const database = await opening;
   try {
-    const keySaver = variables.AGENTDRIFT_ENCRYPTION_KEYS ? undefined : folder.saveKeys.bind(folder);
-    const config = Config.local({ ...variables, ...secrets, DATABASE_URL: database.url }, keySaver);
-    platform = await startPlatform(config, 'local', services);
-    const signIn = await signInAddress({ endpoint: platform.url, apiKey: adminKey, project: DEFAULT_PROJECT }).catch(
+    const url = await services.start({
+      variables: { ...variables, ...secrets, DATABASE_URL: database.url },
+      keyFolder: variables.AGENTDRIFT_ENCRYPTION_KEYS ? undefined : folder.path,
+    });
+    const signIn = await signInAddress({ endpoint: url, apiKey: adminKey, project: DEFAULT_PROJECT }).catch(
       () => 'with a link from "agentdrift login-link"',
     );
     const welcome = [
-      `Agent Drift is listening on ${platform.url}`,
+      `Agent Drift is listening on ${url}`,
       `  Sign in            ${signIn}`,
-      `  API documentation  ${platform.url}/docs`,
+      `  API documentation  ${url}/docs`,
       `  Data folder        ${folder.path}`,
       `  Admin key          ${variables.AGENTDRIFT_ADMIN_KEY ? 'from AGENTDRIFT_ADMIN_KEY' : `in ${home.secretPath('AGENTDRIFT_ADMIN_KEY')}`}`,
     ].join('\n');
-    return { url: platform.url, adminKey, welcome, stop };
+    return { url, adminKey, welcome, stop };
   } catch (error) {
     await database.release();
     throw error;
