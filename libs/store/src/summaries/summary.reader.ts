@@ -23,6 +23,17 @@ export interface SeenValue {
   last: number;
 }
 
+interface ValuePair {
+  field: string;
+  a: string;
+  b: string;
+}
+
+type WaitingCell = Cell & { environmentId: number };
+
+const sumOf = (cells: readonly Cell[]): Summary =>
+  cells.reduce((sum, { summary }) => addSummary(sum, summary), emptySummary());
+
 /** How much of each stored summary to read, as SQL for its JSON. The parts that are not asked for come out wrong. */
 const DETAILS = {
   whole: 'summary',
@@ -41,8 +52,18 @@ export class SummaryReader {
 
   /** The range is widened to whole buckets; see `coveringSpans`. */
   async total(traffic: Traffic, range: TimeRange, tx?: Transaction): Promise<Summary> {
-    const cells = await this.snapshot(tx, (view) => this.cells(view, traffic, coveringSpans(range, Date.now())));
-    return cells.reduce((sum, { summary }) => addSummary(sum, summary), emptySummary());
+    return sumOf(await this.snapshot(tx, (view) => this.cells(view, traffic, coveringSpans(range, Date.now()))));
+  }
+
+  /** The totals of two values of a field, as of one moment. */
+  pair(traffic: Omit<Traffic, 'label'>, { field, a, b }: ValuePair, range: TimeRange): Promise<[Summary, Summary]> {
+    const spans = coveringSpans(range, Date.now());
+    return this.snapshot(undefined, async (view) => {
+      const waiting = await this.waiting(view, traffic);
+      const totalOf = async (value: string): Promise<Summary> =>
+        sumOf(await this.cells(view, { ...traffic, label: { field, value } }, spans, 'whole', waiting));
+      return [await totalOf(a), await totalOf(b)];
+    });
   }
 
   /** One summary for each bucket of the given width that has anything in it, oldest first. */
@@ -86,10 +107,7 @@ export class SummaryReader {
     return locked ? read(locked) : this.database.transaction('REPEATABLE READ', read);
   }
 
-  private async waiting(
-    view: Transaction,
-    { agent, environments }: Traffic,
-  ): Promise<(Cell & { environmentId: number })[]> {
+  private async waiting(view: Transaction, { agent, environments }: Traffic): Promise<WaitingCell[]> {
     const arrivals = await this.arrivals.peek(view, agent.id, environments);
     const segmentBy = settingsOf(agent).segment_by;
     return environments.flatMap(({ id }, i) =>
@@ -102,12 +120,14 @@ export class SummaryReader {
     traffic: Traffic,
     spans: readonly BucketSpan[],
     detail: Detail = 'whole',
+    peeked?: readonly WaitingCell[],
   ): Promise<Cell[]> {
     if (traffic.label?.field === 'environment') {
       const environments = traffic.environments.filter(({ name }) => name === traffic.label!.value);
-      return this.cells(view, { agent: traffic.agent, environments }, spans, detail);
+      return this.cells(view, { agent: traffic.agent, environments }, spans, detail, peeked);
     }
     const { field, value } = traffic.label ?? { field: TOTAL, value: TOTAL };
+    const environmentIds = traffic.environments.map(({ id }) => id);
     const stored = await view.query<(Omit<Cell, 'summary'> & { summary: string })[]>(
       `SELECT span.width, bucket_ms AS bucket, field, value, first_ms AS first, last_ms AS last,
          ${DETAILS[detail]} AS summary
@@ -115,10 +135,11 @@ export class SummaryReader {
        LATERAL (SELECT * FROM summaries
          WHERE environment_id = environment.id AND width_minutes = span.width / ${MINUTE_MS} AND field = $2 AND value = $3
            AND bucket_ms >= span."from" AND bucket_ms < span."to" OFFSET 0) AS cell`,
-      [traffic.environments.map(({ id }) => id), field, value, JSON.stringify(spans)],
+      [environmentIds, field, value, JSON.stringify(spans)],
     );
-    const waiting = (await this.waiting(view, traffic)).filter(
+    const waiting = (peeked ?? (await this.waiting(view, traffic))).filter(
       (cell) =>
+        environmentIds.includes(cell.environmentId) &&
         cell.field === field &&
         cell.value === value &&
         spans.some(({ from, to }) => cell.bucket >= from && cell.bucket < to),

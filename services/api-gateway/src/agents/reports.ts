@@ -89,9 +89,7 @@ export class Reports {
 
   async compare(found: FoundAgent, query: CompareQuery): Promise<Report> {
     const { field, a, b } = query;
-    const range = timeRange(query);
-    const summaryA = await this.summaries.total({ ...found, label: { field, value: a } }, range);
-    const summaryB = await this.summaries.total({ ...found, label: { field, value: b } }, range);
+    const [summaryA, summaryB] = await this.summaries.pair(found, query, timeRange(query));
     if (summaryA.runs === 0 || summaryB.runs === 0) await this.refuseUnseen(found, field, [a, b]);
     return reportVersions(field, a, b, summaryA, summaryB);
   }

@@ -25,7 +25,7 @@ export class VersionGate {
     })) as [Traffic, Traffic];
     const shared = await this.sideBySide(current, candidate, { ...ALL_TIME, from }, now);
     const range = shared ?? { ...ALL_TIME, from };
-    const gate = judgeGate(await this.summaries.total(current, range), await this.summaries.total(candidate, range));
+    const gate = judgeGate(...(await this.summaries.pair({ agent, environments: judged }, { field, a, b }, range)));
     const markdown = gateMarkdown(gate, { baseline: `${field} ${a}`, candidate: `${field} ${b}` }, shared);
     return { ...gate, period: shared && windowOf(shared), markdown };
   }
