@@ -52,7 +52,7 @@ export class Backfill {
     let reached = to;
     let read = 0;
     for await (const page of this.runs.pages(
-      { environments: [environment], order: 'oldest', limit: PAGE_RUNS, countedOnly: true, to },
+      { environments: [environment], limit: PAGE_RUNS, countedOnly: true, to },
       tx,
     )) {
       ended.push(...replay.add(page.map(({ fingerprint }) => fingerprint)));

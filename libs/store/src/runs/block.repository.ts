@@ -1,4 +1,11 @@
-import { type FingerprintedRun, inGroups, LIMITS, type MappedSpan, type Trace } from '@agentdrift/contracts';
+import {
+  type Fingerprint,
+  type FingerprintedRun,
+  inGroups,
+  LIMITS,
+  type MappedSpan,
+  type Trace,
+} from '@agentdrift/contracts';
 import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
@@ -9,7 +16,7 @@ import { deleteBatch } from '../privacy/delete-batch.js';
 import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
 
 const BLOCK_CHARS = 1_000_000;
-const BLOCKS_PER_READ = 50;
+const BLOCKS_PER_READ = 16;
 
 const binding = (projectId: number): Binding => bindingOf(SEALED.blocks, projectId);
 
@@ -26,6 +33,8 @@ export interface SpanDelivery {
   /** The one run that these spans make on their own, if they do. */
   run: Trace | undefined;
 }
+
+const linesOf = (content: Buffer): string[] => content.toString().split('\n');
 
 function traceIn(line: string): Trace {
   const { mapped_spans: _outline, ...trace } = JSON.parse(line) as Trace & Partial<SpansLine>;
@@ -83,16 +92,18 @@ export class BlockRepository {
     return { spans, cut: false };
   }
 
-  /** The bodies that the runs still have, by run id. */
-  async readAll(projectId: number, runs: readonly FingerprintedRun[]): Promise<Map<string, Trace>> {
-    const blockOf = new Map(runs.map(({ fingerprint, block_id }) => [fingerprint.run_id, block_id]));
-    const bodies = new Map<string, Trace>();
-    for await (const { id, runIds, lines } of this.opened(projectId, [...blockOf.values()])) {
-      for (const [at, runId] of runIds.entries()) {
-        if (blockOf.get(runId) === id && !bodies.has(runId)) bodies.set(runId, traceIn(lines[at]!));
-      }
+  /** The runs that still have bodies, with those, a block at a time and in the order that they were stored. */
+  async *withBodies(projectId: number, runs: readonly FingerprintedRun[]): AsyncGenerator<[Fingerprint, Trace][]> {
+    const unread = new Map(runs.map((run) => [run.fingerprint.run_id, run]));
+    const blockIds = runs.map(({ block_id }) => block_id);
+    for await (const { id, runIds, lines } of this.opened(projectId, blockIds)) {
+      yield runIds.flatMap((runId, at) => {
+        const run = unread.get(runId);
+        if (run?.block_id !== id) return [];
+        unread.delete(runId);
+        return [[run.fingerprint, traceIn(lines[at]!)] as [Fingerprint, Trace]];
+      });
     }
-    return bodies;
   }
 
   forgetSpansBefore(time: Date): Promise<boolean> {
@@ -106,7 +117,7 @@ export class BlockRepository {
       [projectId, blockId, runId],
     );
     if (!block?.position) return undefined;
-    const lines = await this.lines(projectId, block.body);
+    const lines = linesOf(await this.keyring.open(binding(projectId), block.body));
     return traceIn(lines[block.position - 1]!);
   }
 
@@ -133,15 +144,11 @@ export class BlockRepository {
     const unread = [...new Set(blockIds)].sort((a, b) => a - b);
     while (unread.length > 0) {
       const blocks = await this.database.query<{ id: number; body: Buffer; run_ids: string[] }[]>(
-        'SELECT id, body, run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1 ORDER BY id',
+        'SELECT id, body, to_json(run_ids) AS run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1 ORDER BY id',
         [projectId, unread.splice(0, BLOCKS_PER_READ)],
       );
-      for (const { id, body, run_ids } of blocks)
-        yield { id, runIds: run_ids, lines: await this.lines(projectId, body) };
+      const contents = await Promise.all(blocks.map(({ body }) => this.keyring.open(binding(projectId), body)));
+      for (const { id, run_ids } of blocks) yield { id, runIds: run_ids, lines: linesOf(contents.shift()!) };
     }
-  }
-
-  private async lines(projectId: number, body: Buffer): Promise<string[]> {
-    return (await this.keyring.open(binding(projectId), body)).toString().split('\n');
   }
 }

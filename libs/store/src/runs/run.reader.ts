@@ -1,4 +1,4 @@
-import { type Fingerprint, type FingerprintedRun, type Status, STATUSES } from '@agentdrift/contracts';
+import { type Fingerprint, type FingerprintedRun, MINUTE_MS, type Status, STATUSES } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { Database, type Transaction } from '../database.js';
@@ -29,6 +29,8 @@ interface RunRow extends Omit<FingerprintedRun, 'fingerprint'> {
 }
 
 const SELECTED = `${runJsonSql('runs')}::json AS run, environment_id, block_id, revision, counted`;
+
+const STRETCH = { firstMs: MINUTE_MS, mostGrowth: 16 };
 
 /** The predicate of the index `runs_failed`. A late score has Postgres write a fingerprint again, with spaces. */
 const MAY_HAVE_FAILED = `strpos(fingerprint, '},1,[') + strpos(fingerprint, '}, 1, [') +
@@ -65,6 +67,11 @@ function toRun(
   return { fingerprint: unpackFingerprint(run, { agent, environment: name }), block_id, revision, counted };
 }
 
+function toRuns(rows: readonly RunRow[], environments: readonly EnvironmentRef[]): FingerprintedRun[] {
+  const byId = new Map(environments.map((environment) => [environment.id, environment]));
+  return rows.map((row) => toRun(row, byId.get(row.environment_id)!));
+}
+
 @Injectable()
 export class RunReader {
   constructor(private readonly database: Database) {}
@@ -96,8 +103,7 @@ export class RunReader {
        ${order} LIMIT ${parameter(limit)} OFFSET ${parameter(offset)}`,
       parameters,
     );
-    const byId = new Map(environments.map((environment) => [environment.id, environment]));
-    return rows.map((row) => toRun(row, byId.get(row.environment_id)!));
+    return toRuns(rows, environments);
   }
 
   /** The latest runs that count, oldest first. */
@@ -106,11 +112,36 @@ export class RunReader {
     return runs.map(({ fingerprint }) => fingerprint).reverse();
   }
 
-  /** Every run that the query matches, in pages of `limit`. */
-  async *pages(query: RunQuery, tx?: Transaction): AsyncGenerator<FingerprintedRun[]> {
-    for (let page = await this.list(query, tx); page.length > 0;) {
+  /**
+   * Every run that the query matches, oldest first, in pages of at most `limit`. Each page is sorted from a stretch of
+   * time that should just fill it, so any number of environments can be read together.
+   */
+  async *pages(
+    query: Omit<RunQuery, 'order' | 'offset'>,
+    tx: Transaction = this.database.manager,
+  ): AsyncGenerator<FingerprintedRun[]> {
+    let { after } = query;
+    for (let stretchMs = STRETCH.firstMs; ;) {
+      const page = await this.nextStretch({ ...query, order: 'oldest', after }, stretchMs, tx);
+      if (page.length === 0) return;
+      after = page.at(-1)!.fingerprint;
+      if (page.length === query.limit) stretchMs = after.started_at - page[0]!.fingerprint.started_at + 1;
+      else stretchMs *= Math.min(STRETCH.mostGrowth, query.limit / page.length);
       yield page;
-      page = page.length < query.limit ? [] : await this.list({ ...query, after: page.at(-1)!.fingerprint }, tx);
     }
+  }
+
+  private async nextStretch(query: RunQuery, stretchMs: number, tx: Transaction): Promise<FingerprintedRun[]> {
+    const parameters: unknown[] = [query.environments.map(({ id }) => id), microseconds(stretchMs), query.limit];
+    const matching = ['environment_id = environment.id', ...conditions(query, (value) => `$${parameters.push(value)}`)];
+    const ofEach = (rest: string): string =>
+      `unnest($1::integer[]) AS environment (id), LATERAL (SELECT * FROM runs WHERE ${matching.join(' AND ')} ${rest}) AS runs`;
+    const rows = await tx.query<RunRow[]>(
+      `WITH stretch AS MATERIALIZED (SELECT min(started_us) + $2 AS until FROM ${ofEach('ORDER BY started_us LIMIT 1')})
+       SELECT ${SELECTED} FROM ${ofEach('AND started_us < (SELECT until FROM stretch) ORDER BY started_us, run_id LIMIT $3')}
+       ORDER BY started_us, run_id LIMIT $3`,
+      parameters,
+    );
+    return toRuns(rows, query.environments);
   }
 }

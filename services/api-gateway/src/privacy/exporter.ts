@@ -6,8 +6,8 @@ import { Injectable } from '@nestjs/common';
 import { AgentFinder } from '../agents/agent-finder.js';
 import { timeRange } from '../time-range.js';
 
-/** A page's bodies are held in memory, to be written in order of start. */
-const RUNS_PER_PAGE = 250;
+/** A block is opened once for each page that has runs in it, and runs that start together are not stored together. */
+const RUNS_PER_PAGE = 20_000;
 
 /** Adds what the run gained after it was sent: a late score, or the time that it was filed at for want of its own. */
 function asStored(trace: Trace, stored: Fingerprint): Trace {
@@ -17,7 +17,7 @@ function asStored(trace: Trace, stored: Fingerprint): Trace {
   return fingerprintTrace(dated, stored.started_at).latency_ms === null ? dated : scored;
 }
 
-/** Writes stored runs back out as JSON Lines: one environment after another, each oldest first. */
+/** Writes stored runs back out as JSON Lines: pages by start, oldest first, and each in the order it was stored. */
 @Injectable()
 export class Exporter {
   constructor(
@@ -43,15 +43,9 @@ export class Exporter {
     environments: readonly EnvironmentRef[],
     range: Partial<TimeRange>,
   ): AsyncGenerator<string> {
-    for (const environment of environments) {
-      const query = { environments: [environment], order: 'oldest', limit: RUNS_PER_PAGE, ...range } as const;
-      for await (const page of this.runs.pages(query)) {
-        const bodies = await this.blocks.readAll(projectId, page);
-        for (const { fingerprint } of page) {
-          const body = bodies.get(fingerprint.run_id);
-          if (body) yield `${JSON.stringify(asStored(body, fingerprint))}\n`;
-        }
-      }
+    for await (const page of this.runs.pages({ environments, limit: RUNS_PER_PAGE, ...range })) {
+      for await (const runs of this.blocks.withBodies(projectId, page))
+        yield runs.map(([fingerprint, body]) => `${JSON.stringify(asStored(body, fingerprint))}\n`).join('');
     }
   }
 }

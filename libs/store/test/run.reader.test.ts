@@ -1,0 +1,62 @@
+import { DAY_MS } from '@agentdrift/contracts';
+import { startLocalPostgres } from '@agentdrift/testbed';
+import { fingerprintTrace } from '@agentdrift/traces';
+import { Database, RunReader, RunRepository } from '../src/index.js';
+
+const START = Date.UTC(2026, 0, 1);
+
+describe('pages of runs', () => {
+  let postgres, database, environments, stored;
+  beforeAll(async () => {
+    postgres = await startLocalPostgres();
+    database = await new Database(postgres.address).initialize();
+    await database.migrate();
+    environments = await database.query(`
+      WITH agent AS (INSERT INTO agents (project_id, name) VALUES (1, 'a') RETURNING id)
+      INSERT INTO environments (agent_id, name) SELECT id, unnest('{x,y,z}'::text[]) FROM agent
+      RETURNING id, name, 'a' AS agent`);
+    // Years apart, then more at one instant than a page holds, then microseconds apart, then hours.
+    const offsets = [
+      ...[-3000, -1000, -1].map((days) => days * DAY_MS),
+      ...Array(25).fill(0),
+      ...Array.from({ length: 40 }, (_, at) => 1 + at / 1000),
+      ...Array.from({ length: 30 }, (_, at) => (at + 1) * 3_600_000),
+    ];
+    stored = offsets.map((offset, at) => ({
+      fingerprint: fingerprintTrace({ run_id: `r${1000 + at}`, agent: 'a', versions: {} }, START + offset),
+      environmentId: environments[at % 3].id,
+      block_id: 1,
+      revision: 0,
+      counted: true,
+    }));
+    await new RunRepository(database).record(1, stored);
+  });
+  afterAll(async () => {
+    await database.destroy();
+    await postgres.stop();
+  });
+
+  const idsOf = (runs) => runs.map(({ fingerprint }) => fingerprint.run_id);
+  async function read(query) {
+    const runs = [];
+    for await (const page of new RunReader(database).pages(query)) {
+      expect(page.length).toBeLessThanOrEqual(query.limit);
+      runs.push(...page);
+    }
+    return idsOf(runs);
+  }
+
+  it.each([1, 7, 1000])('hold every run once, oldest first, with a limit of %i', async (limit) => {
+    expect(await read({ environments, limit })).toEqual(idsOf(stored));
+  });
+
+  it('keep to the environments and the range', async () => {
+    const [from, to] = [START, START + DAY_MS];
+    const wanted = stored.filter(
+      ({ environmentId, fingerprint: { started_at } }) =>
+        environmentId !== environments[0].id && started_at >= from && started_at < to,
+    );
+    expect(await read({ environments: environments.slice(1), limit: 7, from, to })).toEqual(idsOf(wanted));
+    expect(await read({ environments: [], limit: 7 })).toEqual([]);
+  });
+});
