@@ -45,6 +45,7 @@ export * from './privacy/tombstones.js';
 export * from './repositories.js';
 export * from './runs/arrival.repository.js';
 export * from './runs/block.repository.js';
+export type { RunPosition } from './runs/run-query.js';
 export * from './runs/run.reader.js';
 export * from './runs/run.repository.js';
 export * from './settings/config.repository.js';

@@ -23,7 +23,10 @@ describe('pages of runs', () => {
       ...Array.from({ length: 30 }, (_, at) => (at + 1) * 3_600_000),
     ];
     stored = offsets.map((offset, at) => ({
-      fingerprint: fingerprintTrace({ run_id: `r${1000 + at}`, agent: 'a', versions: {} }, START + offset),
+      fingerprint: {
+        ...fingerprintTrace({ run_id: `r${1000 + at}`, agent: 'a', versions: {} }, START + offset),
+        ...(at % 2 && { eval_score: at / 100, latency_ms: at }),
+      },
       environmentId: environments[at % 3].id,
       block_id: 1,
       revision: 0,
@@ -48,6 +51,20 @@ describe('pages of runs', () => {
 
   it.each([1, 7, 1000])('hold every run once, oldest first, with a limit of %i', async (limit) => {
     expect(await read({ environments, limit })).toEqual(idsOf(stored));
+  });
+
+  it('give stubs that agree with the fingerprints', async () => {
+    const stubs = [];
+    for await (const page of new RunReader(database).stubs({ environments, limit: 7 })) stubs.push(...page);
+    expect(stubs).toEqual(
+      stored.map(({ block_id, fingerprint: { run_id, started_at, eval_score, latency_ms } }) => ({
+        run_id,
+        started_at,
+        eval_score,
+        latency_ms,
+        block_id,
+      })),
+    );
   });
 
   it('keep to the environments and the range', async () => {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 
 /**
- * Traces in flight mostly die before a young generation of this size is collected, which spares a tenth of their cost.
+ * Traces in flight mostly die before a young generation of this size is collected, so they are never copied.
  * A running process can set the size only for a new thread.
  */
 const YOUNG_GENERATION_MB = 96;

@@ -1,11 +1,4 @@
-import {
-  type Fingerprint,
-  type FingerprintedRun,
-  inGroups,
-  LIMITS,
-  type MappedSpan,
-  type Trace,
-} from '@agentdrift/contracts';
+import { inGroups, LIMITS, type MappedSpan, type Trace } from '@agentdrift/contracts';
 import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
@@ -14,9 +7,10 @@ import type { OtlpTrace } from '../intake/otlp-trace.repository.js';
 import { type Binding, Keyring } from '../keyring.js';
 import { deleteBatch } from '../privacy/delete-batch.js';
 import { bindingOf, SEALED } from '../privacy/sealed-columns.js';
+import type { RunStub } from './run.reader.js';
 
 const BLOCK_CHARS = 1_000_000;
-const BLOCKS_PER_READ = 16;
+const BLOCKS_PER_READ = 8;
 
 const binding = (projectId: number): Binding => bindingOf(SEALED.blocks, projectId);
 
@@ -93,15 +87,15 @@ export class BlockRepository {
   }
 
   /** The runs that still have bodies, with those, a block at a time and in the order that they were stored. */
-  async *withBodies(projectId: number, runs: readonly FingerprintedRun[]): AsyncGenerator<[Fingerprint, Trace][]> {
-    const unread = new Map(runs.map((run) => [run.fingerprint.run_id, run]));
+  async *withBodies(projectId: number, runs: readonly RunStub[]): AsyncGenerator<[RunStub, Trace][]> {
+    const unread = new Map(runs.map((run) => [run.run_id, run]));
     const blockIds = runs.map(({ block_id }) => block_id);
     for await (const { id, runIds, lines } of this.opened(projectId, blockIds)) {
       yield runIds.flatMap((runId, at) => {
         const run = unread.get(runId);
         if (run?.block_id !== id) return [];
         unread.delete(runId);
-        return [[run.fingerprint, traceIn(lines[at]!)] as [Fingerprint, Trace]];
+        return [[run, traceIn(lines[at]!)] as [RunStub, Trace]];
       });
     }
   }

@@ -53,8 +53,8 @@ const pack = (run: Fingerprint) =>
     packFlag(run.schema_valid),
   ] as const;
 
-/** Where SQL finds the fields that runs are filtered by. */
-export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3, eval_score: 6 } as const;
+/** Where SQL finds the fields that it filters by or reads alone. */
+export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3, eval_score: 6, latency_ms: 13 } as const;
 
 /** From here on, values are often unknown, and those at the end are left out. */
 const ANSWER_SIGNALS_AT = 17;

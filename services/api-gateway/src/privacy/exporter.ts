@@ -1,6 +1,13 @@
-import { type ExportQuery, type Fingerprint, type Trace } from '@agentdrift/contracts';
+import type { ExportQuery, Trace } from '@agentdrift/contracts';
 import type { Principal } from '@agentdrift/runtime';
-import { AgentRepository, BlockRepository, type EnvironmentRef, RunReader, type TimeRange } from '@agentdrift/store';
+import {
+  AgentRepository,
+  BlockRepository,
+  type EnvironmentRef,
+  RunReader,
+  type RunStub,
+  type TimeRange,
+} from '@agentdrift/store';
 import { fingerprintTrace, microsToRfc3339 } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { AgentFinder } from '../agents/agent-finder.js';
@@ -10,7 +17,7 @@ import { timeRange } from '../time-range.js';
 const RUNS_PER_PAGE = 20_000;
 
 /** Adds what the run gained after it was sent: a late score, or the time that it was filed at for want of its own. */
-function asStored(trace: Trace, stored: Fingerprint): Trace {
+function asStored(trace: Trace, stored: RunStub): Trace {
   const scored = { ...trace, eval_score: stored.eval_score ?? undefined };
   if (trace.started_at !== undefined || stored.latency_ms !== null) return scored;
   const dated = { ...scored, started_at: microsToRfc3339(Math.round(stored.started_at * 1000)) };
@@ -43,9 +50,9 @@ export class Exporter {
     environments: readonly EnvironmentRef[],
     range: Partial<TimeRange>,
   ): AsyncGenerator<string> {
-    for await (const page of this.runs.pages({ environments, limit: RUNS_PER_PAGE, ...range })) {
+    for await (const page of this.runs.stubs({ environments, limit: RUNS_PER_PAGE, ...range })) {
       for await (const runs of this.blocks.withBodies(projectId, page))
-        yield runs.map(([fingerprint, body]) => `${JSON.stringify(asStored(body, fingerprint))}\n`).join('');
+        yield runs.map(([run, body]) => `${JSON.stringify(asStored(body, run))}\n`).join('');
     }
   }
 }

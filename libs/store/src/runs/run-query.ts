@@ -1,0 +1,51 @@
+import { type Fingerprint, type Status, STATUSES } from '@agentdrift/contracts';
+import type { EnvironmentRef } from '../agents/environment.entity.js';
+import { microseconds, POSITION } from './packed-fingerprint.js';
+
+export type RunPosition = Pick<Fingerprint, 'started_at' | 'run_id'>;
+
+export interface RunQuery {
+  environments: readonly EnvironmentRef[];
+  order: 'newest' | 'oldest';
+  limit: number;
+  offset?: number;
+  /** Only runs that come after this one in the chosen order. */
+  after?: RunPosition;
+  /** Unix milliseconds: from inclusive, to exclusive. */
+  from?: number;
+  to?: number;
+  countedOnly?: boolean;
+  status?: Status;
+  tool?: string;
+  versions?: Record<string, string>;
+  metadata?: Record<string, string>;
+}
+
+/** The predicate of the index `runs_failed`. A late score has Postgres write a fingerprint again, with spaces. */
+const MAY_HAVE_FAILED = `strpos(fingerprint, '},1,[') + strpos(fingerprint, '}, 1, [') +
+  strpos(fingerprint, '},2,[') + strpos(fingerprint, '}, 2, [') > 0`;
+
+/** SQL for all but the environments. `parameter` takes a value, and gives its placeholder. */
+export function conditions(query: RunQuery, parameter: (value: unknown) => string): string[] {
+  const beyond = query.order === 'newest' ? '<' : '>';
+  // Without the coalesce, the planner expects few runs to match, and reads and sorts them all.
+  const holds = (field: keyof typeof POSITION, value: unknown): string =>
+    `coalesce(fingerprint::jsonb -> ${POSITION[field]} @> ${parameter(JSON.stringify(value))}, false)`;
+  // Searching the text is several times quicker than parsing it.
+  const names = (field: keyof typeof POSITION, value: unknown, name: string): string =>
+    `CASE WHEN strpos(fingerprint, ${parameter(JSON.stringify(name))}) > 0 THEN ${holds(field, value)} END`;
+  const afterUs = query.after && parameter(microseconds(query.after.started_at));
+  return [
+    query.after && `started_us ${beyond}= ${afterUs}`,
+    query.after && `(started_us, run_id) ${beyond} (${afterUs}, ${parameter(query.after.run_id)})`,
+    query.from !== undefined && `started_us >= ${parameter(microseconds(query.from))}`,
+    query.to !== undefined && `started_us < ${parameter(microseconds(query.to))}`,
+    query.countedOnly && 'counted',
+    query.status && holds('status', STATUSES.indexOf(query.status)),
+    query.status && query.status !== 'success' && MAY_HAVE_FAILED,
+    query.tool !== undefined && names('tools', [query.tool], query.tool),
+    ...(['versions', 'metadata'] as const).flatMap((field) =>
+      Object.entries(query[field] ?? {}).map(([key, value]) => names(field, { [key]: value }, value)),
+    ),
+  ].filter((condition) => typeof condition === 'string');
+}
