@@ -7,6 +7,7 @@ const SCRIPTS: Record<string, string> = {
   shapes: 'pipeline/shapes',
   peers: 'peers/main',
   scale: 'scale/main',
+  upkeep: 'scale/upkeep',
   fleet: 'scale/fleet',
   alerts: 'alerts/main',
   sdk: 'sdk/main',

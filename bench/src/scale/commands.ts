@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DAY_MS, type DeliveryList, isoTime } from '@agentdrift/contracts';
+import { DAY_MS, type DeliveryList, isoTime, SESSIONS_KEPT } from '@agentdrift/contracts';
 import { type Deployment, type Receiver, removeFolder, scratchFolder } from '@agentdrift/testbed';
 import { listedTraces } from '@agentdrift/traces';
 import { driftedAgent } from '../alerts/changing-agent.js';
@@ -50,9 +50,8 @@ async function replay(watch: Stopwatch, provider: Receiver): Promise<void> {
   const { name, sessionId } = await replayableAgent(watch.app, provider);
   await watch.run('replays show', idIn(await watch.run('replay', name, '--json')));
   for (const list of ['replays', 'sessions']) await watch.run(`${list} list`, name);
-  const other = await watch.call(`POST /agents/${name}/replays`, { max_sessions: 200 });
-  await watch.call(`POST /replays/${other.id}/pause`);
-  await watch.run('replays cancel', other.id);
+  const other = await watch.call(`POST /agents/${name}/replays`, { max_sessions: SESSIONS_KEPT });
+  for (const verb of ['pause', 'resume', 'cancel']) await watch.run(`replays ${verb}`, other.id);
   for (const verb of ['show', 'delete']) await watch.run(`sessions ${verb}`, name, sessionId);
 }
 

@@ -21,5 +21,7 @@ export async function timeDeadLetters(watch: Stopwatch): Promise<void> {
   await watch.call(`DELETE /dead-letters/${first}`);
   const second = await newLetter(app);
   await watch.run('dead-letters list');
+  // It exits with 1, since the message is still no trace.
+  await watch.time('agentdrift dead-letters resend', () => app.cli(['dead-letters', 'resend', second]));
   for (const verb of ['show', 'discard']) await watch.run(`dead-letters ${verb}`, second);
 }
