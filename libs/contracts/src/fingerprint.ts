@@ -10,6 +10,8 @@ export const fingerprintSchema = z.object({
   run_id: z.string(),
   agent: z.string(),
   environment: z.string(),
+  conversation_id: z.string().nullable(),
+  user_id: z.string().nullable(),
   started_at: z.number().describe('Unix milliseconds, with microseconds in the fraction'),
   status: z.enum(['success', 'error', 'blocked']).nullable(),
   eval_score: measured,

@@ -19,6 +19,8 @@ export function runOf(trajectory: string[], fields: Partial<Fingerprint> = {}): 
     run_id: 'r',
     agent: 'research',
     environment: 'production',
+    conversation_id: null,
+    user_id: null,
     started_at: START,
     status: 'success',
     eval_score: null,

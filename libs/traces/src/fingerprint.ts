@@ -2,6 +2,7 @@ import { DEFAULT_ENVIRONMENT, type Fingerprint, LIMITS, MINUTE_MS, type Span, ty
 import { answerSignals } from './answer-signals.js';
 import { storableName } from './identifier.js';
 import { epochMillis, type Instant, millisBetween, parseInstant } from './instant.js';
+import { idsInMetadata } from './metadata-ids.js';
 import { isToolCall, type PlacedSpan, placeSpans, stepName } from './trajectory.js';
 import { runUsage } from './usage.js';
 
@@ -103,6 +104,7 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
     run_id: trace.run_id,
     agent: trace.agent,
     environment: trace.versions.environment ?? DEFAULT_ENVIRONMENT,
+    ...idsInMetadata(trace.metadata),
     started_at: startedAt,
     status: trace.status ?? null,
     eval_score: trace.eval_score ?? null,

@@ -156,6 +156,8 @@ function unpackPage(page: Page): PlacedRun[] {
       run_id: packed[1],
       agent: page.agent,
       environment: page.environment,
+      conversation_id: null,
+      user_id: null,
       started_at: (clock += packed[2]) / 1000,
       status: outcome[0],
       eval_score: packed[6],

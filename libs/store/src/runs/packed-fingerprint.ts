@@ -1,4 +1,5 @@
 import { type Fingerprint, STATUSES } from '@agentdrift/contracts';
+import { idsInMetadata } from '@agentdrift/traces';
 
 /** Names that a run's row does not repeat. */
 export type RunOwner = Pick<Fingerprint, 'agent' | 'environment'>;
@@ -79,6 +80,7 @@ export function unpackFingerprint([runId, startedUs, packed]: RunJson, owner: Ru
     run_id: runId,
     agent: owner.agent,
     environment: owner.environment,
+    ...idsInMetadata(packed[1]),
     started_at: startedUs / 1000,
     status: packed[2] === null ? null : STATUSES[packed[2]]!,
     eval_score: packed[6],
