@@ -13,7 +13,7 @@ export const NOTICE_TYPES = [
   'test',
 ] as const;
 export const NOTICE_CAUSES = ['opened', 'reminder', 'superseded', 'escalated'] as const;
-export const END_REASONS = ['recovered', 'accepted', 'monitoring_off', 'no_data', 'resumed'] as const;
+export const END_REASONS = ['recovered', 'accepted', 'unpinned', 'monitoring_off', 'no_data', 'resumed'] as const;
 export const QUIET_REASONS = ['environment', 'improvement', 'intended', 'grouped', 'informational'] as const;
 
 export type NoticeType = (typeof NOTICE_TYPES)[number];

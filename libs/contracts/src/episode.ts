@@ -3,10 +3,27 @@ import { findingSchema, SEVERITIES } from './finding.js';
 import { explanationSchema, onsetSchema, versionChangeSchema } from './report.js';
 
 export const SENSITIVITIES = ['low', 'normal', 'high'] as const;
-export const RESOLUTION_REASONS = ['recovered', 'accepted', 'superseded', 'monitoring_off', 'no_data'] as const;
+export const RESOLUTION_REASONS = [
+  'recovered',
+  'accepted',
+  'superseded',
+  'unpinned',
+  'monitoring_off',
+  'no_data',
+] as const;
 
 export type Sensitivity = (typeof SENSITIVITIES)[number];
 export type ResolutionReason = (typeof RESOLUTION_REASONS)[number];
+
+/** What each reason says about the agent. Only `recovered` says that it is back to normal. */
+export const RESOLUTION_SUMMARIES: Record<ResolutionReason, string> = {
+  recovered: 'Its behaviour is back within its baseline.',
+  accepted: 'The changed behaviour was accepted as the new normal.',
+  superseded: 'A further change opened a new episode.',
+  unpinned: 'The pin that it was measured against was removed. That does not mean that its behaviour has changed.',
+  monitoring_off: 'It is no longer judged, so its state is unknown.',
+  no_data: 'There are no runs left to judge, so whether it still drifts is unknown.',
+};
 
 const instant = z.string().describe('ISO 8601');
 

@@ -133,7 +133,7 @@ describe('an incident', () => {
     expect(play(script, { ...AGENT, live: false })).toEqual([]);
   });
 
-  it.each(['no_data', 'monitoring_off'])('never words %s as a recovery', (reason) => {
+  it.each(['no_data', 'monitoring_off', 'unpinned'])('never words %s as a recovery', (reason) => {
     const [incident] = applyVerdict([], verdict({ episode: episode(1) }), AGENT).current;
     const { title, summary } = endNotice({ incident, reason }, verdict(), true, { now: 0, publicUrl: '' });
     expect(title + summary).not.toMatch(/recover|resolved|back|normal/i);

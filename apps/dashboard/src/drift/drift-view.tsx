@@ -1,4 +1,4 @@
-import type { EpisodeView, Report, VersionChange } from '@agentdrift/contracts';
+import { type EpisodeView, type Report, RESOLUTION_SUMMARIES, type VersionChange } from '@agentdrift/contracts';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -114,7 +114,7 @@ function NamedEpisode({ id }: { id: string }): ReactNode {
             <Notice tone="accent">
               <p>
                 This episode ended at <Time at={episode.resolution.at} />:{' '}
-                {asWords(episode.resolution.reason).toLowerCase()}.{' '}
+                {asWords(episode.resolution.reason).toLowerCase()}. {RESOLUTION_SUMMARIES[episode.resolution.reason]}{' '}
                 <Link href={agent.href([])}>See how the agent stands now</Link>
               </p>
             </Notice>

@@ -4,6 +4,7 @@ import {
   type EndReason,
   isoTime,
   type Notice,
+  RESOLUTION_SUMMARIES,
   type Severity,
   type Verdict,
 } from '@agentdrift/contracts';
@@ -21,10 +22,11 @@ export interface Dateline {
 }
 
 const ENDINGS: Record<EndReason, { headline: string; summary: string }> = {
-  recovered: { headline: 'Recovered', summary: 'Its behaviour is back within its baseline.' },
-  accepted: { headline: 'Change accepted', summary: 'The changed behaviour was accepted as the new normal.' },
-  monitoring_off: { headline: 'Monitoring turned off', summary: 'It is no longer judged, so its state is unknown.' },
-  no_data: { headline: 'No data', summary: 'There are no runs left to judge, so whether it still drifts is unknown.' },
+  recovered: { headline: 'Recovered', summary: RESOLUTION_SUMMARIES.recovered },
+  accepted: { headline: 'Change accepted', summary: RESOLUTION_SUMMARIES.accepted },
+  unpinned: { headline: 'Baseline unpinned', summary: RESOLUTION_SUMMARIES.unpinned },
+  monitoring_off: { headline: 'Monitoring turned off', summary: RESOLUTION_SUMMARIES.monitoring_off },
+  no_data: { headline: 'No data', summary: RESOLUTION_SUMMARIES.no_data },
   resumed: {
     headline: 'Data no longer missing',
     summary: 'What was missing is arriving again, or is no longer expected.',
