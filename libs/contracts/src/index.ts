@@ -28,6 +28,7 @@ export * from './replay.js';
 export * from './report.js';
 export * from './services.js';
 export * from './settings.js';
+export * from './step-names.js';
 export * from './time.js';
 export * from './topics.js';
 export * from './trace.js';

@@ -14,6 +14,8 @@ export const LIMITS = {
   compressedTraceBytes: 700_000,
   otlpTraceChars: 50_000_000,
   trajectorySteps: 500,
+  stepNamesPerRun: 100,
+  modelsPerRun: 20,
   indexedMetadataKeys: 16,
   indexedMetadataChars: 100,
   agentsPerProject: 50_000,

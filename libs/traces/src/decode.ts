@@ -1,4 +1,5 @@
 import {
+  foldIds,
   LIMITS,
   type SentSpan,
   type SentTrace,
@@ -95,7 +96,7 @@ function canonicalSpan(sent: SentSpan, index: number): Span {
 
 function checkToolCount(spans: Span[]): void {
   if (spans.length <= LIMITS.toolsPerTrace) return;
-  if (new Set(spans.filter(isToolCall).map((span) => span.name)).size > LIMITS.toolsPerTrace) {
+  if (new Set(spans.filter(isToolCall).map((span) => foldIds(span.name))).size > LIMITS.toolsPerTrace) {
     throw new TraceError(
       'spans',
       `more than ${LIMITS.toolsPerTrace} different tools; keep arguments out of tool names`,

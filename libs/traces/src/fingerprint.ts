@@ -1,4 +1,12 @@
-import { DEFAULT_ENVIRONMENT, type Fingerprint, LIMITS, MINUTE_MS, type Span, type Trace } from '@agentdrift/contracts';
+import {
+  DEFAULT_ENVIRONMENT,
+  type Fingerprint,
+  foldNames,
+  LIMITS,
+  MINUTE_MS,
+  type Span,
+  type Trace,
+} from '@agentdrift/contracts';
 import { answerSignals } from './answer-signals.js';
 import { storableName } from './identifier.js';
 import { epochMillis, type Instant, millisBetween, parseInstant } from './instant.js';
@@ -30,6 +38,7 @@ function countSteps(placed: readonly PlacedSpan[]): Steps {
     errors: 0,
     blocks: 0,
   };
+  const models = new Set<string>();
   let failing: Set<string> | undefined;
   for (const item of placed) {
     const { span } = item;
@@ -38,7 +47,7 @@ function countSteps(placed: readonly PlacedSpan[]): Steps {
     steps.trajectory.push(name);
     if (span.type === 'llm') {
       steps.llmCalls++;
-      if (span.model && !steps.models.includes(span.model)) steps.models.push(span.model);
+      if (span.model) models.add(span.model);
     } else if (isToolCall(span)) {
       steps.toolCalls++;
       steps.tools.set(name, (steps.tools.get(name) ?? 0) + 1);
@@ -50,7 +59,7 @@ function countSteps(placed: readonly PlacedSpan[]): Steps {
       (failing ??= new Set()).add(name);
     }
   }
-  steps.models.sort();
+  steps.models = [...models].sort();
   return steps;
 }
 
@@ -100,7 +109,7 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
   const answer = answerSignals(trace, placed);
   const counted = (count: number): number | null => (trace.spans ? count : null);
   const inferredModel = trace.versions.model === undefined && steps.models.length > 0;
-  return {
+  return foldNames({
     run_id: trace.run_id,
     agent: trace.agent,
     environment: trace.versions.environment ?? DEFAULT_ENVIRONMENT,
@@ -130,7 +139,7 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
       ? { ...trace.versions, model: steps.models.join('+').slice(0, LIMITS.identifierChars).toWellFormed() }
       : trace.versions,
     metadata: indexedMetadata(trace.metadata),
-  };
+  });
 }
 
 /** The trace's spans in the order of its trajectory. */

@@ -1,4 +1,4 @@
-import type { Span } from '@agentdrift/contracts';
+import { foldIds, type Span } from '@agentdrift/contracts';
 import { type Instant, millisBetween, parseInstant } from './instant.js';
 
 /** A span with its place in the run. Times are milliseconds from the run's origin; NaN where not recorded. */
@@ -18,20 +18,28 @@ function offset(origin: Instant | undefined, time: string | undefined): number {
   return origin && instant ? millisBetween(origin, instant) : NaN;
 }
 
+/** A link that would close a cycle is left out. Union-find with path halving tells which, without climbing the tree. */
 function linkParents(placed: PlacedSpan[]): void {
-  const byId = new Map(placed.map((item) => [item.span.span_id, item]));
-  for (const item of placed) {
-    const parent = item.span.parent_id === undefined ? undefined : byId.get(item.span.parent_id);
-    let ancestor = parent;
-    while (ancestor && ancestor !== item) ancestor = ancestor.parent;
-    if (!parent || ancestor === item) continue;
-    item.parent = parent;
+  const indexById = new Map(placed.map(({ span }, index) => [span.span_id, index]));
+  const above = placed.map((_, index) => index);
+  for (const [index, item] of placed.entries()) {
+    const parentIndex = item.span.parent_id === undefined ? undefined : indexById.get(item.span.parent_id);
+    if (parentIndex === undefined) continue;
+    let root = parentIndex;
+    while (above[root] !== root) root = above[root] = above[above[root]!]!;
+    if (root === index) continue;
+    above[index] = root;
+    const parent = (item.parent = placed[parentIndex]!);
     parent.wrapper ||= parent.span.type === 'custom' || (parent.span.type === 'llm' && item.span.type === 'llm');
   }
 }
 
-const byName = (a: PlacedSpan, b: PlacedSpan): number =>
-  a.span.name < b.span.name ? -1 : Number(a.span.name > b.span.name);
+/** The ids in names are chance too, so they have no say in the order. */
+function sortByName(placed: PlacedSpan[], from: number, to: number): void {
+  const named = placed.slice(from, to).map((item) => ({ item, name: foldIds(item.span.name) }));
+  named.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
+  named.forEach(({ item }, at) => (placed[from + at] = item));
+}
 
 /** Which of several concurrent tool calls starts first is chance, so they are put in order of name. */
 function orderParallelCalls(placed: PlacedSpan[]): void {
@@ -44,7 +52,7 @@ function orderParallelCalls(placed: PlacedSpan[]): void {
       if (next.parent !== first.parent) break;
       halfway = Math.max(halfway, (next.start + next.end) / 2);
     }
-    if (to - from > 1) placed.splice(from, to - from, ...placed.slice(from, to).sort(byName));
+    if (to - from > 1) sortByName(placed, from, to);
   }
 }
 

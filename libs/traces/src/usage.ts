@@ -18,9 +18,17 @@ function innermost(placed: readonly PlacedSpan[], has: (span: Span) => boolean):
   return reporting.filter((item) => !enclosing.has(item));
 }
 
-function isCoveredByCost(item: PlacedSpan | undefined, costed: readonly PlacedSpan[]): boolean {
-  for (; item; item = item.parent) if (costed.includes(item)) return true;
-  return false;
+/** Says whether a span is one of these or lies inside one. Each span is passed once, however many are asked about. */
+function insideAny(enclosing: readonly PlacedSpan[]): (item: PlacedSpan | undefined) => boolean {
+  if (enclosing.length === 0) return () => false;
+  const known = new Map(enclosing.map((item) => [item, true]));
+  return (item) => {
+    const passed: PlacedSpan[] = [];
+    for (; item && !known.has(item); item = item.parent) passed.push(item);
+    const inside = item !== undefined && known.get(item)!;
+    for (const below of passed) known.set(below, inside);
+    return inside;
+  };
 }
 
 function tableCost(span: Span, runModel: string | undefined, at: number): number | undefined {
@@ -32,6 +40,7 @@ function tableCost(span: Span, runModel: string | undefined, at: number): number
 /** Tokens and cost, each call counted once. One call that cannot be priced makes the cost unknown, not lower. */
 export function runUsage(placed: readonly PlacedSpan[], runModel: string | undefined, at: number): RunUsage {
   const costed = innermost(placed, hasCost);
+  const isCoveredByCost = insideAny(costed);
   let input: number | null = null;
   let output: number | null = null;
   let cost: number | null = null;
@@ -40,8 +49,7 @@ export function runUsage(placed: readonly PlacedSpan[], runModel: string | undef
     const { span } = item;
     if (span.input_tokens != null) input = (input ?? 0) + span.input_tokens;
     if (span.output_tokens != null) output = (output ?? 0) + span.output_tokens;
-    if (!hasCost(span) && !isCoveredByCost(item.parent, costed))
-      cost = (cost ?? 0) + (tableCost(span, runModel, at) ?? NaN);
+    if (!hasCost(span) && !isCoveredByCost(item.parent)) cost = (cost ?? 0) + (tableCost(span, runModel, at) ?? NaN);
   }
   const known = cost !== null && !Number.isNaN(cost);
   return { input_tokens: input, output_tokens: output, cost_usd: known ? Math.round(cost! * 1e9) / 1e9 : null };

@@ -1,0 +1,88 @@
+import type { Fingerprint } from './fingerprint.js';
+import { LIMITS } from './limits.js';
+
+/** Stands for an id in the name of a tool or step. No framework writes its route templates this way. */
+export const FOLDED_ID = '«id»';
+
+/** Stands for the tools, steps or models of one run that came after its limit. */
+export const OTHER_NAMES = '«other»';
+
+const MAY_HOLD_ID = /[\d@?]/;
+const QUERY_VALUE = /(?<=[?&][\w.[\]-]{1,40}=)[^&\s]+/g;
+const EMAIL = /(?<![\w.+-])[\w.+-]+@[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}/gi;
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
+/** A date that is joined to a word is a version, as in `gpt-4o-2024-08-06`. */
+const DATE = /(?<![\w@-])\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?/g;
+const IP_ADDRESS = /(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?![\w.])/g;
+const TOKEN = /[a-z\d]+/gi;
+const ADJOINING_IDS = new RegExp(`${FOLDED_ID}(?:[-_.:]${FOLDED_ID})+`, 'g');
+
+const YEAR_OR_DAY = /^20[0-3]\d(?:[01]\d[0-3]\d)?$/;
+const HEXADECIMAL = /^[\da-f]+$/i;
+const WORD = /[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])/g;
+const VOWEL = /[aeiouy]/i;
+
+/** A name such as `getS3Object` is mostly words, and has digits in few places. A generated id is neither. */
+function looksGenerated(token: string): boolean {
+  if (token.length >= 16 && token.match(/\d+/g)!.length >= 3) return true;
+  const words = token.match(WORD)?.filter((word) => VOWEL.test(word)) ?? [];
+  return words.join('').length < token.length / 2;
+}
+
+/** Less is asked of a token that stands where an argument would: as a part of a path, or after `#` or `=`. */
+function isId(token: string, before: string): boolean {
+  if (!/\d/.test(token)) return false;
+  const isArgument = before === '/' || before === '#' || before === '=';
+  if (/^\d+$/.test(token)) return isArgument || (token.length >= 4 && !YEAR_OR_DAY.test(token));
+  if (HEXADECIMAL.test(token) && token.length >= (isArgument ? 4 : 6)) return true;
+  return /\d{5}/.test(token) || (token.length >= 8 && looksGenerated(token));
+}
+
+/** The name with each id in it replaced: `GET /orders/8f3a9c` becomes `GET /orders/«id»`. */
+export function foldIds(name: string): string {
+  if (!MAY_HOLD_ID.test(name)) return name;
+  const folded = name
+    .replace(QUERY_VALUE, FOLDED_ID)
+    .replace(EMAIL, FOLDED_ID)
+    .replace(UUID, FOLDED_ID)
+    .replace(DATE, FOLDED_ID)
+    .replace(IP_ADDRESS, FOLDED_ID)
+    .replace(TOKEN, (token, at: number, text: string) => (isId(token, text.charAt(at - 1)) ? FOLDED_ID : token))
+    .replace(ADJOINING_IDS, FOLDED_ID);
+  // Taking one id out can lay bare another that was joined to it.
+  return folded === name ? name : foldIds(folded);
+}
+
+type Names = Pick<Fingerprint, 'tools' | 'trajectory' | 'models'>;
+
+const isPlain = ({ tools, trajectory, models }: Names): boolean =>
+  tools.length + trajectory.length <= LIMITS.stepNamesPerRun &&
+  models.length <= LIMITS.modelsPerRun &&
+  !trajectory.some((name) => MAY_HOLD_ID.test(name)) &&
+  !tools.some(([name]) => MAY_HOLD_ID.test(name));
+
+/**
+ * The run with the ids folded out of its tools and steps, and with no more names than the limits allow. This bounds a
+ * fingerprint's size. Folding twice changes nothing more, so it can be applied to runs that were stored unfolded.
+ */
+export function foldNames<Run extends Names>(run: Run): Run {
+  if (isPlain(run)) return run;
+  const kept = new Set(['llm', OTHER_NAMES]);
+  const most = kept.size + LIMITS.stepNamesPerRun;
+  const renamed = new Map<string, string>();
+  const rename = (name: string): string => {
+    let folded = renamed.get(name);
+    if (folded !== undefined) return folded;
+    folded = foldIds(name);
+    if (kept.size < most) kept.add(folded);
+    else if (!kept.has(folded)) folded = OTHER_NAMES;
+    renamed.set(name, folded);
+    return folded;
+  };
+  const trajectory = run.trajectory.map(rename);
+  const tools = new Map<string, number>();
+  for (const [name, calls] of run.tools) tools.set(rename(name), (tools.get(rename(name)) ?? 0) + calls);
+  const models =
+    run.models.length > LIMITS.modelsPerRun ? [...run.models.slice(0, LIMITS.modelsPerRun), OTHER_NAMES] : run.models;
+  return { ...run, tools: [...tools], trajectory, models };
+}
