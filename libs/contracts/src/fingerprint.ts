@@ -37,6 +37,11 @@ export const fingerprintSchema = z.object({
 });
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
+/** The fields that say whose a run is. */
+export const ID_FIELDS = ['conversation_id', 'user_id'] as const;
+export type IdField = (typeof ID_FIELDS)[number];
+export type RunIds = Pick<Fingerprint, IdField>;
+
 /** The order in which runs are judged: by start, then by id. */
 export function byStart(a: Fingerprint, b: Fingerprint): number {
   return a.started_at - b.started_at || (a.run_id < b.run_id ? -1 : Number(a.run_id > b.run_id));

@@ -15,6 +15,8 @@ export interface MappedSpan {
   failed?: true;
   service: string;
   agent?: string;
+  conversation_id?: string;
+  user_id?: string;
   versions?: Record<string, string>;
   resource_versions?: Record<string, string>;
   metadata?: Record<string, unknown>;

@@ -55,6 +55,10 @@ export const sentSpanSchema = z.object({
 export const sentTraceSchema = z.object({
   run_id: textOrNumber.describe('Unique within the project; a run sent again counts once'),
   agent: textOrNumber,
+  conversation_id: textOrNumber
+    .nullish()
+    .describe("Default: the metadata's `conversation_id`, `thread_id` or `session_id`, in any usual spelling"),
+  user_id: textOrNumber.nullish().describe("Default: the metadata's `user_id`, in any usual spelling"),
   status: status.nullish(),
   incomplete: z.boolean().nullish().describe('Its end was never recorded: it is listed, but kept out of statistics'),
   eval_score: z.number().min(-1e12).max(1e12).nullish(),
@@ -90,6 +94,8 @@ export const spanSchema = sentSpanSchema.extend({
 export const traceSchema = sentTraceSchema.extend({
   run_id: z.string(),
   agent: z.string(),
+  conversation_id: z.string().optional(),
+  user_id: z.string().optional(),
   status: z.enum(STATUSES).optional(),
   started_at: z.string().optional(),
   ended_at: z.string().optional(),

@@ -19,11 +19,21 @@ const span = fc.record(
 const trace = fc.record(
   {
     status: fc.constantFrom(...STATUSES),
+    conversation_id: name,
+    user_id: name,
+    metadata: fc.record({ session_id: name, userId: name }, { requiredKeys: [] }),
     versions: fc.record({ model: name }),
     spans: fc.array(span, { maxLength: 12 }),
   },
   { requiredKeys: [] },
 );
+
+it('finds the ids in the metadata of a fingerprint that has no fields for them', () => {
+  const run = fingerprintTrace({ run_id: 'r', agent: 'a', versions: {}, metadata: { threadId: 't', user_id: 7 } }, 0);
+  const packed = packFingerprint({ ...run, conversation_id: undefined, user_id: undefined });
+  expect(JSON.parse(packed)).toHaveLength(17);
+  expect(unpackFingerprints(`["r",0,${packed}]`, run)).toMatchObject([{ conversation_id: 't', user_id: '7' }]);
+});
 
 it('gives back the fingerprint that was packed', () => {
   fc.assert(

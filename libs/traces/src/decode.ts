@@ -37,6 +37,9 @@ function requiredIdentifier(value: string | number, field: string): string {
   return text;
 }
 
+const optionalIdentifier = (value: Sent, field: string): string | undefined =>
+  value == null || String(value).trim() === '' ? undefined : requiredIdentifier(value, field);
+
 /** A label is cut where an identifier would be refused: a long span name is no reason to lose its run. */
 const label = (value: string | number): string => storableName(String(value).slice(0, LIMITS.identifierChars));
 
@@ -142,6 +145,9 @@ function canonicalTrace(value: unknown): Trace {
   trace.agent = requiredIdentifier(sent.agent, 'agent');
   if (trace.agent === '.' || trace.agent === '..')
     throw new TraceError('agent', 'cannot be only dots, which no URL can name');
+  if (sent.conversation_id !== undefined)
+    trace.conversation_id = optionalIdentifier(sent.conversation_id, 'conversation_id');
+  if (sent.user_id !== undefined) trace.user_id = optionalIdentifier(sent.user_id, 'user_id');
   trace.status = sent.status ? oneOf(STATUSES, sent.status, 'status') : undefined;
   trace.started_at = time(sent.started_at, 'started_at');
   trace.ended_at = time(sent.ended_at, 'ended_at');

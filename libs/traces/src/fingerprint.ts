@@ -10,7 +10,7 @@ import {
 import { answerSignals } from './answer-signals.js';
 import { storableName } from './identifier.js';
 import { epochMillis, type Instant, millisBetween, parseInstant } from './instant.js';
-import { idsInMetadata } from './metadata-ids.js';
+import { idsOf } from './metadata-ids.js';
 import { isToolCall, type PlacedSpan, placeSpans, stepName } from './trajectory.js';
 import { runUsage } from './usage.js';
 
@@ -108,12 +108,14 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
   const usage = runUsage(placed, trace.versions.model, startedAt);
   const answer = answerSignals(trace, placed);
   const counted = (count: number): number | null => (trace.spans ? count : null);
+  const { conversation_id, user_id } = idsOf(trace);
   const inferredModel = trace.versions.model === undefined && steps.models.length > 0;
   return foldNames({
     run_id: trace.run_id,
     agent: trace.agent,
     environment: trace.versions.environment ?? DEFAULT_ENVIRONMENT,
-    ...idsInMetadata(trace.metadata),
+    conversation_id,
+    user_id,
     started_at: startedAt,
     status: trace.status ?? null,
     eval_score: trace.eval_score ?? null,

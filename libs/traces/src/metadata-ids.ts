@@ -1,18 +1,49 @@
-import type { Fingerprint } from '@agentdrift/contracts';
+import { ID_FIELDS, type IdField, LIMITS, type RunIds } from '@agentdrift/contracts';
 import { storableName } from './identifier.js';
 
-type Ids = Pick<Fingerprint, 'conversation_id' | 'user_id'>;
+type Metadata = Record<string, unknown> | null | undefined;
 
-const ID_KEY = /^(conversation|session|thread|user)[-_. ]?id$/i;
+/** A trace, a span or a fingerprint, which may have been written before runs had fields for their ids. */
+export type Identified = Partial<RunIds> & { metadata?: Metadata };
+
+const keyOf = (name: string): RegExp => new RegExp(`^(?:langfuse[_.]|gen_ai[_.])?${name}[-_. ]?id$`, 'i');
+
+/** The metadata keys that hold each id; an earlier one is believed. Postgres reads these expressions too. */
+export const ID_KEYS: Record<IdField, RegExp[]> = {
+  conversation_id: ['conversation', 'thread', 'session'].map(keyOf),
+  user_id: ['(?:end[-_]?)?user'].map(keyOf),
+};
+
+/** Rules most keys out with one test. */
+const MAY_BE_ID_KEY = /id$/i;
+
+/** A redacted value is the same for everyone, so it tells nobody apart. */
+const NO_ID = /^\s*$|\[redacted:/;
+
+function asId(value: unknown): string | undefined {
+  if (typeof value !== 'string' && typeof value !== 'number') return undefined;
+  const text = storableName(String(value));
+  return text.length > LIMITS.identifierChars || NO_ID.test(text) ? undefined : text;
+}
 
 /** The ids that a run's metadata holds under their usual names, such as `session_id`, `threadId` or `user.id`. */
-export function idsInMetadata(metadata: Record<string, unknown> | null | undefined): Ids {
-  const found: Record<string, string | undefined> = {};
+export function idsInMetadata(metadata: Metadata): RunIds {
+  const ids: RunIds = { conversation_id: null, user_id: null };
+  const ranks = { conversation_id: Infinity, user_id: Infinity };
   for (const key in metadata) {
-    const value = metadata[key];
-    const name = ID_KEY.exec(key)?.[1]!.toLowerCase();
-    if (name && (typeof value === 'number' || (typeof value === 'string' && value !== '')))
-      found[name] ??= storableName(String(value));
+    if (!MAY_BE_ID_KEY.test(key)) continue;
+    for (const field of ID_FIELDS) {
+      const rank = ID_KEYS[field].findIndex((pattern) => pattern.test(key));
+      const id = rank >= 0 && rank < ranks[field] ? asId(metadata[key]) : undefined;
+      if (id !== undefined) [ids[field], ranks[field]] = [id, rank];
+    }
   }
-  return { conversation_id: found.conversation ?? found.thread ?? found.session ?? null, user_id: found.user ?? null };
+  return ids;
+}
+
+/** Each id from its own field, or else from the metadata. */
+export function idsOf({ conversation_id, user_id, metadata }: Identified): RunIds {
+  if (conversation_id != null && user_id != null) return { conversation_id, user_id };
+  const found = idsInMetadata(metadata);
+  return { conversation_id: conversation_id ?? found.conversation_id, user_id: user_id ?? found.user_id };
 }

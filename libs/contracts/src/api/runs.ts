@@ -8,7 +8,13 @@ const pairs = z
   .union([pair, z.array(pair)])
   .transform((given) => Object.fromEntries([given].flat().map((text) => text.split(/=(.*)/s, 2) as [string, string])));
 
+export const idsQuerySchema = z.object({
+  conversation_id: nameSchema.min(1).optional().describe('Runs of this conversation'),
+  user_id: nameSchema.min(1).optional().describe('Runs of this user'),
+});
+
 export const runsQuerySchema = rangeQuerySchema.extend({
+  ...idsQuerySchema.shape,
   limit: countParameter(1, 1000).default(50),
   offset: countParameter(0, 100_000).default(0),
   cursor: z.string().optional().describe('`next_cursor` of the page before'),
@@ -24,6 +30,8 @@ export const runSummarySchema = fingerprintSchema
     run_id: true,
     agent: true,
     environment: true,
+    conversation_id: true,
+    user_id: true,
     status: true,
     eval_score: true,
     versions: true,
@@ -37,6 +45,8 @@ export const runSummarySchema = fingerprintSchema
         run_id: true,
         agent: true,
         environment: true,
+        conversation_id: true,
+        user_id: true,
         started_at: true,
         status: true,
         versions: true,

@@ -1,5 +1,5 @@
 import { type Fingerprint, STATUSES } from '@agentdrift/contracts';
-import { idsInMetadata } from '@agentdrift/traces';
+import { idsOf } from '@agentdrift/traces';
 
 /** Names that a run's row does not repeat. */
 export type RunOwner = Pick<Fingerprint, 'agent' | 'environment'>;
@@ -52,17 +52,28 @@ const pack = (run: Fingerprint) =>
     packFlag(run.refused),
     packFlag(run.safety_flagged),
     packFlag(run.schema_valid),
+    run.conversation_id,
+    run.user_id,
   ] as const;
 
 /** Where SQL finds the fields that it filters by or reads alone. */
-export const POSITION = { versions: 0, metadata: 1, status: 2, tools: 3, eval_score: 6, latency_ms: 13 } as const;
+export const POSITION = {
+  versions: 0,
+  metadata: 1,
+  status: 2,
+  tools: 3,
+  eval_score: 6,
+  latency_ms: 13,
+  conversation_id: 21,
+  user_id: 22,
+} as const;
 
 /** From here on, values are often unknown, and those at the end are left out. */
 const ANSWER_SIGNALS_AT = 17;
 
 export function packFingerprint(run: Fingerprint): string {
   const values: unknown[] = pack(run).slice();
-  while (values.length > ANSWER_SIGNALS_AT && values.at(-1) === null) values.pop();
+  while (values.length > ANSWER_SIGNALS_AT && values.at(-1) == null) values.pop();
   return JSON.stringify(values);
 }
 
@@ -76,11 +87,14 @@ export const runJsonSql = (row: string): string =>
 
 export function unpackFingerprint([runId, startedUs, packed]: RunJson, owner: RunOwner): Fingerprint {
   const tools = unpackTools(packed[3]);
+  // Rows and messages from before runs had these fields hold the ids only in their metadata.
+  const { conversation_id, user_id } = idsOf({ conversation_id: packed[21], user_id: packed[22], metadata: packed[1] });
   return {
     run_id: runId,
     agent: owner.agent,
     environment: owner.environment,
-    ...idsInMetadata(packed[1]),
+    conversation_id,
+    user_id,
     started_at: startedUs / 1000,
     status: packed[2] === null ? null : STATUSES[packed[2]]!,
     eval_score: packed[6],

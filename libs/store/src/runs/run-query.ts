@@ -1,4 +1,5 @@
-import { type Fingerprint, type Status, STATUSES } from '@agentdrift/contracts';
+import { type Fingerprint, ID_FIELDS, type IdField, type Status, STATUSES } from '@agentdrift/contracts';
+import { ID_KEYS } from '@agentdrift/traces';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { microseconds, POSITION } from './packed-fingerprint.js';
 
@@ -19,11 +20,22 @@ export interface RunQuery {
   tool?: string;
   versions?: Record<string, string>;
   metadata?: Record<string, string>;
+  conversation_id?: string;
+  user_id?: string;
 }
 
 /** The predicate of the index `runs_failed`. A late score has Postgres write a fingerprint again, with spaces. */
 const MAY_HAVE_FAILED = `strpos(fingerprint, '},1,[') + strpos(fingerprint, '}, 1, [') +
   strpos(fingerprint, '},2,[') + strpos(fingerprint, '}, 2, [') > 0`;
+
+/** A row from before runs had fields for their ids holds them only in its metadata. */
+function idSql(field: IdField): string {
+  const inMetadata = ID_KEYS[field].map(
+    ({ source }) =>
+      `(SELECT value FROM json_each_text(fingerprint::json -> ${POSITION.metadata}) WHERE key ~* '${source}' AND value <> '' LIMIT 1)`,
+  );
+  return `coalesce(fingerprint::json ->> ${POSITION[field]}, ${inMetadata.join(', ')})`;
+}
 
 /** SQL for all but the environments. `parameter` takes a value, and gives its placeholder. */
 export function conditions(query: RunQuery, parameter: (value: unknown) => string): string[] {
@@ -44,6 +56,11 @@ export function conditions(query: RunQuery, parameter: (value: unknown) => strin
     query.status && holds('status', STATUSES.indexOf(query.status)),
     query.status && query.status !== 'success' && MAY_HAVE_FAILED,
     query.tool !== undefined && names('tools', [query.tool], query.tool),
+    ...ID_FIELDS.map(
+      (field) =>
+        query[field] !== undefined &&
+        `CASE WHEN strpos(fingerprint, ${parameter(JSON.stringify(query[field]))}) > 0 THEN ${idSql(field)} = ${parameter(query[field])} END`,
+    ),
     ...(['versions', 'metadata'] as const).flatMap((field) =>
       Object.entries(query[field] ?? {}).map(([key, value]) => names(field, { [key]: value }, value)),
     ),

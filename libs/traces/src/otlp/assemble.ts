@@ -100,6 +100,8 @@ function wireRun({ head, steps }: Group, runId: string, otherScores: number[]): 
   return {
     run_id: runId,
     agent: named?.agent ?? lineage[0]!.service,
+    conversation_id: sources.find(({ conversation_id }) => conversation_id)?.conversation_id,
+    user_id: sources.find(({ user_id }) => user_id)?.user_id,
     status: root && (ownStep?.status ?? (root.span.failed ? 'error' : 'success')),
     incomplete: root ? undefined : true,
     eval_score: scores.length > 0 ? meanScore(scores) : undefined,

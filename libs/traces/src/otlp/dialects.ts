@@ -12,6 +12,8 @@ export type Field =
   | 'model'
   | 'requestedModel'
   | 'provider'
+  /** The `user` of the request to the provider. */
+  | 'requestUser'
   | 'inputTokens'
   | 'outputTokens'
   | 'cacheReadTokens'
@@ -39,7 +41,16 @@ export type Field =
   | 'metadata';
 
 /** Lists and records that a dialect spreads over many attributes, such as `llm.input_messages.0.message.role`. */
-export type Family = 'inputMessages' | 'outputMessages' | 'tools' | 'parameters' | 'metadata' | 'versions' | 'scores';
+export type Family =
+  | 'inputMessages'
+  | 'outputMessages'
+  | 'tools'
+  | 'parameters'
+  | 'metadata'
+  /** Values of the user's choosing, of which only a conversation's or a user's id is read. */
+  | 'context'
+  | 'versions'
+  | 'scores';
 
 export interface Dialect {
   /** The attribute that says what a span is, and the role for each of its values. */
@@ -49,7 +60,8 @@ export interface Dialect {
   /** The prefixes of each family's attributes. */
   families?: Partial<Record<Family, string[]>>;
   versions?: Record<string, string[]>;
-  metadata?: Record<string, string[]>;
+  /** The attributes that hold the conversation and the user. They are kept as metadata too, under these names. */
+  metadata?: { session_id?: string[]; user_id?: string[] };
 }
 
 const under = (prefix: string, ...names: string[]): string[] => names.map((name) => `${prefix}.${name}`);
@@ -59,6 +71,7 @@ const all = (role: Role, ...values: string[]): Record<string, Role> =>
 const AGENT_DRIFT: Dialect = {
   fields: { agent: ['agentdrift.agent'] },
   families: { versions: ['agentdrift.version.'], metadata: ['agentdrift.metadata.'] },
+  metadata: { session_id: ['agentdrift.conversation_id'], user_id: ['agentdrift.user_id'] },
 };
 
 const OPEN_INFERENCE: Dialect = {
@@ -128,13 +141,13 @@ const LANGFUSE: Dialect = {
     output: ['langfuse.observation.output'],
     parameters: ['langfuse.observation.model.parameters'],
   },
-  families: { metadata: ['langfuse.trace.metadata.'] },
+  families: { metadata: ['langfuse.trace.metadata.'], context: ['langfuse.observation.metadata.'] },
   versions: {
     agent_version: under('langfuse', 'version', 'release'),
     prompt_version: ['langfuse.observation.prompt.version'],
     environment: ['langfuse.environment'],
   },
-  metadata: { session_id: ['langfuse.session.id'] },
+  metadata: { session_id: ['langfuse.session.id'], user_id: ['langfuse.user.id'] },
 };
 
 /** Up to version 6, and the legacy integration. Version 7 uses the GenAI names. */
@@ -172,7 +185,7 @@ const VERCEL_AI: Dialect = {
     outputToolCalls: ['ai.response.toolCalls'],
     tools: ['ai.prompt.tools'],
   },
-  families: { metadata: ['ai.telemetry.metadata.'] },
+  families: { metadata: ['ai.telemetry.metadata.'], context: ['ai.settings.context.'] },
 };
 
 const OPEN_LLMETRY: Dialect = {
@@ -184,6 +197,7 @@ const OPEN_LLMETRY: Dialect = {
   fields: {
     agent: ['traceloop.workflow.name'],
     name: ['traceloop.entity.name'],
+    requestUser: ['gen_ai.user', 'llm.user'],
     cacheReadTokens: ['gen_ai.usage.cache_read_input_tokens'],
     cacheWriteTokens: ['gen_ai.usage.cache_creation_input_tokens'],
     finishReason: ['gen_ai.response.finish_reason', 'llm.response.finish_reason', 'gen_ai.completion.0.finish_reason'],
@@ -268,7 +282,7 @@ const OPEN_TELEMETRY: Dialect = {
     git_commit: ['git_commit', 'vcs.ref.head.revision', 'vcs.repository.ref.revision', 'git.commit.sha'],
     environment: ['deployment.environment.name', 'deployment.environment'],
   },
-  metadata: { session_id: ['session.id'], user_id: ['user.id'] },
+  metadata: { session_id: ['session.id'], user_id: ['user.id', 'enduser.id', 'enduser.pseudo.id', 'user.hash'] },
 };
 
 /** Where a span speaks several dialects, the earlier one is believed. */

@@ -1,7 +1,8 @@
-import { type LateScore, LIMITS, type MappedSpan, type Span } from '@agentdrift/contracts';
+import { type IdField, type LateScore, LIMITS, type MappedSpan, type Span } from '@agentdrift/contracts';
 import { fitSpan } from '../fit.js';
 import { storableName } from '../identifier.js';
 import { fromJson, isObject } from '../json-value.js';
+import { idsInMetadata } from '../metadata-ids.js';
 import { TraceError } from '../trace-error.js';
 import type { Role } from './dialects.js';
 import { type Facts, readFacts, unflattenList } from './facts.js';
@@ -45,14 +46,31 @@ function labels(entries: [string, unknown][], most: number): Record<string, stri
 const entriesOf = (facts: Facts, family: 'versions' | 'metadata'): [string, unknown][] =>
   Object.entries(facts[family]).concat((facts.families[family] ?? []).map(([path, value]) => [path.join('.'), value]));
 
-/** Versions and metadata. Free-form metadata that is named like a version field is taken as one. */
-function labelsOf(facts: Facts): Pick<MappedSpan, 'versions' | 'metadata'> {
+/** An attribute that is meant for an id comes before free-form values that are named like one. */
+function spanIds(facts: Facts, metadata: [string, unknown][]): Pick<MappedSpan, IdField> {
+  if (metadata.length === 0 && !facts.families.context) return {};
+  const context = (facts.families.context ?? []).map(([path, value]): [string, unknown] => [path.join('.'), value]);
+  const [meant, freeForm] = [
+    idsInMetadata(facts.metadata),
+    idsInMetadata(Object.fromEntries(context.concat(metadata))),
+  ];
+  return {
+    conversation_id: meant.conversation_id ?? freeForm.conversation_id ?? undefined,
+    user_id: meant.user_id ?? freeForm.user_id ?? undefined,
+  };
+}
+
+/** Ids, versions and metadata. Free-form metadata that is named like a version field is taken as one. */
+function labelsOf(facts: Facts): Pick<MappedSpan, 'versions' | 'metadata' | IdField> {
   const freeForm = fromJson(facts.fields.metadata);
   const metadata = entriesOf(facts, 'metadata')
     .concat(isObject(freeForm) ? Object.entries(freeForm) : [])
     .filter(([key]) => !FRAMEWORK_METADATA.test(key));
   const isVersion = ([key]: [string, unknown]): boolean => VERSION_METADATA.test(key);
+  const { conversation_id, user_id } = spanIds(facts, metadata);
   return {
+    conversation_id,
+    user_id,
     versions: labels(metadata.filter(isVersion).concat(entriesOf(facts, 'versions')), LIMITS.versionFieldsPerTrace),
     metadata: labels(
       metadata.filter((entry) => !isVersion(entry)),
@@ -125,7 +143,7 @@ function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]):
   }
   const facts = readFacts(source.attributes);
   const role = roleOf(facts, source);
-  const { versions, metadata } = labelsOf(facts);
+  const { versions, metadata, conversation_id, user_id } = labelsOf(facts);
   const scores = scoresOf(source, facts);
   const judged = scores.length > 0 ? source.linkedTraceIds.filter((id) => isTraceId(id) && id !== source.traceId) : [];
   for (const run_id of judged) lateScores.push({ run_id, score: meanScore(scores) });
@@ -143,6 +161,8 @@ function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]):
     failed: source.failed || undefined,
     service: resource.service,
     agent: label(facts.fields.agent),
+    conversation_id,
+    user_id: user_id ?? label(facts.fields.requestUser),
     versions,
     resource_versions: resource.resource_versions,
     metadata: resource.metadata ? { ...resource.metadata, ...metadata } : metadata,

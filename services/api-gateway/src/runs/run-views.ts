@@ -9,11 +9,25 @@ import {
 import { spansInOrder } from '@agentdrift/traces';
 
 export function runSummary({ fingerprint, counted }: FingerprintedRun): RunSummary {
-  const { run_id, agent, environment, started_at, status, versions, metadata, tools, ...measured } = fingerprint;
+  const {
+    run_id,
+    agent,
+    environment,
+    conversation_id,
+    user_id,
+    started_at,
+    status,
+    versions,
+    metadata,
+    tools,
+    ...measured
+  } = fingerprint;
   return {
     run_id,
     agent,
     environment,
+    conversation_id,
+    user_id,
     started_at: isoTime(started_at),
     status,
     eval_score: measured.eval_score,

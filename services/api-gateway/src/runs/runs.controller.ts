@@ -35,7 +35,7 @@ export class RunsController {
     @Param('name') name: string,
     @Query({ schema: runsQuerySchema }) query: RunsQuery,
   ): Promise<RunList> {
-    const { limit, offset, cursor, status, tool, version, metadata } = query;
+    const { limit, offset, cursor, status, tool, version, metadata, conversation_id, user_id } = query;
     const { environments } = await this.finder.find(caller, name, query.environment);
     const found = await this.runs.list({
       environments,
@@ -48,6 +48,8 @@ export class RunsController {
       tool,
       versions: version,
       metadata,
+      conversation_id,
+      user_id,
     });
     const page = found.slice(0, limit);
     return {
