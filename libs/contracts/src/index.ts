@@ -1,4 +1,5 @@
 export * from './access.js';
+export * from './alert-routing.js';
 export * from './alerts.js';
 export * from './api/access.js';
 export * from './api/agents.js';

@@ -1,4 +1,4 @@
-import { ALERTS, HOUR_MS, settingsOf } from '@agentdrift/contracts';
+import { ALERTS, HOUR_MS, route, settingsOf, silenceOver } from '@agentdrift/contracts';
 import { Config, Jobs, log, Loops, OutboxRelay } from '@agentdrift/runtime';
 import {
   AnnouncementRepository,
@@ -11,7 +11,6 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IncidentKeeper } from './incidents/incident-keeper.js';
 import { announcementNotice } from './incidents/notices.js';
 import { PostRoom, type Round, TOPIC } from './incidents/post-room.js';
-import { covers, route } from './incidents/routing.js';
 
 const POLL_MS = 1000;
 const REVIEWS_PER_ROUND = 25;
@@ -76,7 +75,7 @@ export class Upkeep implements OnApplicationBootstrap {
     if (!agent) return;
     const notice = announcementNotice(announcement, agent, this.config.publicUrl);
     const scope = { agent: agent.name, environment: null, severity: notice.severity };
-    const silence = round.silences.find((candidate) => candidate.environment === '*' && covers(candidate, scope));
+    const silence = silenceOver(round.silences, scope);
     const routed = route(round, settingsOf(agent).alert_integrations, scope);
     for (const recipient of [TOPIC, ...routed.map(({ id }) => id)])
       await this.postRoom.post(round, agent.id, recipient, notice, silence);

@@ -1,9 +1,9 @@
-import { matchesPattern } from '@agentdrift/contracts';
+import { matchesPattern, route } from '@agentdrift/contracts';
 import fc from 'fast-check';
+import { changeKinds, includesChange } from '../src/incidents/grouping.js';
 import { applyVerdict } from '../src/incidents/lifecycle.js';
 import { endNotice } from '../src/incidents/notices.js';
 import { review } from '../src/incidents/review.js';
-import { route } from '../src/incidents/routing.js';
 import { ended, episode, MINUTE, verdict } from './fixtures.js';
 
 const AGENT = { id: 1, monitored: true, live: true };
@@ -47,6 +47,15 @@ function play(script, agent = AGENT) {
   }
   return sent;
 }
+
+const finding = (category, severity, fields) => ({
+  category,
+  severity,
+  direction: 'worse',
+  baseline: 1,
+  current: 2,
+  ...fields,
+});
 
 const opens = (fields) => ({ verdict: { episode: episode(1, fields) } });
 
@@ -118,6 +127,22 @@ describe('an incident', () => {
       }),
     ).toEqual(['0 opened 1 grouped', '22 recovered']));
 
+  it('pages with no grace once it is worse than what its group held back', () =>
+    expect(
+      play({
+        0: { ...opens({ findings: [finding('latency', 'low')] }), ...GROUPED, maxAlerts: 1 },
+        20: { ...opens({ findings: [finding('latency', 'high')] }), recipients: USUAL.recipients },
+      }),
+    ).toEqual(['0 opened 1 grouped', '20 escalated 1 page']));
+
+  it('remembers what it paged for, and not what it became without a page', () => {
+    const reviewed = (open, severity) => {
+      const shown = verdict(opens({ findings: [finding('latency', severity)] }).verdict);
+      return review(applyVerdict(open, shown, AGENT).current[0], { ...USUAL, now: 0 }).incident;
+    };
+    expect(reviewed([reviewed([], 'low')], 'high').told).toMatchObject([{ change: { 'latency worse up': 'low' } }]);
+  });
+
   it('gives way to "no runs" when the agent falls silent', () =>
     expect(
       play({
@@ -151,6 +176,25 @@ describe('an incident', () => {
     });
     fc.assert(paging, { seed: 1, numRuns: 50 });
   });
+});
+
+describe('a page stands for another', () => {
+  const steps = (current) => finding('trajectory', 'high', { direction: 'changed', current });
+  const [slow, failing] = [finding('latency', 'high'), finding('error', 'high')];
+  const cheaper = finding('cost', 'high', { direction: 'better', current: 0 });
+
+  it.each([
+    ['of the same kind', [slow], [slow], true],
+    ['that is milder', [slow, failing], [finding('latency', 'low')], true],
+    ['that only adds an improvement', [slow], [slow, cheaper], true],
+    ['that is more severe', [finding('latency', 'low')], [slow], false],
+    ['that is more severe in one kind', [slow, finding('error', 'low')], [failing], false],
+    ['of another kind', [slow], [failing], false],
+    ['that adds a kind', [slow], [slow, finding('error', 'low')], false],
+    ['that moves the other way', [steps(2)], [steps(0)], false],
+  ])('%s: %#', (_, paged, held, expected) =>
+    expect(includesChange(changeKinds({ findings: paged }), changeKinds({ findings: held }))).toBe(expected),
+  );
 });
 
 describe('routing', () => {

@@ -1,4 +1,4 @@
-import type { Coincidence, Verdict } from '@agentdrift/contracts';
+import type { Coincidence, Severity, StoredEpisode, Verdict } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import type { Agent } from '../agents/agent.entity.js';
 import { Database, type Transaction } from '../database.js';
@@ -6,12 +6,17 @@ import { Database, type Transaction } from '../database.js';
 /** `silence` is an agent that sends no runs, and `signals` one whose runs have lost some of their measurements. */
 export type IncidentKind = 'drift' | 'silence' | 'signals';
 
+/** The worst severity of each kind of change in an episode. */
+export type ChangeKinds = Record<string, Severity>;
+
 /** One who has been sent an incident's notices: an integration, or the topic. */
 export interface Told {
   recipient: number;
   paged: boolean;
   /** Set while a coinciding incident's page stands for this one's. Once that is gone, `until` says when this pages. */
   group?: { until: number | null };
+  /** What its latest page was about, or what a group holds back. Missing in incidents from before it was kept. */
+  change?: ChangeKinds;
 }
 
 /** Something that people are to hear of, from its opening to its end. It is deleted when it ends. */
@@ -36,6 +41,9 @@ export interface StandingPage {
   agent: string;
   environment: string;
   recipient: number;
+  change: ChangeKinds | null;
+  /** The incident's episode, where `change` was not kept. */
+  episode: StoredEpisode | null;
 }
 
 const incidentsOf = (rows: { incident: Incident }[]): Incident[] => rows.map(({ incident }) => incident);
@@ -122,12 +130,13 @@ export class IncidentRepository {
   /** The pages of the open incidents that these episodes belong to, unless their last delivery failed. */
   standingPages(tx: Transaction, projectId: number, episodes: readonly Coincidence[]): Promise<StandingPage[]> {
     return tx.query(
-      `SELECT episode.agent, episode.environment, told.recipient
+      `SELECT episode.agent, episode.environment, told.recipient, told.change,
+         CASE WHEN told.change IS NULL THEN incident -> 'verdict' -> 'episode' END AS episode
        FROM json_to_recordset($2) AS episode (agent text, environment text, ordinal integer)
        JOIN agents ON agents.project_id = $1 AND agents.name = episode.agent
        JOIN incidents ON agent_id = agents.id AND incidents.environment = episode.environment
          AND kind = 'drift' AND first_ordinal <= ordinal,
-       jsonb_to_recordset(incidents.told) AS told (recipient integer, paged boolean)
+       jsonb_to_recordset(incidents.told) AS told (recipient integer, paged boolean, change jsonb)
        WHERE told.paged AND 'failed' IS DISTINCT FROM (
          SELECT state FROM deliveries WHERE incident_id = incidents.id AND integration_id = told.recipient
            AND page AND state <> 'skipped' ORDER BY position DESC LIMIT 1)`,

@@ -1,4 +1,12 @@
-import { type Coincidence, MINUTE_MS, SECOND_MS, settingsOf, type Verdict } from '@agentdrift/contracts';
+import {
+  type Coincidence,
+  MINUTE_MS,
+  route,
+  SECOND_MS,
+  settingsOf,
+  silenceOver,
+  type Verdict,
+} from '@agentdrift/contracts';
 import { Config, DimensionReader, trailingHour, windowOf } from '@agentdrift/runtime';
 import {
   type Agent,
@@ -10,11 +18,11 @@ import {
   PinRepository,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
+import { changeKinds, includesChange } from './grouping.js';
 import { applyVerdict, type Ending } from './lifecycle.js';
 import { alertNotice, type Dateline, endNotice, severityOf } from './notices.js';
 import { PostRoom, type Round, TOPIC } from './post-room.js';
 import { review } from './review.js';
-import { covers, route } from './routing.js';
 
 /** A notice about an older verdict reads its numbers afresh. */
 const FRESH_FOR_MS = MINUTE_MS;
@@ -49,7 +57,7 @@ export class IncidentKeeper {
   async review(round: Round, agent: Agent, before: Incident): Promise<void> {
     const [own, defaults] = [settingsOf(agent), this.config.settings];
     const routed = route(round, own.alert_integrations, { ...before.verdict, severity: severityOf(before) });
-    const silence = round.silences.find((candidate) => covers(candidate, before.verdict));
+    const silence = silenceOver(round.silences, before.verdict);
     const { coinciding, alreadyPaged } = await this.groupOf(round, before);
     // Those who were told once stay informed, even if the routes or the severity have changed since.
     const everyone = new Set([TOPIC, ...routed.map(({ id }) => id), ...before.told.map(({ recipient }) => recipient)]);
@@ -82,14 +90,21 @@ export class IncidentKeeper {
     if (told.some(({ paged }) => paged)) await this.incidents.reviewSoon(round.tx, round.projectId);
   }
 
-  /** A silenced incident's page stands for no other, since nobody is reminded of it. */
+  /**
+   * Another incident's page stands for this one's only if it told of the same kinds of change, no more mildly. A
+   * silenced incident's stands for no other, since nobody is reminded of it.
+   */
   private async groupOf(
     { tx, projectId, silences }: Round,
     { kind, verdict }: Incident,
   ): Promise<{ coinciding: Coincidence[]; alreadyPaged: Set<number> }> {
     const coinciding = kind === 'drift' ? await this.episodes.coinciding(projectId, verdict.episode!, tx) : [];
     const pages = coinciding.length > 0 ? await this.incidents.standingPages(tx, projectId, coinciding) : [];
-    const heard = pages.filter((page) => !silences.some((silence) => covers(silence, page)));
+    const heard = pages.filter(
+      (page) =>
+        !silenceOver(silences, page) &&
+        includesChange(page.change ?? changeKinds(page.episode!), changeKinds(verdict.episode!)),
+    );
     return { coinciding, alreadyPaged: new Set(heard.map(({ recipient }) => recipient)) };
   }
 

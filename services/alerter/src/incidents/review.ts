@@ -1,5 +1,6 @@
-import { matchesPattern, MINUTE_MS, type NoticeCause, type QuietReason } from '@agentdrift/contracts';
-import type { Incident, Told } from '@agentdrift/store';
+import { isQuietEnvironment, MINUTE_MS, type NoticeCause, type QuietReason } from '@agentdrift/contracts';
+import type { ChangeKinds, Incident, Told } from '@agentdrift/store';
+import { changeKinds, includesChange } from './grouping.js';
 
 /** Changes that concern an incident ask for a review at once. This is for those that cannot, such as new defaults. */
 const LONGEST_UNREVIEWED_MS = 5 * MINUTE_MS;
@@ -11,7 +12,7 @@ export interface Circumstances {
   maxAlerts: number;
   groupGraceMs: number;
   quietEnvironments: readonly string[];
-  /** Those who should hear of it. One is `grouped` while a coinciding incident has paged it. */
+  /** Those who should hear of it. One is `grouped` while a coinciding incident has paged it for as much. */
   recipients: readonly { id: number; grouped: boolean }[];
   silence?: { id: string; ends_at: string };
 }
@@ -34,9 +35,8 @@ export interface Review {
 }
 
 function quietReason({ kind, verdict }: Incident, quietEnvironments: readonly string[]): QuietReason | undefined {
-  const environment = verdict.environment.toLowerCase();
   if (kind === 'signals') return 'informational';
-  if (quietEnvironments.some((pattern) => matchesPattern(pattern.toLowerCase(), environment))) return 'environment';
+  if (isQuietEnvironment(quietEnvironments, verdict.environment)) return 'environment';
   if (kind !== 'drift') return undefined;
   if (verdict.episode!.intended) return 'intended';
   return verdict.episode!.improvement_only ? 'improvement' : undefined;
@@ -60,11 +60,17 @@ function commonCause(incident: Incident, pageworthy: boolean, circumstances: Cir
 /**
  * Whether a group holds back this recipient's page. Agents that drift together also recover together, so when the page
  * that stood for it is gone, it has a grace in which to end too. Without one, each would page in turn as they recover.
+ * A change that has grown beyond what was held back has no grace.
  */
-function groupHold(told: Told | undefined, grouped: boolean, { now, groupGraceMs }: Circumstances): Told['group'] {
+function groupHold(
+  told: Told | undefined,
+  grouped: boolean,
+  change: ChangeKinds,
+  { now, groupGraceMs }: Circumstances,
+): Told['group'] {
   if (told?.paged) return undefined;
   if (grouped) return { until: null };
-  if (!told?.group) return undefined;
+  if (!told?.group || !includesChange(told.change ?? change, change)) return undefined;
   const until = told.group.until ?? now + groupGraceMs;
   return until > now ? { until } : undefined;
 }
@@ -81,16 +87,18 @@ export function review(incident: Incident, circumstances: Circumstances): Review
   if (common === 'reminder') alerted = { ...alerted!, count: alerted!.count + 1, at: now };
   else if (common) alerted = { subject: subjectOf(incident), count: 1, at: now, pageworthy: !quietForAll };
 
+  const change = incident.kind === 'drift' ? changeKinds(incident.verdict.episode!) : {};
   const alerts: Alert[] = [];
   const told = new Map(incident.told.map((entry) => [entry.recipient, entry]));
   for (const { id, grouped } of recipients) {
     const before = told.get(id);
-    const group = quietForAll ? undefined : groupHold(before, grouped, circumstances);
+    const group = quietForAll ? undefined : groupHold(before, grouped, change, circumstances);
     const quiet = group ? 'grouped' : quietForAll;
     const paged = !quiet || !!before?.paged;
     const cause = before ? (paged && !before.paged ? 'escalated' : common) : 'opened';
     if (cause) alerts.push({ recipient: id, cause, count: alerted!.count, quiet, paged });
-    told.set(id, { recipient: id, paged, group });
+    const covered = (cause && !quiet) || group?.until === null;
+    told.set(id, { recipient: id, paged, group, change: covered ? change : before?.change });
   }
 
   if (silence) {

@@ -17,7 +17,7 @@ const QUIET: Record<QuietReason, string> = {
   environment: 'Nobody is paged for this environment.',
   improvement: 'Nobody is paged for an improvement.',
   intended: 'Nobody is paged, as the release was announced.',
-  grouped: 'An agent that drifted with it has already paged.',
+  grouped: 'An agent that drifted with it, in the same way, has already paged.',
   informational: '',
 };
 

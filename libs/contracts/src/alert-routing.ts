@@ -1,23 +1,32 @@
-import { type AlertRoute, matchesPattern, SEVERITIES, type Severity } from '@agentdrift/contracts';
-import type { Integration } from '@agentdrift/store';
+import type { AlertRoute, Silence } from './api/alerts.js';
+import { SEVERITIES, type Severity } from './finding.js';
+import { matchesPattern } from './name-pattern.js';
 
 /** What a notice is about. With no environment, it is about each of the agent's. */
-export interface Scope {
+export interface AlertScope {
   agent: string;
   environment: string | null;
 }
 
-export const covers = (rule: { agent: string; environment: string }, { agent, environment }: Scope): boolean =>
+const covers = (rule: { agent: string; environment: string }, { agent, environment }: AlertScope): boolean =>
   matchesPattern(rule.agent, agent) && (environment === null || matchesPattern(rule.environment, environment));
+
+/** The first silence that holds a notice back. One about the whole agent needs a silence of all its environments. */
+export const silenceOver = (silences: readonly Silence[], scope: AlertScope): Silence | undefined =>
+  silences.find((silence) => covers(silence, scope) && (scope.environment !== null || silence.environment === '*'));
+
+/** Whether an environment's alerts notify without paging. `patterns` is `AGENTDRIFT_QUIET_ENVIRONMENTS`. */
+export const isQuietEnvironment = (patterns: readonly string[], name: string): boolean =>
+  patterns.some((pattern) => matchesPattern(pattern.toLowerCase(), name.toLowerCase()));
 
 /**
  * The agent's own integrations; else those of every route that matches; else those that no route names, which is all of
  * them in a project without routes. A step whose integrations are all disabled gives way to the next.
  */
-export function route(
+export function route<Integration extends { name: string; disabled: boolean }>(
   { integrations, routes }: { integrations: readonly Integration[]; routes: readonly AlertRoute[] },
   own: readonly string[],
-  notice: Scope & { severity: Severity },
+  notice: AlertScope & { severity: Severity },
 ): Integration[] {
   const usable = integrations.filter(({ disabled }) => !disabled);
   const named = (names: readonly string[]): Integration[] => usable.filter(({ name }) => names.includes(name));
