@@ -31,6 +31,8 @@ class Player:
             agentdrift.record_usage(**step["usage"])
         elif "score" in step:
             agentdrift.score(step["score"])
+        elif "ids" in step:
+            agentdrift.set_ids(**step["ids"])
         elif "metadata" in step:
             agentdrift.set_metadata(step["metadata"])
         elif "span" in step:

@@ -197,3 +197,12 @@ def test_the_environment_sets_versions_and_turns_recording_off(sent, monkeypatch
 def test_a_misspelt_or_mistyped_option_is_an_error(options):
     with pytest.raises(TypeError, match=next(iter(options))):
         agentdrift.configure(**options)
+
+
+def test_a_called_agent_starts_with_its_callers_ids_and_one_that_is_too_long_is_left_out(sent):
+    with run("outer", conversation_id="c", user_id=7):
+        observe("inner", conversation_id="own")(lambda: None)()
+        with run("long", user_id="u" * 257):
+            pass
+    ids = [(trace.get("conversation_id"), trace.get("user_id"), trace["versions"]) for trace in sent()]
+    assert ids == [("own", "7", {}), ("c", None, {}), ("c", "7", {})]

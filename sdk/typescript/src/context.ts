@@ -14,12 +14,16 @@ export function currentStep(): Step | undefined {
   return step?.run.closed ? undefined : step;
 }
 
-/** An agent that another one calls has a run of its own, which names its caller's. */
+/** An agent that another one calls has a run of its own, which names its caller's and starts with its ids. */
 export function startRun(options: RunOptions): RunRecord | undefined {
   if (!settings().enabled) return undefined;
   const run = RunRecord.start(settings(), options);
   const caller = currentStep()?.run;
-  if (caller) run.note('parent_run_id', quote(caller.id));
+  if (caller) {
+    run.note('parent_run_id', quote(caller.id));
+    run.ids = caller.ids;
+  }
+  run.setIds(options);
   return run;
 }
 

@@ -6,6 +6,7 @@ import { warnOnce } from './warn.js';
 export type Mask = (text: string, key: string | undefined) => string;
 
 const CUT_MARK = '…[cut]';
+export const MASK_FAILED = '[mask failed]';
 /** The server refuses a trace that nests more than 64 deep. */
 const MOST_DEPTH = 48;
 // oxlint-disable-next-line no-control-regex
@@ -18,6 +19,18 @@ export const quote = (text: string): string => (NEEDS_ESCAPE.test(text) ? JSON.s
 function head(text: string, chars: number): string {
   const splitsPair = (text.charCodeAt(chars - 1) & 0xfc00) === 0xd800;
   return text.slice(0, Math.max(0, splitsPair ? chars - 1 : chars));
+}
+
+export function maskText(mask: Mask | undefined, text: string, key: string | undefined): string {
+  if (!mask) return text;
+  try {
+    const masked: unknown = mask(text, key);
+    if (typeof masked === 'string') return masked;
+  } catch {
+    // What it threw may quote the text.
+  }
+  warnOnce('mask', 'mask threw or did not return a string, so the text was left out.');
+  return MASK_FAILED;
 }
 
 export function errorName(error: unknown): string {
@@ -47,7 +60,7 @@ export class Encoder {
       case 'string':
         if (key !== undefined && (this.insideInstance ? LIKELY_CREDENTIAL : CREDENTIAL).test(key))
           return this.literal('"[redacted]"');
-        return this.text(this.masked(value, key));
+        return this.text(maskText(this.mask, value, key));
       case 'number':
         return Number.isFinite(value) ? this.number(String(value), key) : this.literal('null');
       case 'bigint':
@@ -67,21 +80,8 @@ export class Encoder {
   }
 
   private number(digits: string, key: string | undefined): string {
-    const masked = this.masked(digits, key);
+    const masked = maskText(this.mask, digits, key);
     return masked === digits ? this.literal(digits) : this.text(masked);
-  }
-
-  private masked(text: string, key: string | undefined): string {
-    const { mask } = this;
-    if (!mask) return text;
-    try {
-      const masked: unknown = mask(text, key);
-      if (typeof masked === 'string') return masked;
-    } catch {
-      // What it threw may quote the text.
-    }
-    warnOnce('mask', 'mask threw or did not return a string, so the text was left out.');
-    return '[mask failed]';
   }
 
   private text(text: string): string {
@@ -154,7 +154,7 @@ export class Encoder {
       }
       this.room -= name.length + 3;
       const member = this.write(read(key), name);
-      if (member !== undefined) json += `${opening}${quote(this.masked(name, undefined))}:${member}`;
+      if (member !== undefined) json += `${opening}${quote(maskText(this.mask, name, undefined))}:${member}`;
     }
     return json === '' ? '{}' : `${json}}`;
   }

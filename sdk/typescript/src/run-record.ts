@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { queue, unfinished } from './client.js';
 import type { EncodedTrace } from './delivery/exporter.js';
-import { quote } from './encode.js';
+import { MASK_FAILED, maskText, quote } from './encode.js';
 import { mergeVersions, type Settings, type Versions } from './settings.js';
 import type { SpanRecord } from './span-record.js';
 import { type Metadata, Step } from './step.js';
@@ -11,8 +11,15 @@ import { messageOf, warnOnce } from './warn.js';
 
 /** The server refuses a trace with more. */
 const MOST_SPANS = 10_000;
+const LONGEST_ID = 256;
 
-export interface AgentOptions {
+/** Whose a run is. */
+export interface Ids {
+  conversationId?: string | number | null | undefined;
+  userId?: string | number | null | undefined;
+}
+
+export interface AgentOptions extends Ids {
   agent: string;
   /** Added to the configured versions. */
   versions?: Versions;
@@ -30,6 +37,8 @@ export class RunRecord extends Step implements WaitingRun {
   readonly id: string;
   /** It has been handed over for delivery, and takes no more spans. */
   closed = false;
+  /** As they are sent. */
+  ids: { conversation_id?: string | undefined; user_id?: string | undefined } = {};
   idleMinutes = 0;
   streamsBeingRead = 0;
   private readonly agent: string;
@@ -58,6 +67,11 @@ export class RunRecord extends Step implements WaitingRun {
 
   get isOver(): boolean {
     return this.ended && this.streamsBeingRead === 0;
+  }
+
+  setIds({ conversationId, userId }: Ids): void {
+    if (conversationId != null) this.setId('conversation_id', conversationId);
+    if (userId != null) this.setId('user_id', userId);
   }
 
   score(value: number): void {
@@ -96,9 +110,18 @@ export class RunRecord extends Step implements WaitingRun {
     else if (!this.closed) unfinished.add(this);
   }
 
+  private setId(field: keyof RunRecord['ids'], value: string | number): void {
+    const id = maskText(this.settings.mask, String(value), field);
+    if (id.length > LONGEST_ID) warnOnce('id', `An id of over ${LONGEST_ID} characters was left out.`);
+    this.ids = { ...this.ids, [field]: id.length > LONGEST_ID || id === MASK_FAILED ? undefined : id };
+  }
+
   private encode(withText: boolean): EncodedTrace {
     if (!withText) this.note('text_dropped', 'true');
     let json = `{"run_id":${quote(this.id)},"agent":${quote(this.agent)},"versions":${JSON.stringify(this.versions)}`;
+    const { conversation_id, user_id } = this.ids;
+    if (conversation_id) json += `,"conversation_id":${quote(conversation_id)}`;
+    if (user_id) json += `,"user_id":${quote(user_id)}`;
     if (this.evalScore !== undefined) json += `,"eval_score":${this.evalScore}`;
     json += `${this.sharedMembers(withText)},"spans":[`;
     for (const span of this.spans) json += span === this.spans[0] ? span.encode(withText) : `,${span.encode(withText)}`;

@@ -3,7 +3,7 @@ import { callInside } from './follow.js';
 import { type AnyFunction, describe, disguise, inputOf, splitArguments } from './functions.js';
 import type { ModelOptions } from './models/llm-span.js';
 import type { Usage } from './models/usage.js';
-import type { AgentOptions, RunOptions } from './run-record.js';
+import type { AgentOptions, Ids, RunOptions } from './run-record.js';
 import { SPAN_TYPES, SpanRecord, type SpanType } from './span-record.js';
 import type { Metadata, Status, Step } from './step.js';
 
@@ -19,6 +19,7 @@ interface Handle {
 export interface Run extends Handle {
   /** Undefined when telemetry is off. */
   readonly id: string | undefined;
+  setIds(ids: Ids): void;
   score(value: number): void;
 }
 
@@ -45,6 +46,7 @@ const UNRECORDED: Run & Span = {
   setOutput: ignore,
   setStatus: ignore,
   setMetadata: ignore,
+  setIds: ignore,
   score: ignore,
   recordUsage: ignore,
 };
@@ -72,8 +74,12 @@ function wrap(fn: AnyFunction, name: string, start: () => Step | undefined): Any
 export function observe<F extends AnyFunction>(fn: F): F;
 export function observe<F extends AnyFunction>(options: string | AgentOptions, fn: F): F;
 export function observe(...given: unknown[]): AnyFunction {
-  const [{ agent, versions, metadata }, fn] = splitArguments<AgentOptions>('observe', 'agent', given);
-  const options = { agent: checkAgent(agent ?? fn.name), versions, metadata };
+  const [{ agent, versions, metadata, conversationId, userId }, fn] = splitArguments<AgentOptions>(
+    'observe',
+    'agent',
+    given,
+  );
+  const options = { agent: checkAgent(agent ?? fn.name), versions, metadata, conversationId, userId };
   return wrap(fn, fn.name, () => startRun(options));
 }
 
@@ -127,6 +133,11 @@ export function score(value: number): void {
 /** Adds to the current run's metadata. */
 export function setMetadata(metadata: Metadata): void {
   currentStep()?.run.setMetadata(metadata);
+}
+
+/** Sets the current run's conversation, its user, or both. */
+export function setIds(ids: Ids): void {
+  currentStep()?.run.setIds(ids);
 }
 
 export function currentRunId(): string | undefined {

@@ -1,4 +1,4 @@
-import { configure, guard, llm, recordUsage, run, score, setMetadata, span, tool } from '@agentdrift/sdk';
+import { configure, guard, llm, recordUsage, run, score, setIds, setMetadata, span, tool } from '@agentdrift/sdk';
 import { readCases, recording, withoutTimes } from './receiver.js';
 
 const sent = recording();
@@ -25,6 +25,7 @@ function* generate(chunks) {
 function call(step) {
   if (step.usage) return recordUsage(camelCase(step.usage));
   if (step.score) return score(step.score);
+  if (step.ids) return setIds(camelCase(step.ids));
   if (step.metadata) return setMetadata(step.metadata);
   if (step.span) return span(step.type, step.span, () => body(step));
   const fn = step.llm ? llm(step.llm, () => body(step)) : tool({ name: step.tool, type: step.type }, () => body(step));

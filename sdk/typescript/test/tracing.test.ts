@@ -51,6 +51,18 @@ test('an agent that another calls has its own run', async () => {
   ]);
 });
 
+test("a called agent starts with its caller's ids, and one that the server would refuse is left out", async () => {
+  run({ agent: 'outer', conversationId: 'c', userId: 7 }, () => {
+    observe({ agent: 'inner', conversationId: 'own' }, () => {})();
+    run({ agent: 'long', userId: 'u'.repeat(257) }, () => {});
+  });
+  expect((await sent()).map(({ conversation_id, user_id }) => [conversation_id, user_id])).toEqual([
+    ['own', '7'],
+    ['c', undefined],
+    ['c', '7'],
+  ]);
+});
+
 test('a lazy thenable keeps its methods, and starts once', async () => {
   const query = {
     started: 0,

@@ -32,13 +32,14 @@ class Inside:
 
 
 def start_run(agent: str, run_id: str | None, versions: Mapping[str, Version]) -> RunRecord | None:
-    """An agent that another one calls has a run of its own, which names its caller's."""
+    """An agent that another one calls has a run of its own, which names its caller's and starts with its ids."""
     if not settings().enabled:
         return None
     start_delivery()
     run = RunRecord(settings(), agent, run_id, versions)
     if caller := context.get():
         run.note("parent_run_id", caller.run.id)
+        run.ids = caller.run.ids.copy()
     return run
 
 

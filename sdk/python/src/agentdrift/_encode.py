@@ -16,6 +16,7 @@ from ._log import warn_once
 
 Mask = Callable[[str, str | None], str]
 
+MASK_FAILED = "[mask failed]"
 _CUT_MARK = "…[cut]"
 # The server refuses a trace that nests more than 64 deep.
 _MOST_DEPTH = 48
@@ -26,6 +27,19 @@ _LIKELY_CREDENTIAL = re.compile(r"(?i)(key|token|secret|password|authorization|c
 def count_chars(text: str) -> int:
     """In UTF-16 units, as the server counts."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def mask_text(mask: Mask | None, text: str, key: str | None) -> str:
+    if mask is None:
+        return text
+    try:
+        masked: object = mask(text, key)
+    except Exception:
+        masked = None
+    if isinstance(masked, str):
+        return masked
+    warn_once("mask", "mask raised or did not return a string, so the text was left out.")
+    return MASK_FAILED
 
 
 def _head(text: str, chars: int) -> str:
@@ -59,7 +73,7 @@ class Encoder:
         try:
             if isinstance(value, str):
                 secret = key and (_LIKELY_CREDENTIAL if self._inside_instance else _CREDENTIAL).search(key)
-                return self._text("[redacted]" if secret else self._masked(value, key))
+                return self._text("[redacted]" if secret else mask_text(self._mask, value, key))
             if value is None or isinstance(value, bool):
                 self._room -= 6 if value is False else 5
                 return value
@@ -76,23 +90,11 @@ class Encoder:
         elif abs(value) > 2**53:
             return self.write(str(value), key)
         digits = str(value)
-        masked = self._masked(digits, key)
+        masked = mask_text(self._mask, digits, key)
         if masked != digits:
             return self._text(masked)
         self._room -= len(digits) + 1
         return value
-
-    def _masked(self, text: str, key: str | None) -> str:
-        if self._mask is None:
-            return text
-        try:
-            masked: object = self._mask(text, key)
-        except Exception:
-            masked = None
-        if isinstance(masked, str):
-            return masked
-        warn_once("mask", "mask raised or did not return a string, so the text was left out.")
-        return "[mask failed]"
 
     def _note(self, note: str) -> str:
         self._room -= len(note) + 3
@@ -169,5 +171,5 @@ class Encoder:
                 self.cut = True
                 return {**members, "…": "[cut]"}
             self._room -= len(name) + 3
-            members[self._masked(name, None)] = self.write(value, name)
+            members[mask_text(self._mask, name, None)] = self.write(value, name)
         return members

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from . import _client
 from ._completion import Completion
-from ._encode import Encoder
+from ._encode import MASK_FAILED, Encoder, count_chars, mask_text
 from ._log import warn_once
 from ._policy import GuardrailBlocked
 from ._queue import BATCH_BYTES
@@ -24,9 +24,11 @@ if TYPE_CHECKING:
 
 SpanType = Literal["llm", "tool", "retrieval", "memory", "guardrail", "custom"]
 Status = Literal["success", "error", "blocked"]
+Id = str | int | uuid.UUID | None
 
 # The server refuses a trace with more.
 _MOST_SPANS = 10_000
+_LONGEST_ID = 256
 _MOST_METADATA_KEYS = 128
 _METADATA_CHARS = 2000
 _EPOCH = datetime(1970, 1, 1)
@@ -128,6 +130,7 @@ class RunRecord(Step):
         super().__init__(settings, self.clock())
         self.id = str(run_id or uuid.uuid4())
         self.fields.update(run_id=self.id, agent=str(agent), versions=merge_versions(settings.versions, versions))
+        self.ids: dict[str, str] = {}
         self.idle_minutes = 0
         self.being_read: set[Step] = set()
         self._process = os.getpid()
@@ -145,6 +148,12 @@ class RunRecord(Step):
     def is_over(self) -> bool:
         """Its own code has returned, and nobody is reading any of its streams."""
         return self.ended and not self.being_read
+
+    def set_ids(self, *, conversation_id: Id = None, user_id: Id = None) -> None:
+        if conversation_id is not None:
+            self._set_id("conversation_id", conversation_id)
+        if user_id is not None:
+            self._set_id("user_id", user_id)
 
     def score(self, value: float) -> None:
         with contextlib.suppress(TypeError, ValueError, OverflowError):
@@ -191,9 +200,17 @@ class RunRecord(Step):
         elif not self.closed:
             _client.wait_for(self)
 
+    def _set_id(self, field: str, value: Id) -> None:
+        text = mask_text(self.settings.mask, str(value), field)
+        self.ids.pop(field, None)
+        if count_chars(text) > _LONGEST_ID:
+            warn_once("id", f"An id of over {_LONGEST_ID} characters was left out.")
+        elif text not in ("", MASK_FAILED):
+            self.ids[field] = text
+
     def _to_json(self) -> str:
         for with_text in (True, False):
-            trace = {**self.encode(with_text), "spans": [span.encode(with_text) for span in self._spans]}
+            trace = {**self.encode(with_text), **self.ids, "spans": [span.encode(with_text) for span in self._spans]}
             if len(text := json.dumps(trace, separators=(",", ":"), allow_nan=False)) <= BATCH_BYTES:
                 return text
             self.note("text_dropped", True)

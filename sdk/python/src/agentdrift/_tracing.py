@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast, get_args, overlo
 from ._context import Inside, context, current_step, start_model_call, start_run, start_span
 from ._follow import Arguments, Function, Keywords, argument_namer, input_of, record_calls
 from ._guard import tool_names, wrap_inside
-from ._records import SpanRecord, SpanType, Status, Step
+from ._records import Id, SpanRecord, SpanType, Status, Step
 from ._settings import Version
 from ._usage import Usage
 
@@ -33,6 +33,7 @@ class Run(_Handle, Protocol):
     def id(self) -> str | None:
         """None when telemetry is off."""
 
+    def set_ids(self, *, conversation_id: Id = None, user_id: Id = None) -> None: ...
     def score(self, value: float) -> None: ...
 
 
@@ -46,7 +47,7 @@ class _Unrecorded:
     def _ignore(self, *args: object, **kwargs: object) -> None:
         pass
 
-    set_input = set_output = set_status = set_metadata = score = record_usage = _ignore
+    set_input = set_output = set_status = set_metadata = set_ids = score = record_usage = _ignore
 
 
 def _check_type(type: SpanType) -> SpanType:
@@ -83,17 +84,26 @@ def observe(function: F, /) -> F: ...
 def observe(
     agent: str | None = None,
     *,
+    conversation_id: Id = None,
+    user_id: Id = None,
     metadata: Metadata | None = None,
     versions: Versions | None = None,
     **more_versions: Version,
 ) -> Callable[[F], F]: ...
 def observe(
-    agent: Any = None, *, metadata: Metadata | None = None, versions: Versions | None = None, **more_versions: Version
+    agent: Any = None,
+    *,
+    conversation_id: Id = None,
+    user_id: Id = None,
+    metadata: Metadata | None = None,
+    versions: Versions | None = None,
+    **more_versions: Version,
 ) -> Any:
     """Makes each call of the function one run of an agent. Other keywords are versions, such as `prompt_version`."""
 
     def start(name: str) -> Step | None:
         if record := start_run(name, None, {**(versions or {}), **more_versions}):
+            record.set_ids(conversation_id=conversation_id, user_id=user_id)
             record.set_metadata(metadata)
         return record
 
@@ -155,13 +165,17 @@ def run(
     agent: str,
     *,
     run_id: str | None = None,
+    conversation_id: Id = None,
+    user_id: Id = None,
     input: object = None,
     metadata: Metadata | None = None,
     versions: Versions | None = None,
     **more_versions: Version,
 ) -> Iterator[Run]:
     """Records the block as one run of an agent. A `run_id` that is sent again counts once."""
-    yield from _inside(start_run(agent, run_id, {**(versions or {}), **more_versions}), input, metadata)
+    if record := start_run(agent, run_id, {**(versions or {}), **more_versions}):
+        record.set_ids(conversation_id=conversation_id, user_id=user_id)
+    yield from _inside(record, input, metadata)
 
 
 @contextmanager
@@ -201,6 +215,12 @@ def set_metadata(metadata: Metadata | None = None, /, **more: object) -> None:
     """Adds to the current run's metadata."""
     if step := current_step():
         step.run.set_metadata(metadata, **more)
+
+
+def set_ids(*, conversation_id: Id = None, user_id: Id = None) -> None:
+    """Sets the current run's conversation, its user, or both."""
+    if step := current_step():
+        step.run.set_ids(conversation_id=conversation_id, user_id=user_id)
 
 
 def current_run_id() -> str | None:
