@@ -24,6 +24,7 @@ export * from './groups.js';
 export * from './limits.js';
 export * from './name-pattern.js';
 export * from './otlp.js';
+export * from './pipeline.js';
 export * from './problem.js';
 export * from './replay.js';
 export * from './report.js';

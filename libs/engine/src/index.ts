@@ -1,4 +1,5 @@
 export * from './signals.js';
+export * from './clock.js';
 export { compare } from './comparison/compare.js';
 export { findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from './comparison/findings.js';
 export { scoreFindings, worstFirst } from './comparison/score.js';

@@ -60,6 +60,7 @@ const settingsSchema = accessSchema.extend({
   AGENTDRIFT_ADMIN_KEY: secret(16),
   AGENTDRIFT_ENCRYPTION_KEYS: list.pipe(z.array(secret(32)).min(1)),
   AGENTDRIFT_EVALUATION_SECONDS: count.default(300),
+  AGENTDRIFT_MAX_LAG_SECONDS: count.default(300),
   AGENTDRIFT_SWEEP_SECONDS: count.default(3600),
   AGENTDRIFT_ALLOWED_HOSTS: list.default([]),
   AGENTDRIFT_REALERT_MINUTES: z.coerce.number({ error: 'expected a number' }).positive().max(100_000).default(60),

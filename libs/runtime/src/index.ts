@@ -25,6 +25,7 @@ export { log } from './log.js';
 export { type Loop, Loops } from './loops.js';
 export { migrate } from './migrate.js';
 export { Outbound, type OutboundLimits, OutboundRefused } from './outbound.js';
+export * from './operations/lag-reader.js';
 export { METRICS } from './operations/metrics.js';
 export { type RunningPlatform, type Service, startPlatform } from './platform.js';
 export { SetupError } from './setup-error.js';

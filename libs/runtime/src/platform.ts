@@ -30,6 +30,7 @@ import { Health } from './operations/health.js';
 import { installationMetrics } from './operations/installation-metrics.js';
 import { InternalServer } from './operations/internal-server.js';
 import { startLagAlarm } from './operations/lag-alarm.js';
+import { LagReader } from './operations/lag-reader.js';
 import { SetupError } from './setup-error.js';
 import { Sweeps } from './sweeps.js';
 import { TraceAdmission } from './trace-admission.js';
@@ -82,6 +83,7 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
     SpanIntake,
     ProducedMessages,
     DeadLetters,
+    LagReader,
     DimensionReader,
     EpisodeKeeper,
     WatchKeeper,

@@ -23,6 +23,9 @@ import { ReplaySettingsRepository } from './replay/replay-settings.repository.js
 import { ReplaySpendingRepository } from './replay/replay-spending.repository.js';
 import { ReplayRepository } from './replay/replay.repository.js';
 import { EncryptionKeyRepository } from './encryption-keys.js';
+import { ClockRepository } from './pipeline/clock.repository.js';
+import { PipelineRepository } from './pipeline/pipeline.repository.js';
+import { ReusedIdRepository } from './pipeline/reused-id.repository.js';
 import { BodyEraser } from './privacy/body-eraser.js';
 import { ErasureRepository } from './privacy/erasure.repository.js';
 import { MentionEraser } from './privacy/mention-eraser.js';
@@ -64,6 +67,9 @@ export const REPOSITORIES = [
   LateScoreRepository,
   OtlpTraceRepository,
   EncryptionKeyRepository,
+  ClockRepository,
+  PipelineRepository,
+  ReusedIdRepository,
   BodyEraser,
   ErasureRepository,
   MentionEraser,

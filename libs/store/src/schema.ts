@@ -12,6 +12,7 @@ import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
 import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.js';
+import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -37,4 +38,5 @@ export const MIGRATIONS = [
   Privacy1798762100000,
   IntakeExpiry1798762200000,
   FailedRuns1798762300000,
+  Pipeline1798820000000,
 ];

@@ -1,0 +1,90 @@
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '@agentdrift/contracts';
+
+/** A run that ended nearer than this to its arrival is on time. */
+export const LEAST_OFFSET_MS = 5 * MINUTE_MS;
+/** A run that ended this long before it arrived, by a clock that is right, is history being filled in. */
+export const HISTORY_MS = HOUR_MS;
+/** An offset is forgotten once runs have gone on arriving for this long with none that has it. */
+const FORGET_AFTER_MS = 10 * MINUTE_MS;
+/** Senders batch their runs, so the delays of one clock's deliveries differ by up to this much. */
+const JITTER_MS = 2 * MINUTE_MS;
+/** An import runs through history faster or slower than time passes. A live agent keeps pace to within this share. */
+const PACE_TOLERANCE = 0.2;
+const ZONES = { everyMs: 15 * MINUTE_MS, widestMs: 14 * HOUR_MS };
+/** How long a delay has to be steady. A time zone's offset is unlikely by chance, and so needs less. */
+const STEADY_FOR_MS = { zone: 5 * SECOND_MS, other: MINUTE_MS };
+const LEAST_AGREEING = { deliveries: 2, share: 1 / 3 };
+/** Enough to reach back over the longer of `STEADY_FOR_MS`. */
+const REMEMBERED = { deliveries: 40, everyMs: 2 * SECOND_MS };
+/** Hosts of one agent may be in several zones. */
+const MOST_OFFSETS = 8;
+
+/** Runs that came through the door together. Times are Unix milliseconds. */
+export interface Delivery {
+  receivedAt: number;
+  /** From the end that its latest run states to `receivedAt`. Negative for a clock that is ahead. */
+  delayMs: number;
+}
+
+export interface ClockOffset {
+  /** The sender's clock minus the true time. */
+  offsetMs: number;
+  /** When a run with this offset last arrived. */
+  seenAt: number;
+}
+
+/** What is known of the clocks that stamp one environment's runs. Plain JSON. */
+export interface ClockState {
+  offsets: ClockOffset[];
+  /** Recent deliveries that were not on time, and that no offset explains. */
+  unexplained: Delivery[];
+}
+
+export const UNKNOWN_CLOCK: ClockState = { offsets: [], unexplained: [] };
+
+export const isOnTime = (delayMs: number): boolean => Math.abs(delayMs) < LEAST_OFFSET_MS;
+
+/** The offsets that still hold, given the start of the environment's latest run. */
+export const standingOffsets = ({ offsets }: ClockState, lastRunAt: number): ClockOffset[] =>
+  offsets.filter(({ seenAt }) => seenAt > lastRunAt - FORGET_AFTER_MS);
+
+/** The offset that makes a run with this delay a live one, if there is one. Of several, the one that fits best. */
+export function offsetFor(offsets: readonly ClockOffset[], delayMs: number): ClockOffset | undefined {
+  if (isOnTime(delayMs)) return undefined;
+  const trueDelay = ({ offsetMs }: ClockOffset): number => delayMs + offsetMs;
+  return offsets
+    .filter((offset) => trueDelay(offset) > -JITTER_MS && trueDelay(offset) < Math.min(HISTORY_MS, Math.abs(delayMs)))
+    .sort((a, b) => trueDelay(a) - trueDelay(b))[0];
+}
+
+/** The offset that this delivery shows together with the others, if their delay is steady. */
+function steadyOffset(delivery: Delivery, others: readonly Delivery[]): number | undefined {
+  const apartMs = ({ receivedAt }: Delivery): number => Math.abs(receivedAt - delivery.receivedAt);
+  const agreeing = others.filter(
+    (other) => Math.abs(other.delayMs - delivery.delayMs) < Math.min(JITTER_MS, PACE_TOLERANCE * apartMs(other)),
+  );
+  const spanMs = Math.max(...agreeing.map(apartMs));
+  const meanwhile = others.filter((other) => apartMs(other) <= spanMs);
+  if (agreeing.length < Math.max(LEAST_AGREEING.deliveries, LEAST_AGREEING.share * meanwhile.length)) return undefined;
+  const delayMs = Math.min(delivery.delayMs, ...agreeing.map((other) => other.delayMs));
+  const zoneMs = Math.round(delayMs / ZONES.everyMs) * ZONES.everyMs;
+  const isZone = Math.abs(zoneMs) <= ZONES.widestMs && Math.abs(delayMs - zoneMs) < JITTER_MS / 2;
+  if (spanMs < STEADY_FOR_MS[isZone ? 'zone' : 'other']) return undefined;
+  return isZone ? -zoneMs : -Math.floor(delayMs / SECOND_MS) * SECOND_MS;
+}
+
+/** Learns from one more delivery that was not on time. Deliveries may come in any order. */
+export function observeDelivery({ offsets, unexplained }: ClockState, delivery: Delivery): ClockState {
+  const { receivedAt, delayMs } = delivery;
+  const known = offsets.find(({ offsetMs }) => Math.abs(delayMs + offsetMs) < JITTER_MS);
+  const offsetMs = known?.offsetMs ?? steadyOffset(delivery, unexplained);
+  if (offsetMs === undefined) {
+    const isNew = unexplained.every((other) => Math.abs(other.receivedAt - receivedAt) >= REMEMBERED.everyMs);
+    return { offsets, unexplained: isNew ? [...unexplained, delivery].slice(-REMEMBERED.deliveries) : unexplained };
+  }
+  const seen = { offsetMs, seenAt: Math.max(receivedAt, known?.seenAt ?? 0) };
+  return {
+    offsets: [seen, ...offsets.filter((offset) => offset.offsetMs !== offsetMs)].slice(0, MOST_OFFSETS),
+    unexplained: unexplained.filter((other) => Math.abs(other.delayMs + offsetMs) >= JITTER_MS),
+  };
+}

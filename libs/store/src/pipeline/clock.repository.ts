@@ -1,0 +1,37 @@
+import { type ClockState, standingOffsets } from '@agentdrift/engine';
+import { Injectable } from '@nestjs/common';
+import { Database } from '../database.js';
+
+@Injectable()
+export class ClockRepository {
+  constructor(private readonly database: Database) {}
+
+  /** By environment, with only the offsets that still hold. One whose runs have always been on time is left out. */
+  async load(environmentIds: readonly number[]): Promise<Map<number, ClockState>> {
+    const rows = await this.database.query<{ id: number; state: ClockState; last_run_at: Date | null }[]>(
+      'SELECT id, state, last_run_at FROM clocks JOIN environments ON id = environment_id WHERE id = ANY($1)',
+      [environmentIds],
+    );
+    return new Map(
+      rows.map(({ id, state, last_run_at }) => [
+        id,
+        { ...state, offsets: standingOffsets(state, last_run_at?.getTime() ?? 0) },
+      ]),
+    );
+  }
+
+  /** The sender's clock minus the true time, in milliseconds; null unless its runs arrive at a steady offset. */
+  async offsetMs(environmentId: number): Promise<number | null> {
+    return (await this.load([environmentId])).get(environmentId)?.offsets[0]?.offsetMs ?? null;
+  }
+
+  async save(states: ReadonlyMap<number, ClockState>): Promise<void> {
+    if (states.size === 0) return;
+    await this.database.query(
+      `INSERT INTO clocks (environment_id, state)
+       SELECT id, value FROM json_each($1) JOIN environments ON id = key::integer ORDER BY id
+       ON CONFLICT (environment_id) DO UPDATE SET state = excluded.state`,
+      [JSON.stringify(Object.fromEntries(states))],
+    );
+  }
+}
