@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { Command } from 'commander';
 import { CliError } from './cli-error.js';
 import { declareAccessCommands } from './commands/access.js';
@@ -10,6 +11,7 @@ import { declareReplayCommands } from './commands/replay.js';
 import { declareScan } from './commands/scan.js';
 import { declarePrivacyCommands } from './commands/privacy.js';
 import { declareServerCommands } from './commands/server.js';
+import { printableLines } from './render/output.js';
 
 const program = new Command('agentdrift')
   .description("Notices when an AI agent's behaviour changes.")
@@ -35,7 +37,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CliError) && (error as Error).name !== 'SetupError') throw error;
-  console.error((error as Error).message);
+  const isExpected = error instanceof CliError || (error as Error).name === 'SetupError';
+  console.error(printableLines(isExpected ? (error as Error).message : inspect(error)));
   process.exit(1);
 }

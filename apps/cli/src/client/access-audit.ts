@@ -1,5 +1,5 @@
-import { pipeline } from 'node:stream/promises';
 import type { AuditEntry, AuditList } from '@agentdrift/contracts';
+import { download } from '../render/output.js';
 import { renderTable } from '../render/table.js';
 import { ApiClient, type ConnectionOptions, withQuery } from './api-client.js';
 import { print } from './print.js';
@@ -31,8 +31,7 @@ export async function showAudit(options: AuditOptions): Promise<void> {
   const { kind, actor, from, to, limit, installation = false } = options;
   const client = new ApiClient(options);
   const filter = { kind, actor, from, to, scope: installation ? 'installation' : 'project' };
-  if (options.csv)
-    return pipeline((await client.fetch('GET', withQuery('/audit/export', filter))).body!, process.stdout);
+  if (options.csv) return download((await client.fetch('GET', withQuery('/audit/export', filter))).body!);
   print(await client.get<AuditList>('/audit', { ...filter, limit }), options, (list) =>
     renderEntries(list, installation),
   );

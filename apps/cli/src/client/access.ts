@@ -126,7 +126,7 @@ export async function removeMember(given: string, options: MemberOptions): Promi
   const member = (await client.get<MemberList>('/members')).members.find(
     (one) => one.kind === kind && one.name === name,
   );
-  if (!member) throw new CliError(printable(`The project has no ${kind} "${name}". "agentdrift members" lists them.`));
+  if (!member) throw new CliError(`The project has no ${kind} "${name}". "agentdrift members" lists them.`);
   await client.request('DELETE', `/members/${member.id}`);
   console.log(printable(`Removed ${name}.`));
 }

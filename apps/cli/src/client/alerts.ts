@@ -3,6 +3,7 @@ import { formatTime } from '@agentdrift/engine';
 import { parseUntil, SINCE_FORMS } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { renderTable } from '../render/table.js';
+import { printable } from '../render/terminal.js';
 import { ApiClient, type ConnectionOptions } from './api-client.js';
 import { print } from './print.js';
 
@@ -68,5 +69,5 @@ export async function redeliver(id: string, options: ConnectionOptions): Promise
     'POST',
     `/deliveries/${encodeURIComponent(id)}/redeliver`,
   );
-  print(queued, options, ({ integration }) => `Queued for ${integration}.`);
+  print(queued, options, ({ integration }) => printable(`Queued for ${integration}.`));
 }

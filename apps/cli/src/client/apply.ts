@@ -23,7 +23,7 @@ async function readText(path: string): Promise<string> {
 export async function applySettings(path: string, options: ConnectionOptions & { check?: boolean }): Promise<void> {
   const at = (line: number, message: string): string => printable(`${fileLabel(path)}, line ${line}: ${message}`);
   const { agents, problems } = parseSettingsFile(await readText(path));
-  if (problems.length > 0) throw new CliError(problems.map(({ line, message }) => at(line, message)).join('\n'));
+  if (problems.length > 0) throw new CliError(problems.map(({ line, message }) => at(line, message)));
   if (agents.length === 0) throw new CliError(`${fileLabel(path)} names no agents.`);
   if (options.check) return console.log(`${fileLabel(path)} is valid.`);
   const api = new ApiClient(options);

@@ -48,9 +48,7 @@ export async function acceptEpisode(agent: string, options: EpisodeOptions): Pro
   const open = (await fetchEpisodes(api, agent, options)).episodes.filter(({ resolution }) => resolution === null);
   if (open.length === 0) throw new CliError(`${agent} has no open episode.`);
   if (open.length > 1) {
-    throw new CliError(
-      printable(`Choose one with --environment: ${open.map(({ environment }) => environment).join(', ')}`),
-    );
+    throw new CliError(`Choose one with --environment: ${open.map(({ environment }) => environment).join(', ')}`);
   }
   const accepted = await api.request<StoredEpisode>('POST', `/episodes/${open[0]!.id}/accept`);
   print(accepted, options, ({ explanation }) => printable(`Accepted as the new normal: ${explanation.summary}`));

@@ -1,6 +1,7 @@
 import type { SessionList } from '@agentdrift/contracts';
 import { formatTime } from '@agentdrift/engine';
 import { CliError } from '../cli-error.js';
+import { printableJson } from '../render/output.js';
 import { known } from '../render/replay.js';
 import { renderTable } from '../render/table.js';
 import { agentPath, ApiClient, type ConnectionOptions } from './api-client.js';
@@ -25,7 +26,7 @@ export async function listSessions(agent: string, options: ConnectionOptions): P
 }
 
 export async function showSession(agent: string, id: string, options: ConnectionOptions): Promise<void> {
-  console.log(JSON.stringify(await new ApiClient(options).get(sessionsPath(agent, id)), null, 2));
+  console.log(printableJson(await new ApiClient(options).get(sessionsPath(agent, id))));
 }
 
 export async function deleteSessions(

@@ -1,6 +1,7 @@
 import type { Gate } from '@agentdrift/contracts';
 import type { Command } from 'commander';
 import type { ServerGateOptions } from '../client/gate.js';
+import { printableJson, printableLines } from '../render/output.js';
 import { withConnection } from './connection.js';
 import type { GateFileOptions } from './gate-files.js';
 
@@ -36,7 +37,7 @@ export function declareGate(program: Command): void {
     .addHelpText('after', '\nExit codes: 0 pass, 2 fail, 3 inconclusive, 1 error.')
     .action(async (first: string, second: string | undefined, options: Options) => {
       const { gate, markdown } = await judge(first, second, options);
-      process.stdout.write(options.json ? `${JSON.stringify(gate, null, 2)}\n` : markdown);
+      process.stdout.write(options.json ? `${printableJson(gate)}\n` : printableLines(markdown));
       process.exitCode = VERDICT_EXIT_CODES[gate.verdict];
     });
 }

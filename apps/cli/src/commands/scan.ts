@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { printableJson } from '../render/output.js';
 import type { ScanOptions } from './scan-files.js';
 
 export function declareScan(program: Command): void {
@@ -18,6 +19,6 @@ export function declareScan(program: Command): void {
         import('../render/scan.js'),
       ]);
       const agents = await scanFiles(files, options, Date.now());
-      console.log(options.json ? JSON.stringify({ agents }, null, 2) : renderScan(agents));
+      console.log(options.json ? printableJson({ agents }) : renderScan(agents));
     });
 }
