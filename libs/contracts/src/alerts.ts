@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { coincidenceSchema } from './episode.js';
+import { coincidenceSchema, RESOLUTION_SUMMARIES } from './episode.js';
 import { DRIFT_STATUSES, findingSchema, SEVERITIES } from './finding.js';
 import { dimensionVerdictSchema, explanationSchema } from './report.js';
 import { windowSchema } from './verdict.js';
@@ -13,13 +13,39 @@ export const NOTICE_TYPES = [
   'test',
 ] as const;
 export const NOTICE_CAUSES = ['opened', 'reminder', 'superseded', 'escalated'] as const;
-export const END_REASONS = ['recovered', 'accepted', 'unpinned', 'monitoring_off', 'no_data', 'resumed'] as const;
+export const END_REASONS = [
+  'recovered',
+  'accepted',
+  'unpinned',
+  'monitoring_off',
+  'no_data',
+  'resumed',
+  'erased',
+  'integration_removed',
+] as const;
 export const QUIET_REASONS = ['environment', 'improvement', 'intended', 'grouped', 'informational'] as const;
 
 export type NoticeType = (typeof NOTICE_TYPES)[number];
 export type NoticeCause = (typeof NOTICE_CAUSES)[number];
 export type EndReason = (typeof END_REASONS)[number];
 export type QuietReason = (typeof QUIET_REASONS)[number];
+
+export const END_WORDING: Record<EndReason, { headline: string; summary: string }> = {
+  recovered: { headline: 'Recovered', summary: RESOLUTION_SUMMARIES.recovered },
+  accepted: { headline: 'Change accepted', summary: RESOLUTION_SUMMARIES.accepted },
+  unpinned: { headline: 'Baseline unpinned', summary: RESOLUTION_SUMMARIES.unpinned },
+  monitoring_off: { headline: 'Monitoring turned off', summary: RESOLUTION_SUMMARIES.monitoring_off },
+  no_data: { headline: 'No data', summary: RESOLUTION_SUMMARIES.no_data },
+  resumed: {
+    headline: 'Data no longer missing',
+    summary: 'What was missing is arriving again, or is no longer expected.',
+  },
+  erased: { headline: 'Data deleted', summary: 'Its data has been deleted, so its state is unknown.' },
+  integration_removed: {
+    headline: 'Integration removed',
+    summary: 'This integration was deleted or given another key. The incident itself is still open.',
+  },
+};
 
 /** A message on `alerts`, and the body of a webhook. */
 export const noticeSchema = z

@@ -13,6 +13,7 @@ import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
 import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.js';
 import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
+import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-delivery-safeguards.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -39,4 +40,5 @@ export const MIGRATIONS = [
   IntakeExpiry1798762200000,
   FailedRuns1798762300000,
   Pipeline1798820000000,
+  DeliverySafeguards1798830000000,
 ];

@@ -4,13 +4,15 @@ import {
   AnnouncementRepository,
   DeliveryRepository,
   IncidentRepository,
+  IntegrationRepository,
   type QueuedAnnouncement,
   SilenceRepository,
+  TOPIC,
 } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IncidentKeeper } from './incidents/incident-keeper.js';
 import { announcementNotice } from './incidents/notices.js';
-import { PostRoom, type Round, TOPIC } from './incidents/post-room.js';
+import { PostRoom, type Round } from './incidents/post-room.js';
 
 const POLL_MS = 1000;
 const REVIEWS_PER_ROUND = 25;
@@ -26,6 +28,7 @@ export class Upkeep implements OnApplicationBootstrap {
     private readonly announcements: AnnouncementRepository,
     private readonly incidents: IncidentRepository,
     private readonly deliveries: DeliveryRepository,
+    private readonly integrations: IntegrationRepository,
     private readonly silences: SilenceRepository,
     private readonly postRoom: PostRoom,
     private readonly keeper: IncidentKeeper,
@@ -39,6 +42,11 @@ export class Upkeep implements OnApplicationBootstrap {
         this.postRoom.round(projectId, (round) => this.passOn(round, announcement)),
       ),
     );
+    this.loops.start('forgetting what only served to end incidents', POLL_MS, async () => {
+      await this.deliveries.forgetOfErasedAgents();
+      await this.integrations.forgetRetired();
+      return false;
+    });
     this.jobs.every('alert-sweep', HOUR_MS, async () => {
       await this.silences.sweep(Date.now());
       await this.deliveries.sweep();
@@ -66,7 +74,7 @@ export class Upkeep implements OnApplicationBootstrap {
       for (const verdict of unheard) await this.keeper.hear(round, verdict);
       if (unheard.length > 0) return;
       const agent = await this.incidents.agent(round.tx, incident.agent_id);
-      if (agent) await this.keeper.review(round, agent, incident);
+      if (agent) await this.keeper.revisit(round, agent, incident);
     }
   }
 

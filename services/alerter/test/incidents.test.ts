@@ -158,11 +158,14 @@ describe('an incident', () => {
     expect(play(script, { ...AGENT, live: false })).toEqual([]);
   });
 
-  it.each(['no_data', 'monitoring_off', 'unpinned'])('never words %s as a recovery', (reason) => {
-    const [incident] = applyVerdict([], verdict({ episode: episode(1) }), AGENT).current;
-    const { title, summary } = endNotice({ incident, reason }, verdict(), true, { now: 0, publicUrl: '' });
-    expect(title + summary).not.toMatch(/recover|resolved|back|normal/i);
-  });
+  it.each(['no_data', 'monitoring_off', 'unpinned', 'erased', 'integration_removed'])(
+    'never words %s as a recovery',
+    (reason) => {
+      const [incident] = applyVerdict([], verdict({ episode: episode(1) }), AGENT).current;
+      const { title, summary } = endNotice({ incident, reason }, verdict(), true, { now: 0, publicUrl: '' });
+      expect(title + summary).not.toMatch(/recover|resolved|back|normal/i);
+    },
+  );
 
   it('always pages in the end, whatever held it back before', () => {
     const step = fc.oneof(

@@ -5,6 +5,7 @@ import { AgentFinder } from './agents/agent-finder.js';
 import { AgentsController } from './agents/agents.controller.js';
 import { Reports } from './agents/reports.js';
 import { AlertSettings } from './alerts/alert-settings.js';
+import { IncidentCloser } from './alerts/incident-closer.js';
 import { Integrations } from './alerts/integrations.js';
 import { DeliveriesController } from './alerts/deliveries.controller.js';
 import { IntegrationsController } from './alerts/integrations.controller.js';
@@ -70,6 +71,7 @@ export { ingestForwarding } from './ingest-forwarding.js';
     KeyRotation,
     EpisodeViews,
     Integrations,
+    IncidentCloser,
     AlertSettings,
     Charts,
     Settings,

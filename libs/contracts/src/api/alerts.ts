@@ -6,6 +6,9 @@ import { countParameter, nameSchema, timeParameter } from './parameters.js';
 export const INTEGRATION_TYPES = ['webhook', 'slack', 'pagerduty', 'teams', 'alertmanager', 'email'] as const;
 export type IntegrationType = (typeof INTEGRATION_TYPES)[number];
 
+/** These keep an alert open until they are told that it has ended. */
+export const keepsAlertsOpen = (type: IntegrationType): boolean => type === 'pagerduty' || type === 'alertmanager';
+
 /** PagerDuty wakes someone for any event by default, so it gets only pages, their ends, and tests. */
 export function reasonToSkip(type: IntegrationType, notice: Notice): string | undefined {
   const concernsPage = notice.page || notice.type === 'test' || (endsIncident(notice) && notice.incident?.paged);

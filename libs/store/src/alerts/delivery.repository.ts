@@ -14,6 +14,11 @@ const SWEEP_BATCH = 5000;
 const OUTDATED = `EXISTS (
   SELECT FROM deliveries AS later WHERE later.incident_id = delivery.incident_id
     AND later.integration_id = delivery.integration_id AND later.position > delivery.position AND later.state <> 'skipped')`;
+const IS_END = `(delivery.incident_id IS NOT NULL AND NOT delivery.page AND delivery.notice ->> 'reason' IS NOT NULL)`;
+/** An end that was given up on, though the integration had been told of the incident and may still show it as open. */
+const IS_LOST_END = `(delivery.state = 'failed' AND ${IS_END} AND EXISTS (
+  SELECT FROM deliveries AS earlier WHERE earlier.incident_id = delivery.incident_id
+    AND earlier.integration_id = delivery.integration_id AND earlier.state = 'delivered'))`;
 const QUEUE_AGAIN = `(state, detail, due_at, give_up_at) = ('pending', NULL, now(), now() + ${RETRY_FOR})`;
 
 export interface NewDelivery {
@@ -36,6 +41,8 @@ export interface ClaimedDelivery {
   notice: Notice;
   outdated: boolean;
   last_chance: boolean;
+  /** When a person last asked for it to be sent again. */
+  redelivered_at: Date | null;
 }
 
 export interface Settlement {
@@ -108,7 +115,7 @@ export class DeliveryRepository {
            FOR UPDATE SKIP LOCKED) AS ready
          WHERE integrations.id IN (SELECT integration_id FROM deliveries WHERE due_at <= now()) AND (paused_until > now()) IS NOT TRUE
          LIMIT $1))
-       RETURNING id, project_id, integration_id, integration, state, attempts, notice,
+       RETURNING id, project_id, integration_id, integration, state, attempts, notice, redelivered_at,
          ${OUTDATED} AS outdated, give_up_at <= now() AS last_chance`,
       [limit],
     );
@@ -122,6 +129,24 @@ export class DeliveryRepository {
          delivered_at = CASE WHEN state = 'pending' AND $3 = 'delivered' THEN now() ELSE delivered_at END
        WHERE id = $1 AND state = $2`,
       [claimed.id, claimed.state, state, detail, dueInMs],
+    );
+  }
+
+  /** Ends the lease of one that is not to be sent after all. The attempt that its claim counted was never made. */
+  async skip(tx: Transaction, { id }: ClaimedDelivery, detail: string): Promise<void> {
+    await tx.query(
+      `UPDATE deliveries SET (state, detail, due_at, leased_until, attempts) = ('skipped', $2, NULL, NULL, attempts - 1)
+       WHERE id = $1 AND state = 'pending'`,
+      [id, detail],
+    );
+  }
+
+  /** Alertmanager's refreshes of an incident stop when a newer notice is queued. This restarts them if it is skipped. */
+  async refreshLatest(tx: Transaction, incidentId: string, integrationId: number): Promise<void> {
+    await tx.query(
+      `UPDATE deliveries SET due_at = now() WHERE due_at IS NULL AND position = (
+         SELECT max(position) FROM deliveries WHERE incident_id = $1 AND integration_id = $2 AND state = 'delivered')`,
+      [incidentId, integrationId],
     );
   }
 
@@ -145,28 +170,61 @@ export class DeliveryRepository {
   }
 
   async queueAgain(id: string): Promise<void> {
-    await this.database.query(`UPDATE deliveries SET ${QUEUE_AGAIN} WHERE id = $1 AND integration_id IS NOT NULL`, [
-      id,
-    ]);
+    await this.database.query(
+      `UPDATE deliveries SET ${QUEUE_AGAIN}, redelivered_at = now() WHERE id = $1 AND integration_id IS NOT NULL`,
+      [id],
+    );
   }
 
-  /** For an integration that has been mended: what waits for a retry goes now, as does an open incident's failed notice. */
+  /** For an integration that has been mended: what waits for a retry goes now, as do lost ends and an open incident's failed notice. */
   async resume(tx: Transaction, integrationId: number): Promise<void> {
     await tx.query(
       `UPDATE deliveries AS delivery SET ${QUEUE_AGAIN} WHERE integration_id = $1
-         AND (state = 'pending' OR state = 'failed' AND incident_id IN (SELECT id FROM incidents) AND NOT ${OUTDATED})`,
+         AND (state = 'pending' OR ${IS_LOST_END}
+           OR state = 'failed' AND incident_id IN (SELECT id FROM incidents) AND NOT ${OUTDATED})`,
       [integrationId],
     );
   }
 
+  /** For an integration that is being retired: gives up all that waits for it, apart from the ends of incidents. */
+  async leaveOnlyEnds(tx: Transaction, integrationId: number): Promise<void> {
+    await tx.query(`UPDATE deliveries AS delivery SET ${QUEUE_AGAIN} WHERE integration_id = $1 AND ${IS_LOST_END}`, [
+      integrationId,
+    ]);
+    await this.abandon(tx, integrationId, 'keep ends');
+  }
+
   /** For an integration that is being deleted. */
-  async abandon(tx: Transaction, integrationId: number): Promise<void> {
+  async abandon(tx: Transaction, integrationId: number, ends?: 'keep ends'): Promise<void> {
     await tx.query(
-      `UPDATE deliveries SET due_at = NULL, state = CASE state WHEN 'pending' THEN 'failed' ELSE state END,
-         detail = CASE state WHEN 'pending' THEN 'The integration was deleted.' ELSE detail END
-       WHERE integration_id = $1 AND due_at IS NOT NULL`,
+      `UPDATE deliveries AS delivery SET due_at = NULL, state = CASE state WHEN 'pending' THEN 'failed' ELSE state END,
+         detail = CASE state WHEN 'pending' THEN 'The integration was deleted or given another key.' ELSE detail END
+       WHERE integration_id = $1 AND due_at IS NOT NULL ${ends ? `AND NOT ${IS_END}` : ''}`,
       [integrationId],
     );
+  }
+
+  /**
+   * For an agent that is being erased: its unsent ends outlive it, without their figures. Each waits for any send of its
+   * incident that is under way, which could otherwise arrive later and reopen it.
+   */
+  async keepEnds(tx: Transaction, agentId: number): Promise<void> {
+    await tx.query(`UPDATE deliveries AS delivery SET ${QUEUE_AGAIN} WHERE agent_id = $1 AND ${IS_LOST_END}`, [
+      agentId,
+    ]);
+    await tx.query(
+      `UPDATE deliveries AS delivery SET agent_id = NULL, of_erased_agent = true, notice = (notice::jsonb - 'dimensions')::json,
+         due_at = greatest(due_at, (
+           SELECT max(leased_until) FROM deliveries
+           WHERE incident_id = delivery.incident_id AND integration_id = delivery.integration_id AND position < delivery.position))
+       WHERE agent_id = $1 AND state = 'pending' AND ${IS_END}`,
+      [agentId],
+    );
+  }
+
+  /** They name the agent, so they leave the log as soon as they are finished. */
+  async forgetOfErasedAgents(): Promise<void> {
+    await this.database.query(`DELETE FROM deliveries WHERE of_erased_agent AND state <> 'pending'`);
   }
 
   /** Removes finished deliveries that are too old or too many, a batch at a time. */

@@ -1,10 +1,13 @@
-import type { Coincidence, Severity, StoredEpisode, Verdict } from '@agentdrift/contracts';
+import type { Coincidence, NoticeCause, Severity, StoredEpisode, Verdict } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import type { Agent } from '../agents/agent.entity.js';
 import { Database, type Transaction } from '../database.js';
 
 /** `silence` is an agent that sends no runs, and `signals` one whose runs have lost some of their measurements. */
 export type IncidentKind = 'drift' | 'silence' | 'signals';
+
+/** The `alerts` topic's number among recipients. The others are integrations' ids. */
+export const TOPIC = 0;
 
 /** The worst severity of each kind of change in an episode. */
 export type ChangeKinds = Record<string, Severity>;
@@ -17,6 +20,8 @@ export interface Told {
   group?: { until: number | null };
   /** What its latest page was about, or what a group holds back. Missing in incidents from before it was kept. */
   change?: ChangeKinds;
+  /** The cause of an alert that a silence caught while it waited to be sent. It is sent anew after the silence. */
+  owed?: NoticeCause;
 }
 
 /** Something that people are to hear of, from its opening to its end. It is deleted when it ends. */
@@ -35,6 +40,9 @@ export interface Incident {
   /** The silence that the delivery log already shows as holding it back. */
   silenced_by: string | null;
 }
+
+export const severityOfIncident = ({ kind, verdict }: Incident): Severity =>
+  kind === 'drift' ? verdict.episode!.severity : kind === 'silence' ? 'high' : 'low';
 
 /** Another incident's page, which has been delivered or still can be. */
 export interface StandingPage {
@@ -56,6 +64,12 @@ export class IncidentRepository {
   /** Holds the project's alerting lock until the transaction ends. */
   async lock(tx: Transaction, projectId: number): Promise<void> {
     await tx.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [`agentdrift alerts ${projectId}`]);
+  }
+
+  /** Takes the agent's lock first, as saving its settings does, so that the two cannot deadlock. */
+  async lockWithAgent(tx: Transaction, projectId: number, agentId: number): Promise<void> {
+    await tx.query('SELECT FROM agents WHERE id = $1 FOR NO KEY UPDATE', [agentId]);
+    await this.lock(tx, projectId);
   }
 
   withLock<T>(projectId: number, work: (tx: Transaction) => Promise<T>): Promise<T> {
@@ -115,6 +129,19 @@ export class IncidentRepository {
   async open(tx: Transaction, agentId: number, environment: string): Promise<Incident[]> {
     const sql = 'SELECT incident FROM incidents WHERE agent_id = $1 AND environment = $2';
     return incidentsOf(await tx.query(sql, [agentId, environment]));
+  }
+
+  async find(tx: Transaction, id: string): Promise<Incident | undefined> {
+    return incidentsOf(await tx.query('SELECT incident FROM incidents WHERE id = $1', [id]))[0];
+  }
+
+  async ofAgent(tx: Transaction, agentId: number): Promise<Incident[]> {
+    return incidentsOf(await tx.query('SELECT incident FROM incidents WHERE agent_id = $1', [agentId]));
+  }
+
+  async toldTo(tx: Transaction, projectId: number, recipient: number): Promise<Incident[]> {
+    const sql = 'SELECT incident FROM incidents WHERE project_id = $1 AND told @> $2';
+    return incidentsOf(await tx.query(sql, [projectId, JSON.stringify([{ recipient }])]));
   }
 
   async projectsDue(now: number): Promise<number[]> {

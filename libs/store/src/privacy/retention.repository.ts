@@ -129,10 +129,12 @@ export class RetentionRepository {
     );
   }
 
-  /** An agent that a person has set up stays. */
+  /** An agent that a person has set up stays, and so does one whose incidents the alerter has yet to end. */
   removeDeadAgents(projectId: number, before: Date): Promise<boolean> {
     const where = `project_id = $1 AND created_at < $2 AND settings::text = '{}'
       AND NOT EXISTS (SELECT FROM environments WHERE agent_id = agents.id)
+      AND NOT EXISTS (SELECT FROM incidents WHERE agent_id = agents.id)
+      AND NOT EXISTS (SELECT FROM releases WHERE agent_id = agents.id AND expires_at > now())
       AND NOT EXISTS (SELECT FROM agent_configs WHERE agent_id = agents.id)
       AND NOT EXISTS (SELECT FROM replay_settings WHERE agent_id = agents.id)`;
     return deleteBatch(this.database, 'agents', where, [projectId, before]);

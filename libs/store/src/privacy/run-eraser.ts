@@ -1,7 +1,7 @@
 import { segmentField } from '@agentdrift/contracts';
 import { storableName } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { Database } from '../database.js';
+import { Database, type Transaction } from '../database.js';
 import { POSITION } from '../runs/packed-fingerprint.js';
 import { recordArrivals, RUN_COLUMNS } from '../runs/run.repository.js';
 import { deleteBatch, ROWS_PER_DELETE } from './delete-batch.js';
@@ -77,7 +77,10 @@ export class RunEraser {
   }
 
   /** An agent goes after its runs, and takes along all else that is its own. */
-  async purgeAgents({ id, projectId, subject }: Erasure): Promise<Cursor | undefined> {
+  async purgeAgents(
+    { id, projectId, subject }: Erasure,
+    beforeDeleting: (tx: Transaction, agentId: number) => Promise<void>,
+  ): Promise<Cursor | undefined> {
     const [agent] = await this.database.query<{ id: number }[]>(
       'SELECT id FROM agents WHERE project_id = $1 AND ($2::text IS NULL OR name = $2) ORDER BY name LIMIT 1',
       [projectId, subject.kind === 'agent' ? subject.agent : null],
@@ -86,6 +89,7 @@ export class RunEraser {
     const [{ erased }] = await this.database.query<[{ erased: number }]>(ERASE_OF_AGENT, [projectId, id, agent.id]);
     if (erased > 0) return null;
     await this.database.transaction(async (tx) => {
+      await beforeDeleting(tx, agent.id);
       await tx.query('DELETE FROM agents WHERE id = $1', [agent.id]);
       await tx.query('DELETE FROM arrivals WHERE agent_id = $1', [agent.id]);
     });
@@ -94,7 +98,9 @@ export class RunEraser {
 
   async purgeProject({ projectId }: Erasure): Promise<Cursor | undefined> {
     for (const table of BY_PROJECT) {
-      if (await deleteBatch(this.database, table, 'project_id = $1', [projectId], 'wait')) return null;
+      // The notices that end the erased agents' incidents are still to be published.
+      const spared = table === 'outbox' ? `AND item ->> 'reason' IS DISTINCT FROM 'erased'` : '';
+      if (await deleteBatch(this.database, table, `project_id = $1 ${spared}`, [projectId], 'wait')) return null;
     }
     return undefined;
   }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { endsIncident, type IntegrationType, type Silence, silenceOver } from '@agentdrift/contracts';
 import { backoffMs, log, type Loop, Loops, METRICS, Outbound } from '@agentdrift/runtime';
 import {
   type ClaimedDelivery,
@@ -6,6 +7,7 @@ import {
   IncidentRepository,
   IntegrationRepository,
   type Settlement,
+  SilenceRepository,
 } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
 import { settlementOf } from './outcome.js';
@@ -27,6 +29,7 @@ export class Courier implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly deliveries: DeliveryRepository,
     private readonly integrations: IntegrationRepository,
     private readonly incidents: IncidentRepository,
+    private readonly silences: SilenceRepository,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -61,6 +64,8 @@ export class Courier implements OnApplicationBootstrap, OnModuleDestroy {
     if (delivery.state === 'delivered' && delivery.outdated) return this.settle(delivery, { state: 'delivered' });
     const target = await this.integrations.target(integration_id);
     if (!target) return;
+    const silence = await this.silenceHolding(delivery);
+    if (silence) return this.holdBack(delivery, target.type, silence);
     const failure = await send(this.outbound, target, notice);
     const settlement = settlementOf(delivery, target.type, failure, Date.now());
     METRICS.deliveries.inc({ type: target.type, outcome: failure ? 'failed' : 'delivered' });
@@ -68,9 +73,39 @@ export class Courier implements OnApplicationBootstrap, OnModuleDestroy {
     if (failure?.retryAfterMs) await this.integrations.pause(integration_id, failure.retryAfterMs);
     if (failure?.gone) await this.integrations.disable(integration_id);
     await this.settle(delivery, settlement);
+    await this.integrations.noteAttempt(integration_id, failure && !failure.partial ? failure.detail : null);
     // A page that failed stands for no other incident's, and a disabled integration's alerts go elsewhere.
     if (settlement.state === 'failed' && (notice.page || failure?.gone))
       await this.incidents.withLock(project_id, (tx) => this.incidents.reviewSoon(tx, project_id));
+  }
+
+  /** A silence may have begun since the notice was queued. Asking for a redelivery overrides those that had begun by then. */
+  private async silenceHolding({
+    project_id,
+    state,
+    notice,
+    redelivered_at,
+  }: ClaimedDelivery): Promise<Silence | undefined> {
+    const { agent, environment } = notice;
+    if (state !== 'pending' || agent === null || endsIncident(notice)) return undefined;
+    const silences = await this.silences.inForce(project_id, Date.now());
+    const binding = silences.filter(({ created_at }) => !redelivered_at || new Date(created_at) > redelivered_at);
+    return silenceOver(binding, { agent, environment });
+  }
+
+  /** The recipient still hears of the incident's end, since an attempt that timed out may have arrived. */
+  private holdBack(delivery: ClaimedDelivery, type: IntegrationType, silence: Silence): Promise<void> {
+    const { project_id, integration_id, notice } = delivery;
+    return this.incidents.withLock(project_id, async (tx) => {
+      await this.deliveries.skip(tx, delivery, `Silenced until ${silence.ends_at}.`);
+      const incident = notice.incident && (await this.incidents.find(tx, notice.incident.id));
+      if (!incident) return;
+      if (type === 'alertmanager') await this.deliveries.refreshLatest(tx, incident.id, integration_id);
+      const told = incident.told.map((entry) =>
+        entry.recipient === integration_id ? { ...entry, owed: entry.owed ?? notice.cause } : entry,
+      );
+      await this.incidents.save(tx, project_id, { ...incident, told, silenced_by: silence.id }, Date.now());
+    });
   }
 
   /** Rides out a short outage of the database: a notice whose outcome is not recorded is sent again. */

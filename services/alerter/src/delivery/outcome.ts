@@ -13,6 +13,8 @@ export interface Failure {
   retryAfterMs?: number;
   /** The target asked never to be called again. */
   gone?: boolean;
+  /** Some of its recipients did get it. */
+  partial?: boolean;
 }
 
 /** Reads seconds or an HTTP date. */

@@ -70,7 +70,11 @@ async function mail(outbound: Outbound, target: TargetOf<'email'>, notice: Notic
       auth: user ? { user, pass } : undefined,
     }).sendMail(emailMessage(target, notice));
     if (rejected.length === 0) return undefined;
-    return { detail: `The mail server refused ${rejected.join(', ')}, and took the other recipients.`, retry: false };
+    return {
+      detail: `The mail server refused ${rejected.join(', ')}, and took the other recipients.`,
+      retry: false,
+      partial: true,
+    };
   } finally {
     clearTimeout(deadline);
     connection.destroy();

@@ -16,12 +16,14 @@ import {
   type Incident,
   IncidentRepository,
   PinRepository,
+  severityOfIncident,
+  TOPIC,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { changeKinds, includesChange } from './grouping.js';
 import { applyVerdict, type Ending } from './lifecycle.js';
-import { alertNotice, type Dateline, endNotice, severityOf } from './notices.js';
-import { PostRoom, type Round, TOPIC } from './post-room.js';
+import { alertNotice, type Dateline, endNotice } from './notices.js';
+import { PostRoom, type Round } from './post-room.js';
 import { review } from './review.js';
 
 /** A notice about an older verdict reads its numbers afresh. */
@@ -56,7 +58,7 @@ export class IncidentKeeper {
 
   async review(round: Round, agent: Agent, before: Incident): Promise<void> {
     const [own, defaults] = [settingsOf(agent), this.config.settings];
-    const routed = route(round, own.alert_integrations, { ...before.verdict, severity: severityOf(before) });
+    const routed = route(round, own.alert_integrations, { ...before.verdict, severity: severityOfIncident(before) });
     const silence = silenceOver(round.silences, before.verdict);
     const { coinciding, alreadyPaged } = await this.groupOf(round, before);
     // Those who were told once stay informed, even if the routes or the severity have changed since.
@@ -78,6 +80,12 @@ export class IncidentKeeper {
       await this.postRoom.post(round, agent.id, alert.recipient, notice, silence);
       if (routed.length === 0 && alert.recipient === TOPIC) await this.postRoom.logUnrouted(round, agent.id, notice);
     }
+  }
+
+  /** A review that no verdict has prompted. Retention may have removed the environment, and then no verdict will come. */
+  async revisit(round: Round, agent: Agent, incident: Incident): Promise<void> {
+    if (await this.environmentOf(round, agent, incident.verdict)) return this.review(round, agent, incident);
+    await this.end(round, { incident, reason: 'erased' }, { ...incident.verdict, status: 'unknown', dimensions: [] });
   }
 
   /** The end goes to all who heard of the incident, also under a silence, so that nothing is left open. */

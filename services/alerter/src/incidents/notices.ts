@@ -1,15 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type Coincidence,
-  type EndReason,
-  isoTime,
-  type Notice,
-  RESOLUTION_SUMMARIES,
-  type Severity,
-  type Verdict,
-} from '@agentdrift/contracts';
+import { type Coincidence, END_WORDING, isoTime, type Notice, type Verdict } from '@agentdrift/contracts';
 import { formatTime } from '@agentdrift/engine';
-import type { Incident, QueuedAnnouncement } from '@agentdrift/store';
+import { type Incident, type QueuedAnnouncement, severityOfIncident } from '@agentdrift/store';
 import type { Ending } from './lifecycle.js';
 import type { Alert } from './review.js';
 
@@ -20,21 +12,6 @@ export interface Dateline {
   now: number;
   publicUrl: string;
 }
-
-const ENDINGS: Record<EndReason, { headline: string; summary: string }> = {
-  recovered: { headline: 'Recovered', summary: RESOLUTION_SUMMARIES.recovered },
-  accepted: { headline: 'Change accepted', summary: RESOLUTION_SUMMARIES.accepted },
-  unpinned: { headline: 'Baseline unpinned', summary: RESOLUTION_SUMMARIES.unpinned },
-  monitoring_off: { headline: 'Monitoring turned off', summary: RESOLUTION_SUMMARIES.monitoring_off },
-  no_data: { headline: 'No data', summary: RESOLUTION_SUMMARIES.no_data },
-  resumed: {
-    headline: 'Data no longer missing',
-    summary: 'What was missing is arriving again, or is no longer expected.',
-  },
-};
-
-export const severityOf = ({ kind, verdict }: Incident): Severity =>
-  kind === 'drift' ? verdict.episode!.severity : kind === 'silence' ? 'high' : 'low';
 
 const agentLink = (publicUrl: string, agent: string, query: Record<string, string>): string =>
   `${publicUrl}/agents/${encodeURIComponent(agent)}?${new URLSearchParams(query).toString()}`;
@@ -52,7 +29,7 @@ function common(incident: Incident, verdict: Verdict, headline: string, paged: b
     environment,
     title: `${headline}: ${agent} (${environment})`,
     link: agentLink(dateline.publicUrl, agent, { project, environment, ...(episode && { episode }) }),
-    severity: severityOf(incident),
+    severity: severityOfIncident(incident),
     incident: { id: incident.id, opened_at: incident.opened_at, paged },
     episode_id: episode,
     status,
@@ -101,7 +78,7 @@ export function alertNotice(incident: Incident, alert: Alert, coinciding: Coinci
 
 /** `verdict` is the one that ended the incident. */
 export function endNotice({ incident, reason }: Ending, verdict: Verdict, paged: boolean, dateline: Dateline): Notice {
-  const { headline, summary } = ENDINGS[reason];
+  const { headline, summary } = END_WORDING[reason];
   return {
     type: incident.kind === 'drift' ? 'drift.resolved' : 'data.resolved',
     summary,

@@ -8,13 +8,11 @@ import {
   OutboxRepository,
   RouteRepository,
   SilenceRepository,
+  TOPIC,
   type Transaction,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { Courier } from '../delivery/courier.js';
-
-/** The `alerts` topic's number among recipients. The others are integrations' ids. */
-export const TOPIC = 0;
 
 /** One transaction under a project's alerting lock, with the project's set-up. */
 export interface Round {

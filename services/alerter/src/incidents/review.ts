@@ -95,7 +95,7 @@ export function review(incident: Incident, circumstances: Circumstances): Review
     const group = quietForAll ? undefined : groupHold(before, grouped, change, circumstances);
     const quiet = group ? 'grouped' : quietForAll;
     const paged = !quiet || !!before?.paged;
-    const cause = before ? (paged && !before.paged ? 'escalated' : common) : 'opened';
+    const cause = before ? (paged && !before.paged ? 'escalated' : (before.owed ?? common)) : 'opened';
     if (cause) alerts.push({ recipient: id, cause, count: alerted!.count, quiet, paged });
     const covered = (cause && !quiet) || group?.until === null;
     told.set(id, { recipient: id, paged, group, change: covered ? change : before?.change });

@@ -7,8 +7,8 @@ import {
   type DeliveryList,
   deliveryListSchema,
   deliverySchema,
-  type IntegrationType,
   isoTime,
+  keepsAlertsOpen,
   type Notice,
   reasonToSkip,
   SECOND_MS,
@@ -22,9 +22,6 @@ import { Integrations } from './integrations.js';
 
 const TEST_WAIT_MS = 20 * SECOND_MS;
 const TEST_POLL_MS = 100;
-
-/** These keep an alert open until they are told that it ended, so an old notice could reopen one for good. */
-const STATEFUL: readonly IntegrationType[] = ['pagerduty', 'alertmanager'];
 
 const view = ({ integration_id: _id, outdated: _outdated, ...delivery }: LoggedDelivery): Delivery => delivery;
 
@@ -72,12 +69,13 @@ export class DeliveriesController {
     status: 202,
   })
   async redeliver(@Caller() caller: Principal, @Param('id', { schema: z.uuid() }) id: string): Promise<Delivery> {
-    const { integration, integration_id, notice, outdated, state } = await this.find(caller, id);
-    if (integration_id === null) throw new Problem(409, 'This notice has no integration to go to.');
-    const { type } = await this.integrations.find(caller, integration!);
+    const { integration_id, notice, outdated, state } = await this.find(caller, id);
+    const type = await this.integrations.typeOf(caller, integration_id);
+    if (!type) throw new Problem(409, 'This notice has no integration to go to.');
     const refusal = reasonToSkip(type, notice);
     if (refusal) throw new Problem(409, refusal);
-    if (STATEFUL.includes(type) && notice.incident && (outdated || state === 'skipped'))
+    // An old notice could reopen an alert for good.
+    if (keepsAlertsOpen(type) && notice.incident && (outdated || state === 'skipped'))
       throw new Problem(409, `Only an incident's latest notice can go to ${type} again, and none that was silenced.`);
     await this.deliveries.queueAgain(id);
     return view(await this.find(caller, id));

@@ -45,7 +45,9 @@ export class IntegrationsController {
 
   @Endpoint('PUT', ':name', {
     summary: "Replace an integration's address and secrets",
-    description: "What it failed to take of open incidents is sent again. A webhook's old secret also signs for a day.",
+    description:
+      "What it failed to take of open incidents is sent again. A webhook's old secret also signs for a day. " +
+      'With a new PagerDuty key, open incidents are resolved under the old key and opened under the new.',
     permission: 'project:manage',
     response: integrationSchema,
   })
@@ -59,6 +61,7 @@ export class IntegrationsController {
 
   @Endpoint('DELETE', ':name', {
     summary: 'Delete an integration that no route or agent names',
+    description: 'What is open in PagerDuty or Alertmanager is resolved there.',
     permission: 'project:manage',
   })
   remove(@Caller() caller: Principal, @Param('name') name: string): Promise<void> {

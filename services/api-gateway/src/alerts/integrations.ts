@@ -3,7 +3,9 @@ import {
   ALERT_LIMITS,
   type CreatedIntegration,
   DAY_MS,
+  type IntegrationType,
   type IntegrationView,
+  keepsAlertsOpen,
   type Target,
 } from '@agentdrift/contracts';
 import { Outbound, type OutboundRefused, type Principal, Problem } from '@agentdrift/runtime';
@@ -17,6 +19,7 @@ import {
   type Transaction,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
+import { IncidentCloser } from './incident-closer.js';
 
 const OLD_SECRET_SIGNS_FOR_MS = DAY_MS;
 const USERS_NAMED = 10;
@@ -43,6 +46,7 @@ export class Integrations {
     private readonly incidents: IncidentRepository,
     private readonly routes: RouteRepository,
     private readonly deliveries: DeliveryRepository,
+    private readonly closer: IncidentCloser,
   ) {}
 
   async list({ project }: Principal): Promise<IntegrationView[]> {
@@ -53,6 +57,11 @@ export class Integrations {
     const found = (await this.integrations.list(project.id, tx)).find((candidate) => candidate.name === name);
     if (!found) throw new Problem(404, `The project ${project.name} has no integration named "${name}".`);
     return found;
+  }
+
+  /** Nothing for one that has been deleted, or replaced by one with another key. */
+  async typeOf({ project }: Principal, id: number | null): Promise<IntegrationType | undefined> {
+    return (await this.integrations.list(project.id)).find((candidate) => candidate.id === id)?.type;
   }
 
   async create({ project }: Principal, name: string, target: Target): Promise<CreatedIntegration> {
@@ -72,11 +81,15 @@ export class Integrations {
   async replace(caller: Principal, name: string, target: Target): Promise<IntegrationView> {
     await this.checkAddress(target);
     return this.incidents.reconfigure(caller.project.id, async (tx) => {
-      const { id, type } = await this.find(caller, name, tx);
+      const integration = await this.find(caller, name, tx);
+      const { id, type } = integration;
       if (type !== target.type) throw new Problem(409, `"${name}" is of the type ${type}, which cannot be changed.`);
       const old = await this.integrations.target(id, tx);
+      // PagerDuty resolves an alert only by the key that opened it. To the alerter, the new key is a new recipient.
+      if (old?.type === 'pagerduty' && target.type === 'pagerduty' && old.routing_key !== target.routing_key)
+        await this.retire(tx, caller.project.id, integration);
       const saved = await this.integrations.save(tx, caller.project.id, name, withSecretsOf(old!, target));
-      await this.deliveries.resume(tx, id);
+      await this.deliveries.resume(tx, saved.id);
       return view(saved);
     });
   }
@@ -85,7 +98,7 @@ export class Integrations {
   remove(caller: Principal, name: string): Promise<void> {
     const projectId = caller.project.id;
     return this.incidents.reconfigure(projectId, async (tx) => {
-      const { id } = await this.find(caller, name, tx);
+      const integration = await this.find(caller, name, tx);
       const routes = await this.routes.list(projectId, tx);
       const users = [
         ...routes.flatMap(({ integrations }, index) => (integrations.includes(name) ? [`route ${index + 1}`] : [])),
@@ -96,9 +109,17 @@ export class Integrations {
         const named = users.slice(0, USERS_NAMED).join(', ');
         throw new Problem(409, `"${name}" is used by ${named}${more}. Send those alerts elsewhere first.`);
       }
-      await this.deliveries.abandon(tx, id);
-      await this.integrations.remove(tx, id);
+      if (keepsAlertsOpen(integration.type)) return this.retire(tx, projectId, integration);
+      await this.deliveries.abandon(tx, integration.id);
+      await this.integrations.remove(tx, integration.id);
     });
+  }
+
+  /** Its address and key are kept until it has taken the ends of its incidents. */
+  private async retire(tx: Transaction, projectId: number, integration: Integration): Promise<void> {
+    await this.deliveries.leaveOnlyEnds(tx, integration.id);
+    await this.closer.closeAtIntegration(tx, projectId, integration);
+    await this.integrations.retire(tx, integration.id);
   }
 
   private checkAddress(target: Target): Promise<void> {

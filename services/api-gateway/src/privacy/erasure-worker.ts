@@ -10,6 +10,7 @@ import {
   RunEraser,
 } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { IncidentCloser } from '../alerts/incident-closer.js';
 
 const POLL_MS = SECOND_MS / 2;
 const PAUSE_AFTER_FAILURE_MS = 5 * SECOND_MS;
@@ -37,6 +38,7 @@ export class ErasureWorker implements OnApplicationBootstrap {
     private readonly bodies: BodyEraser,
     private readonly runs: RunEraser,
     private readonly mentions: MentionEraser,
+    private readonly closer: IncidentCloser,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -101,7 +103,9 @@ export class ErasureWorker implements OnApplicationBootstrap {
       case 'mentions':
         return this.mentions.purge(erasure, cursor);
       case 'agents':
-        return this.runs.purgeAgents(erasure);
+        return this.runs.purgeAgents(erasure, (tx, agentId) =>
+          this.closer.closeOfAgent(tx, erasure.projectId, agentId),
+        );
       case 'project':
         return this.runs.purgeProject(erasure);
       case 'targets':
