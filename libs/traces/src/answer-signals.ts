@@ -1,9 +1,10 @@
 import { type Fingerprint, LIMITS, type MeasuredOutput, type Span, type Trace } from '@agentdrift/contracts';
 import { type Answer, readAnswer } from './answer.js';
 import { CUT_MARK } from './fit.js';
+import { nearest } from './forest.js';
 import { readsAsRefusal } from './refusal.js';
 import { matchesAskedFormat } from './structured-output.js';
-import type { PlacedSpan } from './trajectory.js';
+import { parentOf, type PlacedSpan } from './trajectory.js';
 
 type AnswerSignals = Pick<Fingerprint, 'response_chars' | 'refused' | 'safety_flagged' | 'schema_valid'>;
 
@@ -17,12 +18,6 @@ const anyTrue = (soFar: boolean | null, next: boolean | null | undefined): boole
 const isOutputGuardrail = ({ type, name, metadata }: Span): boolean =>
   type === 'guardrail' &&
   (metadata?.stage === undefined ? OUTPUT_GUARDRAIL_NAME.test(name) : metadata.stage === 'output');
-
-/** A model that a guardrail consults speaks about the answer, and is not the one giving it. */
-function servesGuardrail({ parent }: PlacedSpan): boolean {
-  for (; parent; parent = parent.parent) if (parent.span.type === 'guardrail') return true;
-  return false;
-}
 
 function safetyFlag(span: Span, finishReason: string | undefined): boolean | undefined {
   if (finishReason !== undefined && FILTERED.test(finishReason)) return true;
@@ -58,11 +53,13 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
   const signals: AnswerSignals = { response_chars: null, refused: null, safety_flagged: null, schema_valid: null };
   let answering: Span | undefined;
   let text: string | undefined;
+  const guardrailAround = nearest(parentOf, ({ span }) => span.type === 'guardrail');
   for (const item of placed) {
     const { span } = item;
     signals.safety_flagged = anyTrue(signals.safety_flagged, span.safety_flagged);
     if (isOutputGuardrail(span) && span.status !== 'error') signals.safety_flagged ||= span.status === 'blocked';
-    if (span.type !== 'llm' || servesGuardrail(item)) continue;
+    // A model that a guardrail consults speaks about the answer, and is not the one giving it.
+    if (span.type !== 'llm' || guardrailAround(item.parent)) continue;
     const answer: Answer = span.measured_output
       ? { finishReason: span.measured_output.finish_reason }
       : readAnswer(span.output);

@@ -5,7 +5,10 @@ import { FAST_BROTLI } from './compression.js';
 import { TraceError } from './trace-error.js';
 
 export const CUT_MARK = '…[cut]';
-const SPAN_FRAME_CHARS = 300;
+/** The keys, numbers and flags of a trace or span. */
+const FRAME_CHARS = 300;
+/** Its run id, agent, conversation, user and finish reason, at their longest. */
+const TRACE_LABEL_CHARS = 5 * LIMITS.identifierChars;
 const LEAST_TEXT_CHARS = 8;
 /** JSON writes a character in at most six bytes, so a trace this short cannot be over the size limit. */
 const SURELY_FITS_CHARS = LIMITS.compressedTraceBytes / 6;
@@ -92,25 +95,37 @@ function fitRequest(span: Span, most: number, spanIndex: number): number {
   return 0;
 }
 
-/** Cuts one span's text, in place, for a span that travels ahead of its trace. */
-export function fitSpan(span: Span): void {
-  fitTexts(span, LIMITS.textChars, -1);
-  fitRequest(span, LIMITS.textChars, -1);
+/** Ids and names are never cut here, but they take room too. */
+function labelChars(span: Span): number {
+  const { name, span_id, parent_id, model, provider, finish_reason, started_at, ended_at, measured_output } = span;
+  const labels = [span_id, parent_id, model, provider, finish_reason, started_at, ended_at];
+  return labels.reduce((sum, label) => sum + (label?.length ?? 0), name.length + jsonChars(measured_output));
 }
 
-function cutTo(trace: Trace, most: number): number {
-  let chars = fitTexts(trace, most, -1);
-  trace.spans?.forEach((span, index) => {
-    chars += SPAN_FRAME_CHARS + span.name.length + fitTexts(span, most, index) + fitRequest(span, most, index);
-  });
+const cutSpan = (span: Span, most: number, index: number): number =>
+  FRAME_CHARS + labelChars(span) + fitTexts(span, most, index) + fitRequest(span, most, index);
+
+function cutTrace(trace: Trace, most: number): number {
+  let chars = FRAME_CHARS + TRACE_LABEL_CHARS + jsonChars(trace.versions) + fitTexts(trace, most, -1);
+  chars += (trace.started_at?.length ?? 0) + (trace.ended_at?.length ?? 0);
+  trace.spans?.forEach((span, index) => (chars += cutSpan(span, most, index)));
   return chars;
 }
 
-/** Cuts the trace's text, in place and no more than needed, until it fits in one message on the bus. */
-export function fitTrace(trace: Trace): Trace {
+/** `cutTo` cuts each text to a length, and gives about how many characters are left in all. */
+function fit(value: Trace | Span, cutTo: (most: number) => number): void {
   for (let most: number = LIMITS.textChars; most >= LEAST_TEXT_CHARS; most = Math.floor(most / 4)) {
-    if (cutTo(trace, most) <= SURELY_FITS_CHARS) return trace;
-    if (brotliCompressSync(JSON.stringify(trace), FAST_BROTLI).length <= LIMITS.compressedTraceBytes) return trace;
+    if (cutTo(most) <= SURELY_FITS_CHARS) return;
+    if (brotliCompressSync(JSON.stringify(value), FAST_BROTLI).length <= LIMITS.compressedTraceBytes) return;
   }
   throw new TraceError('spans', `over ${LIMITS.compressedTraceBytes} bytes compressed, even with its text cut`);
+}
+
+/** Cuts one span's text, in place, for a span that travels ahead of its trace. */
+export const fitSpan = (span: Span): void => fit(span, (most) => cutSpan(span, most, -1));
+
+/** Cuts the trace's text, in place and no more than needed, until it fits in one message on the bus. */
+export function fitTrace(trace: Trace): Trace {
+  fit(trace, (most) => cutTrace(trace, most));
+  return trace;
 }

@@ -6,7 +6,7 @@ import { LineSplitter } from './split-lines.js';
 const HEAD_CHARS = 64 * 1024;
 
 function splitterFor(head: string): RecordSplitter {
-  const [first = '', second] = head.trimStart().split(/\s*\n/, 2);
+  const [first = '', second] = head.trimStart().split(/(?<!\s)\s*\n/, 2);
   const opensList = first.startsWith('[') || /"traces"\s*:\s*\[/.test(first);
   const spansLines = first.startsWith('{') && !first.endsWith('}') && !!second && !second.startsWith('{');
   return opensList || spansLines ? new DocumentSplitter() : new LineSplitter();

@@ -1,6 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { fromJson, isObject, type JsonObject } from './json-value.js';
+import { validatesWithin } from './validation-cost.js';
+
+/** Of the schema and the answer together. An ordinary schema takes less than one step for each. */
+const STEPS_PER_CHAR = 4;
 
 const validators = new LRUCache<string, z.ZodType | false>({
   max: 1000,
@@ -8,17 +12,23 @@ const validators = new LRUCache<string, z.ZodType | false>({
   sizeCalculation: (_, schema) => schema.length,
 });
 
-/** A sender's regular expression could take any time to match, so none is run. */
-const withoutPatterns = (key: string, value: unknown): unknown =>
-  (key === 'pattern' && typeof value === 'string') || key === 'patternProperties' ? undefined : value;
+/**
+ * A sender's regular expression could take any time to match, so none is run. A type that is listed twice would double
+ * the work at each level.
+ */
+function withoutHazards(key: string, value: unknown): unknown {
+  if ((key === 'pattern' && typeof value === 'string') || key === 'patternProperties') return undefined;
+  return key === 'type' && Array.isArray(value) ? [...new Set(value)] : value;
+}
 
-function conforms(value: unknown, schema: JsonObject): boolean | undefined {
+function conforms(value: unknown, valueChars: number, schema: JsonObject): boolean | undefined {
   const key = JSON.stringify(schema);
+  if (!validatesWithin(STEPS_PER_CHAR * (key.length + valueChars), schema, value)) return undefined;
   try {
     let validator = validators.get(key);
     if (validator === undefined) {
       validators.set(key, false);
-      validators.set(key, (validator = z.fromJSONSchema(JSON.parse(key, withoutPatterns))));
+      validators.set(key, (validator = z.fromJSONSchema(JSON.parse(key, withoutHazards))));
     }
     return validator ? validator.safeParse(value).success : undefined;
   } catch {
@@ -41,5 +51,5 @@ export function matchesAskedFormat(request: unknown, text: string): boolean | un
   const value = fromJson(text);
   if (value === undefined) return false;
   const { schema } = isObject(format.json_schema) ? format.json_schema : format;
-  return isObject(schema) ? conforms(value, schema) : true;
+  return isObject(schema) ? conforms(value, text.length, schema) : true;
 }

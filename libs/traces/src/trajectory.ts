@@ -1,4 +1,5 @@
 import { foldIds, type Span } from '@agentdrift/contracts';
+import { Forest } from './forest.js';
 import { type Instant, millisBetween, parseInstant } from './instant.js';
 
 /** A span with its place in the run. Times are milliseconds from the run's origin; NaN where not recorded. */
@@ -13,22 +14,20 @@ export interface PlacedSpan {
 
 export const isToolCall = ({ type }: Span): boolean => type === 'tool' || type === 'retrieval' || type === 'memory';
 
+export const parentOf = ({ parent }: PlacedSpan): PlacedSpan | undefined => parent;
+
 function offset(origin: Instant | undefined, time: string | undefined): number {
   const instant = time === undefined ? undefined : parseInstant(time);
   return origin && instant ? millisBetween(origin, instant) : NaN;
 }
 
-/** A link that would close a cycle is left out. Union-find with path halving tells which, without climbing the tree. */
+/** A link that would close a cycle is left out. */
 function linkParents(placed: PlacedSpan[]): void {
   const indexById = new Map(placed.map(({ span }, index) => [span.span_id, index]));
-  const above = placed.map((_, index) => index);
+  const forest = new Forest(placed.length);
   for (const [index, item] of placed.entries()) {
     const parentIndex = item.span.parent_id === undefined ? undefined : indexById.get(item.span.parent_id);
-    if (parentIndex === undefined) continue;
-    let root = parentIndex;
-    while (above[root] !== root) root = above[root] = above[above[root]!]!;
-    if (root === index) continue;
-    above[index] = root;
+    if (parentIndex === undefined || !forest.link(index, parentIndex)) continue;
     const parent = (item.parent = placed[parentIndex]!);
     parent.wrapper ||= parent.span.type === 'custom' || (parent.span.type === 'llm' && item.span.type === 'llm');
   }

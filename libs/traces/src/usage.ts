@@ -1,6 +1,7 @@
 import type { Fingerprint, Span } from '@agentdrift/contracts';
+import { nearest } from './forest.js';
 import { priceCall } from './prices.js';
-import type { PlacedSpan } from './trajectory.js';
+import { parentOf, type PlacedSpan } from './trajectory.js';
 
 type RunUsage = Pick<Fingerprint, 'input_tokens' | 'output_tokens' | 'cost_usd'>;
 
@@ -18,19 +19,6 @@ function innermost(placed: readonly PlacedSpan[], has: (span: Span) => boolean):
   return reporting.filter((item) => !enclosing.has(item));
 }
 
-/** Says whether a span is one of these or lies inside one. Each span is passed once, however many are asked about. */
-function insideAny(enclosing: readonly PlacedSpan[]): (item: PlacedSpan | undefined) => boolean {
-  if (enclosing.length === 0) return () => false;
-  const known = new Map(enclosing.map((item) => [item, true]));
-  return (item) => {
-    const passed: PlacedSpan[] = [];
-    for (; item && !known.has(item); item = item.parent) passed.push(item);
-    const inside = item !== undefined && known.get(item)!;
-    for (const below of passed) known.set(below, inside);
-    return inside;
-  };
-}
-
 function tableCost(span: Span, runModel: string | undefined, at: number): number | undefined {
   const model = span.model ?? runModel;
   const usage = { input: span.input_tokens ?? 0, output: span.output_tokens ?? 0, cached: span.cached_tokens ?? 0 };
@@ -39,8 +27,8 @@ function tableCost(span: Span, runModel: string | undefined, at: number): number
 
 /** Tokens and cost, each call counted once. One call that cannot be priced makes the cost unknown, not lower. */
 export function runUsage(placed: readonly PlacedSpan[], runModel: string | undefined, at: number): RunUsage {
-  const costed = innermost(placed, hasCost);
-  const isCoveredByCost = insideAny(costed);
+  const costed = new Set(innermost(placed, hasCost));
+  const coveringCost = nearest(parentOf, (item) => costed.has(item));
   let input: number | null = null;
   let output: number | null = null;
   let cost: number | null = null;
@@ -49,7 +37,7 @@ export function runUsage(placed: readonly PlacedSpan[], runModel: string | undef
     const { span } = item;
     if (span.input_tokens != null) input = (input ?? 0) + span.input_tokens;
     if (span.output_tokens != null) output = (output ?? 0) + span.output_tokens;
-    if (!hasCost(span) && !isCoveredByCost(item.parent)) cost = (cost ?? 0) + (tableCost(span, runModel, at) ?? NaN);
+    if (!hasCost(span) && !coveringCost(item.parent)) cost = (cost ?? 0) + (tableCost(span, runModel, at) ?? NaN);
   }
   const known = cost !== null && !Number.isNaN(cost);
   return { input_tokens: input, output_tokens: output, cost_usd: known ? Math.round(cost! * 1e9) / 1e9 : null };

@@ -1,5 +1,7 @@
 import { LIMITS, type MappedSpan, type SentTrace, type Span } from '@agentdrift/contracts';
+import { nearest } from '../forest.js';
 import { microsToRfc3339 } from '../instant.js';
+import { countLeading } from './bisect.js';
 import { meanScore } from './map-spans.js';
 import { type SpanNode, spanTree } from './span-tree.js';
 
@@ -26,10 +28,7 @@ interface Group {
 const isHead = ({ span, entry, enclosingStep }: SpanNode): boolean =>
   !!(span.invocation && span.step && span.agent && entry) && enclosingStep?.entry !== entry;
 
-function headOf(node: SpanNode | undefined): SpanNode | undefined {
-  while (node && !isHead(node)) node = node.enclosingStep;
-  return node;
-}
+const enclosingStepOf = ({ enclosingStep }: SpanNode): SpanNode | undefined => enclosingStep;
 
 /**
  * Steps outside every named agent join the one that started last before them; unless there is none, or they are what
@@ -37,30 +36,33 @@ function headOf(node: SpanNode | undefined): SpanNode | undefined {
  */
 function intoGroups(steps: SpanNode[]): Group[] {
   const heads = steps.filter(isHead);
+  const headOf = nearest(enclosingStepOf, isHead);
+  const outermost = nearest(enclosingStepOf, ({ enclosingStep }) => !enclosingStep);
   const groups = new Map(heads.map((head): [SpanNode | undefined, Group] => [head, { head, steps: [] }]));
   const looseStandAlone =
     heads.length === 0 || heads.some(({ enclosingStep }) => enclosingStep && !headOf(enclosingStep));
   if (looseStandAlone) groups.set(undefined, { head: undefined, steps: [] });
   for (const step of steps) {
     let head = heads.length > 0 ? headOf(step) : undefined;
-    if (!head && !looseStandAlone) head = latestBefore(heads, outermost(step));
+    if (!head && !looseStandAlone) head = latestBefore(heads, outermost(step)!);
     groups.get(head)!.steps.push(step);
   }
   return [...groups.values()].sort((a, b) => a.steps[0]!.span.start - b.steps[0]!.span.start);
 }
 
 const latestBefore = (heads: SpanNode[], { span: { start } }: SpanNode): SpanNode | undefined =>
-  heads.findLast(({ span }) => span.start <= start) ?? heads[0];
+  heads[Math.max(0, countLeading(heads, ({ span }) => span.start <= start) - 1)];
 
-function outermost(node: SpanNode): SpanNode {
-  while (node.enclosingStep) node = node.enclosingStep;
-  return node;
-}
+/** A trace can have thousands of runs under one long chain of spans, and each reads this many of them. */
+const NEAREST_ANCESTORS = 50;
 
-/** An agent that is called as a tool does not name the run, or the name would depend on the path taken. */
-function isUnderTool({ enclosingStep }: SpanNode): boolean {
-  for (let node = enclosingStep; node; node = node.enclosingStep) if (node.span.step!.type === 'tool') return true;
-  return false;
+/** A span, then its ancestors up to the first span of its process. */
+function lineageOf(from: SpanNode): MappedSpan[] {
+  const lineage: MappedSpan[] = [];
+  let node: SpanNode | undefined = from;
+  for (; node && !node.span.entry && lineage.length < NEAREST_ANCESTORS; node = node.parent) lineage.push(node.span);
+  if (from.entry) lineage.push(from.entry.span);
+  return lineage;
 }
 
 /** The first value given for each key. */
@@ -82,19 +84,24 @@ function wireSpan({ span, enclosingStep }: SpanNode, members: Set<SpanNode>): Sp
   };
 }
 
-function wireRun({ head, steps }: Group, runId: string, otherScores: number[]): SentTrace {
+function wireRun(
+  { head, steps }: Group,
+  runId: string,
+  otherScores: number[],
+  toolAround: (node: SpanNode | undefined) => SpanNode | undefined,
+): SentTrace {
   const members = new Set(steps);
   const tops = steps.filter(({ enclosingStep }) => !enclosingStep || !members.has(enclosingStep));
   const first = tops[0]!;
   const sole = tops.length === 1 && (first.span.invocation || (first.entry && first.span.step!.type === 'custom'));
   // The span that stands for the run: its agent, the one span around all its steps, or else its process's first span.
   const root = head ?? (sole ? first : first.entry);
-  const lineage: MappedSpan[] = [];
-  for (let node: SpanNode | undefined = head ?? first; node; node = node.span.entry ? undefined : node.parent) {
-    lineage.push(node.span);
-  }
+  const lineage = lineageOf(head ?? first);
   const sources = lineage.concat(steps.map(({ span }) => span));
-  const named = lineage.find(({ agent }) => agent) ?? steps.find((node) => node.span.agent && !isUnderTool(node))?.span;
+  // An agent that is called as a tool does not name the run, or the name would depend on the path taken.
+  const named =
+    lineage.find(({ agent }) => agent) ??
+    steps.find((node) => node.span.agent && !toolAround(node.enclosingStep))?.span;
   const scores = otherScores.concat(steps.flatMap(({ span }) => span.scores ?? []));
   const ownStep = root?.span.step;
   return {
@@ -133,8 +140,11 @@ export function assembleTrace(spans: readonly MappedSpan[]): Assembly {
   if (steps.length === 0) return { state: 'whole', openSince: Infinity, runs: [] };
   const otherScores = nodes.flatMap(({ span }) => (span.step ? [] : (span.scores ?? [])));
   const { trace_id } = spans[0]!;
+  const toolAround = nearest(enclosingStepOf, ({ span }) => span.step!.type === 'tool');
   const runs = intoGroups(steps).map((group, index) =>
-    index === 0 ? wireRun(group, trace_id, otherScores) : wireRun(group, `${trace_id}-${index + 1}`, []),
+    index === 0
+      ? wireRun(group, trace_id, otherScores, toolAround)
+      : wireRun(group, `${trace_id}-${index + 1}`, [], toolAround),
   );
   const openSince = steps.find(({ cutOff }) => cutOff)?.span.start;
   if (openSince === undefined) return { state: 'whole', openSince: Infinity, runs };

@@ -3,6 +3,7 @@ import {
   type Attributes,
   checkCount,
   checkDepth,
+  checkValueCount,
   OtlpError,
   type OtlpEvent,
   type OtlpRequest,
@@ -50,6 +51,7 @@ class RequestReader {
   readonly request: OtlpRequest = { spans: [], rejected: [] };
   private readonly wire: protobuf.Reader;
   private spansAndEvents = 0;
+  private values = 0;
 
   constructor(private readonly bytes: Buffer) {
     this.wire = protobuf.Reader.create(bytes);
@@ -112,6 +114,7 @@ class RequestReader {
 
   private value(depth: number): unknown {
     checkDepth(depth);
+    checkValueCount(++this.values);
     let value: unknown;
     for (let end = this.fieldEnd(), field; (field = this.next(end));) {
       if (field === FIRST) value = this.wire.string();
@@ -177,6 +180,7 @@ class RequestReader {
         this.wire.pos = spanEnd;
       }
       checkCount(++this.spansAndEvents);
+      checkValueCount(this.values);
     }
   }
 
@@ -230,6 +234,7 @@ class RequestReader {
 
   private link(span: OtlpSpan): void {
     for (let end = this.fieldEnd(), field; (field = this.next(end));) {
+      checkValueCount(++this.values);
       if (field === FIRST) span.linkedTraceIds.push(this.hex());
       else this.skip(field);
     }

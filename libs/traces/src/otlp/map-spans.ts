@@ -7,7 +7,7 @@ import { TraceError } from '../trace-error.js';
 import type { Role } from './dialects.js';
 import { type Facts, readFacts, unflattenList } from './facts.js';
 import { addModelCall } from './model-call.js';
-import { type Attributes, isTraceId, type OtlpRequest, type OtlpSpan } from './otlp-span.js';
+import { type Attributes, isTraceId, OtlpError, type OtlpRequest, type OtlpSpan } from './otlp-span.js';
 import { addUsage } from './span-usage.js';
 
 export interface MappedRequest {
@@ -30,6 +30,10 @@ const VERSION_METADATA = /^(?:\w+_version|git_commit|environment)$/;
 /** What LangChain and LangGraph note about their own workings. */
 const FRAMEWORK_METADATA = /^(?:ls_|lc_|langgraph_|checkpoint_)/;
 const LARGEST_SCORE = 1e12;
+/** More scores than this on one span travel as their mean, so that the span fits in a message. */
+const MOST_SCORES = 1000;
+/** A resource is sent once, but each of its spans carries a copy of its versions and metadata from here on. */
+const MOST_COPIED_CHARS = LIMITS.bodyBytes;
 
 function label(value: unknown): string | undefined {
   if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') return undefined;
@@ -130,9 +134,10 @@ function scoresOf({ events }: OtlpSpan, { families }: Facts): number[] {
   if (events.length === 0 && !families.scores) return [];
   const inEvents = events.map(({ attributes }) => attributes.get('gen_ai.evaluation.score.value'));
   const inAttributes = unflattenList(families.scores)?.map((item) => (isObject(item) ? item.score : undefined));
-  return inEvents
+  const scores = inEvents
     .concat(inAttributes)
     .filter((score): score is number => typeof score === 'number' && Math.abs(score) <= LARGEST_SCORE);
+  return scores.length > MOST_SCORES ? [meanScore(scores)] : scores;
 }
 
 export const meanScore = (scores: number[]): number => scores.reduce((a, b) => a + b) / scores.length;
@@ -146,7 +151,8 @@ function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]):
   const { versions, metadata, conversation_id, user_id } = labelsOf(facts);
   const scores = scoresOf(source, facts);
   const judged = scores.length > 0 ? source.linkedTraceIds.filter((id) => isTraceId(id) && id !== source.traceId) : [];
-  for (const run_id of judged) lateScores.push({ run_id, score: meanScore(scores) });
+  const score = judged.length > 0 ? meanScore(scores) : NaN;
+  for (const run_id of judged) lateScores.push({ run_id, score });
   const { kind, flags, parentId } = source;
   const remoteParent = kind === SERVER_KIND || kind === CONSUMER_KIND || (flags & REMOTE_PARENT) === REMOTE_PARENT;
   const step = role && role !== 'ignored' && judged.length === 0 ? stepOf(source, facts, role) : undefined;
@@ -175,10 +181,16 @@ function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]):
 /** Translates each span out of its dialect, and cuts its text to the limits. */
 export function mapSpans({ spans, rejected }: OtlpRequest): MappedRequest {
   const mapped: MappedRequest = { spans: [], scores: [], rejected: [...rejected] };
-  const resources = new Map<Attributes, Resource>();
+  const resources = new Map<Attributes, { resource: Resource; chars: number }>();
+  let copiedChars = 0;
   for (const span of spans) {
-    let resource = resources.get(span.resource);
-    if (!resource) resources.set(span.resource, (resource = describeResource(span.resource)));
+    if (!resources.has(span.resource)) {
+      const resource = describeResource(span.resource);
+      resources.set(span.resource, { resource, chars: JSON.stringify(resource).length });
+    }
+    const { resource, chars } = resources.get(span.resource)!;
+    if ((copiedChars += chars) > MOST_COPIED_CHARS)
+      throw new OtlpError("it has too many spans for the size of its resources' attributes; send smaller exports");
     try {
       mapped.spans.push(mapSpan(span, resource, mapped.scores));
     } catch (error) {

@@ -1,6 +1,10 @@
 import type { MappedSpan } from '@agentdrift/contracts';
+import { Forest } from '../forest.js';
+import { countLeading } from './bisect.js';
 
 export interface SpanNode {
+  /** Its place in the order of starting. */
+  index: number;
   span: MappedSpan;
   parent: SpanNode | undefined;
   /** The nearest ancestor that is about AI. */
@@ -12,34 +16,42 @@ export interface SpanNode {
 }
 
 /** Parents before children, as far as clocks tell, and the same for any order of arrival. */
-const outermostFirst = ({ span: a }: SpanNode, { span: b }: SpanNode): number =>
+const outermostFirst = (a: MappedSpan, b: MappedSpan): number =>
   a.start - b.start || b.end - a.end || (a.span_id < b.span_id ? -1 : 1);
 
-/** No real trace is this deep, and the bound keeps the work linear in the number of spans. */
-const DEEPEST_SPAN = 1000;
-
-/** Leaves the node alone where the link would close a loop. */
-function link(node: SpanNode, parent: SpanNode | undefined): void {
-  let ancestor = parent;
-  for (let depth = 0; ancestor && ancestor !== node && depth < DEEPEST_SPAN; depth++) ancestor = ancestor.parent;
-  if (parent && !ancestor) node.parent = parent;
+/** For a node with no parent yet. Leaves it alone where the link would close a loop. */
+function link(forest: Forest, node: SpanNode, parent: SpanNode | undefined): void {
+  if (parent && forest.link(node.index, parent.index)) node.parent = parent;
 }
 
 /** A span whose parent was dropped, filtered out or is still to come belongs to what was running around it. */
-function adoptOrphans(nodes: SpanNode[]): void {
-  const guardians: SpanNode[] = [];
+function adoptOrphans(forest: Forest, nodes: SpanNode[]): void {
+  // In each list, every guardian ends before the one ahead of it: a later one that lasts as long takes its place.
+  const guardiansByService = new Map<string, SpanNode[]>();
   for (const node of nodes) {
     const { span } = node;
-    while (guardians.length > 0 && guardians.at(-1)!.span.end < span.start) guardians.pop();
+    const guardians = guardiansByService.get(span.service) ?? [];
     if (!node.parent && !span.entry) {
       node.cutOff = true;
-      link(
-        node,
-        guardians.findLast(({ span: around }) => around.service === span.service && around.end >= span.end),
-      );
+      const end = Math.max(span.start, span.end);
+      link(forest, node, guardians[countLeading(guardians, (around) => around.span.end >= end) - 1]);
     }
-    if (span.entry || span.invocation) guardians.push(node);
+    if (!span.entry && !span.invocation) continue;
+    guardians.length = countLeading(guardians, (around) => around.span.end > span.end);
+    guardians.push(node);
+    guardiansByService.set(span.service, guardians);
   }
+}
+
+/** No real call is this deep, and the bound keeps the work linear in the number of spans. */
+const DEEPEST_REPEATED_CALL = 200;
+
+/** Leaves the node where it is if the move would close a loop. */
+function move(node: SpanNode, parent: SpanNode): void {
+  let ancestor: SpanNode | undefined = parent;
+  for (let depth = 0; ancestor && ancestor !== node && depth < DEEPEST_REPEATED_CALL; depth++)
+    ancestor = ancestor.parent;
+  if (!ancestor) node.parent = parent;
 }
 
 /** Two instrumentations of one client report one call twice, side by side. The shorter is put inside the longer. */
@@ -49,7 +61,7 @@ function nestRepeatedCalls(nodes: SpanNode[]): void {
     const { response_id, step, end } = node.span;
     if (response_id === undefined || step?.type !== 'llm') continue;
     const earlier = byResponse.get(response_id);
-    if (earlier && earlier.span.end >= end && earlier.span.end > earlier.span.start) link(node, earlier);
+    if (earlier && earlier.span.end >= end && earlier.span.end > earlier.span.start) move(node, earlier);
     byResponse.set(response_id, node);
   }
 }
@@ -71,15 +83,17 @@ function inherit(nodes: SpanNode[]): void {
 
 /** One trace's spans, each once, linked and in the order that they started. */
 export function spanTree(spans: readonly MappedSpan[]): SpanNode[] {
+  const firstSent = new Map<string, MappedSpan>();
+  for (const span of spans) if (!firstSent.has(span.span_id)) firstSent.set(span.span_id, span);
   const byId = new Map<string | undefined, SpanNode>();
-  for (const span of spans) {
-    if (!byId.has(span.span_id)) {
-      byId.set(span.span_id, { span, parent: undefined, enclosingStep: undefined, entry: undefined, cutOff: false });
-    }
-  }
-  const nodes = [...byId.values()].sort(outermostFirst);
-  for (const node of nodes) link(node, byId.get(node.span.parent_id));
-  adoptOrphans(nodes);
+  const nodes: SpanNode[] = [...firstSent.values()].sort(outermostFirst).map((span, index) => {
+    const node = { index, span, parent: undefined, enclosingStep: undefined, entry: undefined, cutOff: false };
+    byId.set(span.span_id, node);
+    return node;
+  });
+  const forest = new Forest(nodes.length);
+  for (const node of nodes) link(forest, node, byId.get(node.span.parent_id));
+  adoptOrphans(forest, nodes);
   nestRepeatedCalls(nodes);
   inherit(nodes);
   return nodes;
