@@ -12,7 +12,7 @@ export { Config, type EnvironmentVariables, readSettings, SETTING_NAMES } from '
 export { withDeadline } from './deadline.js';
 export { type Diagnosis, diagnose } from './doctor/index.js';
 export { FairQueue } from './fair-queue.js';
-export { parseJsonBody, readBody } from './http/body.js';
+export { readBody } from './http/body.js';
 export { API_ROOT, Endpoint, SendTracesEndpoint, StreamedBody } from './http/endpoint.js';
 export { isProtobuf, OtlpEndpoint, sendOtlpProblem, sendOtlpResult } from './http/otlp.js';
 export { asProblem, outage, Problem, sendProblem } from './http/problem.js';

@@ -1,20 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { MappedSpan, Rejection, Trace } from '@agentdrift/contracts';
 import { AgentDirectory, PrivacyRepository, TOO_MANY_AGENTS } from '@agentdrift/store';
-import { claimedRunId, decodeTrace, groupByTrace, type Redactor, TraceError } from '@agentdrift/traces';
+import { claimedRunId, decodeTrace, groupByTrace, TraceError } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { METRICS } from './operations/metrics.js';
 
 const TURN_MS = 10;
 const ERASED = 'this run has been erased, or belongs to something that is being erased';
 
-/** A project's own patterns can be slow, so other projects' requests get their turns in between. */
-async function inTurns<Item>(
-  { settings }: Redactor,
-  items: readonly Item[],
-  work: (item: Item) => void,
-): Promise<void> {
-  if (settings.patterns.length === 0) return items.forEach(work);
+/** Large traces and a project's own patterns take long, so other projects' requests get their turns in between. */
+async function inTurns<Item>(items: readonly Item[], work: (item: Item) => void): Promise<void> {
   let turnEnd = performance.now() + TURN_MS;
   for (const item of items) {
     work(item);
@@ -39,7 +34,7 @@ export class TraceAdmission {
   ): Promise<{ traces: Trace[]; rejected: Rejection[] }> {
     const { redactor, tombstones } = await this.privacy.of(projectId);
     const decoded: (Trace | TraceError)[] = [];
-    await inTurns(redactor, values, (value) => {
+    await inTurns(values, (value) => {
       const trace = decodeTrace(value);
       if (trace instanceof TraceError) decoded.push(trace);
       else decoded.push(tombstones.covers(trace, receivedAt) ? new TraceError(null, ERASED) : redactor.trace(trace));
@@ -62,7 +57,7 @@ export class TraceAdmission {
   /** Works in place. */
   async redactSpans(projectId: number, spans: readonly MappedSpan[]): Promise<void> {
     const { redactor } = await this.privacy.of(projectId);
-    await inTurns(redactor, spans, (span) => redactor.mappedSpan(span));
+    await inTurns(spans, (span) => redactor.mappedSpan(span));
   }
 
   /** Leaves out every span of a trace that has been erased. */

@@ -13,6 +13,7 @@ import { z } from 'zod';
 import { fitTrace } from './fit.js';
 import { storableName } from './identifier.js';
 import { parseInstant, unixToRfc3339 } from './instant.js';
+import { isObject } from './json-value.js';
 import { TraceError } from './trace-error.js';
 import { isToolCall } from './trajectory.js';
 
@@ -61,15 +62,18 @@ function time(value: Sent, field: string): string | undefined {
   return readable;
 }
 
+/** Empty fields are dropped, so more than the limit may be sent. */
+const MOST_SENT_VERSION_FIELDS = 1000;
+const tooManyVersions = (): TraceError =>
+  new TraceError('versions', `more than ${LIMITS.versionFieldsPerTrace} fields`);
+
 function canonicalVersions(sent: SentTrace['versions']): Trace['versions'] {
   const versions: Trace['versions'] = {};
   let fields = 0;
   for (const field in sent) {
     const value = sent[field];
     if (value == null || value === '' || field === '') continue;
-    if (++fields > LIMITS.versionFieldsPerTrace) {
-      throw new TraceError('versions', `more than ${LIMITS.versionFieldsPerTrace} fields`);
-    }
+    if (++fields > LIMITS.versionFieldsPerTrace) throw tooManyVersions();
     const name = identifier(field, 'versions');
     versions[name] = identifier(value, `versions.${name}`);
   }
@@ -131,11 +135,16 @@ function shapeError(value: unknown, issue: z.core.$ZodIssue): TraceError {
   return new TraceError(storableName(z.core.toDotPath(issue.path).slice(0, LIMITS.identifierChars)), problem);
 }
 
-function canonicalTrace(value: unknown): Trace {
-  const spans = (value as SentTrace | null)?.spans;
+/** The schema would copy every span and field, and describe every wrong one, before it counted them. */
+function checkCounts({ spans, versions }: Partial<SentTrace>): void {
   if (Array.isArray(spans) && spans.length > LIMITS.spansPerTrace) {
     throw new TraceError('spans', `more than ${LIMITS.spansPerTrace} spans`);
   }
+  if (isObject(versions) && Object.keys(versions).length > MOST_SENT_VERSION_FIELDS) throw tooManyVersions();
+}
+
+function canonicalTrace(value: unknown): Trace {
+  if (isObject(value)) checkCounts(value);
   let parsed = compiledSchema.safeParse(value);
   if (!parsed.success && unquoteNumbers(value, parsed.error.issues)) parsed = compiledSchema.safeParse(value);
   if (!parsed.success) throw shapeError(value, parsed.error.issues[0]!);

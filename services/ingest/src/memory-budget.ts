@@ -27,7 +27,8 @@ export class MemoryBudget {
   async withBody<T>(projectId: number, request: IncomingMessage, store: (body: Buffer) => Promise<T>): Promise<T> {
     let ownBytes = 0;
     const reading = readBody(request, LIMITS.bodyBytes, (bytes) => {
-      if (!this.hasRoom(projectId, bytes)) throw new Problem(429, 'Too much is being sent at once. Try again.');
+      if (bytes > 0 && !this.hasRoom(projectId, bytes))
+        throw new Problem(429, 'Too much is being sent at once. Try again.');
       this.add(projectId, bytes);
       ownBytes += bytes;
     });

@@ -2,22 +2,30 @@ import {
   Caller,
   isProtobuf,
   OtlpEndpoint,
-  parseJsonBody,
   type Principal,
   Problem,
   RateLimits,
   sendOtlpResult,
   SpanIntake,
 } from '@agentdrift/runtime';
-import { decodeOtlpJson, decodeOtlpProtobuf, mapSpans, OtlpError, type OtlpRequest } from '@agentdrift/traces';
+import {
+  decodeOtlpJson,
+  decodeOtlpProtobuf,
+  type MappedRequest,
+  mapSpans,
+  OtlpError,
+  parseJson,
+} from '@agentdrift/traces';
 import { Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MemoryBudget } from './memory-budget.js';
 
-function decode(request: FastifyRequest, body: Buffer): OtlpRequest {
+function decode(request: FastifyRequest, body: Buffer): MappedRequest {
   try {
-    return isProtobuf(request) || body.length === 0 ? decodeOtlpProtobuf(body) : decodeOtlpJson(parseJsonBody(body));
+    return mapSpans(
+      isProtobuf(request) || body.length === 0 ? decodeOtlpProtobuf(body) : decodeOtlpJson(parseJson(body)),
+    );
   } catch (error) {
     throw error instanceof OtlpError ? new Problem(400, `The body cannot be read: ${error.message}.`) : error;
   }
@@ -40,7 +48,7 @@ export class OtlpController {
   ): Promise<void> {
     const limit = await this.limits.admit(project);
     const rejected = await this.budget.withBody(project.id, request.raw, async (body) => {
-      const mapped = mapSpans(decode(request, body));
+      const mapped = decode(request, body);
       limit?.spend(new Set(mapped.spans.map(({ trace_id }) => trace_id)).size);
       await this.intake.accept(project.id, mapped);
       return mapped.rejected;

@@ -1,6 +1,6 @@
 import { type IngestResult, LIMITS } from '@agentdrift/contracts';
-import { Caller, parseJsonBody, type Principal, Problem, RateLimits, SendTracesEndpoint } from '@agentdrift/runtime';
-import { listedTraces } from '@agentdrift/traces';
+import { Caller, type Principal, Problem, RateLimits, SendTracesEndpoint } from '@agentdrift/runtime';
+import { splitBody } from '@agentdrift/traces';
 import { Controller, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
@@ -20,15 +20,11 @@ export class TracesController {
   async send(@Caller() { project }: Principal, @Req() request: FastifyRequest): Promise<IngestResult> {
     const limit = await this.limits.admit(project);
     return this.budget.withBody(project.id, request.raw, async (body) => {
-      const values = listedTraces(parseJsonBody(body));
-      if (values.length > LIMITS.tracesPerRequest) {
-        throw new Problem(
-          413,
-          `A request can hold ${LIMITS.tracesPerRequest} traces, and this one has ${values.length}.`,
-        );
-      }
-      limit?.spend(values.length);
-      const result = await this.intake.accept(project.id, values);
+      const { count, slices } = splitBody(body);
+      if (count > LIMITS.tracesPerRequest)
+        throw new Problem(413, `A request can hold ${LIMITS.tracesPerRequest} traces, and this one has ${count}.`);
+      limit?.spend(count);
+      const result = await this.intake.accept(project.id, slices);
       const [first] = result.rejected;
       if (first && result.accepted === 0)
         throw new Problem(400, `No trace was accepted. The first: ${first.reason}`, result);

@@ -1,8 +1,11 @@
 import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
 import { MemoryBudget } from '../src/memory-budget.js';
 
 const MEBIBYTE = Buffer.alloc(2 ** 20);
-const request = () => Object.assign(Readable.from([MEBIBYTE]), { headers: {} });
+const request = (body = MEBIBYTE, headers = {}) => Object.assign(Readable.from([body]), { headers });
+const gzipped = (...members) =>
+  request(Buffer.concat(members.map((one) => gzipSync(one))), { 'content-encoding': 'gzip' });
 
 describe('the memory budget', () => {
   let budget, release, released;
@@ -13,14 +16,14 @@ describe('the memory budget', () => {
   afterEach(() => release());
 
   /** Holds bodies of 1 MiB until one is refused with 429, and gives how many were taken. */
-  async function fill(projectId) {
+  async function fill(projectId, next = () => request()) {
     for (let taken = 0; ; taken++) {
       const outcome = await new Promise((resolve) => {
         const hold = () => {
           resolve('held');
           return released;
         };
-        budget.withBody(projectId, request(), hold).catch(({ status }) => resolve(status));
+        budget.withBody(projectId, next(), hold).catch(({ status }) => resolve(status));
       });
       if (outcome !== 'held') return outcome === 429 ? taken : outcome;
     }
@@ -34,6 +37,31 @@ describe('the memory budget', () => {
     let total = 0;
     for (let projectId = 0; projectId < 50; projectId++) total += await fill(projectId);
     expect(total).toBe(128);
+  });
+
+  it('counts a gzipped body as what it inflates to, however many members it has', async () => {
+    const half = Buffer.alloc(5 * 2 ** 20);
+    expect(await fill(1, () => gzipped(Buffer.concat([half, half])))).toBe(6);
+    expect(await fill(1)).toBe(4);
+    const whole = await budget.withBody(2, gzipped(half, half), async ({ length }) => length);
+    expect([whole, await fill(2)]).toEqual([2 * half.length, 32]);
+  });
+
+  it('refuses a gzipped body that has no room before it inflates any of it', async () => {
+    await fill(1);
+    const damaged = gzipSync(Buffer.alloc(30 * 2 ** 20)).fill(255, 10, 100);
+    const send = (projectId) => budget.withBody(projectId, request(damaged, { 'content-encoding': 'gzip' }), () => {});
+    await fill(2);
+    await expect(send(3)).rejects.toMatchObject({ status: 429 });
+    release();
+    await new Promise(setImmediate);
+    await expect(send(3)).rejects.toMatchObject({ status: 400 });
+  });
+
+  it('counts the objects that a body would become', async () => {
+    const empties = (count) => Buffer.from(`[${'{},'.repeat(count)}{}]`);
+    expect(await fill(1, () => gzipped(empties(2 ** 18)))).toBe(10);
+    await expect(budget.withBody(2, gzipped(empties(10_000_000)), () => {})).rejects.toMatchObject({ status: 413 });
   });
 
   it('takes back what a failed request held', async () => {

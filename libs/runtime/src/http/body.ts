@@ -1,16 +1,24 @@
 import type { IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
-import { jsonProblem } from '@agentdrift/traces';
+import { constants, gunzip } from 'node:zlib';
+import { countedBytes } from '@agentdrift/traces';
 import { Problem } from './problem.js';
 
 const unzip = promisify(gunzip);
-const utf8 = new TextDecoder('utf-8', { fatal: true });
+/** Deflate cannot do better. */
+const BEST_RATIO = 1032;
+const GZIP_SIZE_BYTES = 4;
 
 const tooLarge = (limit: number): Problem =>
   new Problem(413, `The body is larger than ${limit / 1024 / 1024} MiB, uncompressed. Send it in smaller requests.`);
 
-/** Told of each piece of memory that a body takes. It refuses the request by throwing. */
+const tooDense = (limit: number): Problem =>
+  new Problem(
+    413,
+    `The body holds more objects, lists and values than fit in ${limit / 1024 / 1024} MiB. Send it in smaller requests.`,
+  );
+
+/** Told of each piece of memory before a body takes it, and with a negative number after. It refuses by throwing. */
 export type Reserve = (bytes: number) => void;
 
 async function receive(request: IncomingMessage, limit: number, reserve: Reserve): Promise<Buffer> {
@@ -31,26 +39,40 @@ async function receive(request: IncomingMessage, limit: number, reserve: Reserve
   return Buffer.concat(chunks, bytes);
 }
 
-/** A request's body, decompressed, of at most `limit` bytes. */
+/** Gives undefined if there is more than `size`. The result is written in one piece, so it is never copied. */
+async function inflateInto(size: number, packed: Buffer, reserve: Reserve): Promise<Buffer | undefined> {
+  reserve(size);
+  const options = { maxOutputLength: size + 1, chunkSize: Math.max(size + 1, constants.Z_MIN_CHUNK) };
+  const body = await unzip(packed, options).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ERR_BUFFER_TOO_LARGE') return undefined;
+    throw new Problem(400, `The body is not valid gzip: ${error.message}.`);
+  });
+  const fits = body !== undefined && body.length <= size;
+  reserve(fits ? body.length - size : -size);
+  return fits ? body : undefined;
+}
+
+/** Gzip ends in the size of its content. That may be wrong, or be only the last member's, so it is just the first try. */
+async function inflate(packed: Buffer, limit: number, reserve: Reserve): Promise<Buffer> {
+  const most = Math.min(limit, BEST_RATIO * packed.length);
+  const stated = packed.length < GZIP_SIZE_BYTES ? 0 : packed.readUInt32LE(packed.length - GZIP_SIZE_BYTES);
+  const body =
+    (stated < most ? await inflateInto(stated, packed, reserve) : undefined) ??
+    (await inflateInto(most, packed, reserve));
+  if (!body) throw tooLarge(limit);
+  reserve(-packed.length);
+  return body;
+}
+
+/** A request's body, decompressed, which counts as at most `limit` bytes: see {@link countedBytes}. */
 export async function readBody(request: IncomingMessage, limit: number, reserve: Reserve = () => {}): Promise<Buffer> {
   const encoding = request.headers['content-encoding']?.toLowerCase() || 'identity';
   if (encoding !== 'identity' && encoding !== 'gzip')
     throw new Problem(415, 'Content-Encoding must be gzip, or absent.');
   const received = await receive(request, limit, reserve);
-  if (encoding === 'identity') return received;
-  const body = await unzip(received, { maxOutputLength: limit, chunkSize: 256 * 1024 }).catch((error: Error) => {
-    throw error instanceof RangeError
-      ? tooLarge(limit)
-      : new Problem(400, `The body is not valid gzip: ${error.message}.`);
-  });
-  reserve(body.length);
+  const body = encoding === 'gzip' ? await inflate(received, limit, reserve) : received;
+  const counted = countedBytes(body);
+  if (counted > limit) throw tooDense(limit);
+  reserve(counted - body.length);
   return body;
-}
-
-export function parseJsonBody(body: Buffer): unknown {
-  try {
-    return JSON.parse(utf8.decode(body));
-  } catch (error) {
-    throw new Problem(400, `The body is ${error instanceof SyntaxError ? jsonProblem(error) : 'not valid UTF-8'}.`);
-  }
 }

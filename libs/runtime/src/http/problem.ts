@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { ProblemDocument } from '@agentdrift/contracts';
+import { UnreadableBody } from '@agentdrift/traces';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { log } from '../log.js';
@@ -33,6 +34,7 @@ export const outage = (): Problem =>
 
 export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
+  if (error instanceof UnreadableBody) return new Problem(400, `The body is ${error.message}.`);
   if (error instanceof HttpException) return new Problem(error.getStatus(), error.message);
   const { statusCode = 500, message } = error as { statusCode?: number; message: string };
   if (statusCode < 500) return new Problem(statusCode, message);

@@ -1,8 +1,9 @@
 import { LIMITS } from '@agentdrift/contracts';
+import { parseJson } from '@agentdrift/traces';
 import { StandardSchemaValidationPipe } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { parseJsonBody, readBody } from './body.js';
+import { readBody } from './body.js';
 import { asProblem, Problem, sendProblem } from './problem.js';
 
 const API_BODY_BYTES = 1024 * 1024;
@@ -17,7 +18,7 @@ function nestsTooDeeply(value: unknown, depth = 0): boolean {
 async function parseBody(request: FastifyRequest): Promise<unknown> {
   if ('streamedBody' in request.routeOptions.config) return undefined;
   const body = await readBody(request.raw, API_BODY_BYTES);
-  const value = body.length === 0 ? undefined : parseJsonBody(body);
+  const value = body.length === 0 ? undefined : parseJson(body);
   if (nestsTooDeeply(value)) throw new Problem(400, `The body is nested deeper than ${LIMITS.nestingDepth} levels.`);
   return value;
 }

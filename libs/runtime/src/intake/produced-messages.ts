@@ -1,15 +1,17 @@
-import { DEFAULT_PROJECT, type LateScore, type MappedSpan, type Trace } from '@agentdrift/contracts';
+import { DEFAULT_PROJECT, type LateScore, LIMITS, type MappedSpan, type Trace } from '@agentdrift/contracts';
 import { ProjectRepository } from '@agentdrift/store';
 import {
+  countedBytes,
   decodeOtlpJson,
   decodeOtlpProtobuf,
   isOtlpJson,
-  jsonProblem,
-  listedTraces,
   mapSpans,
   OtlpError,
   type OtlpRequest,
+  type SentTraces,
+  splitBody,
   storableName,
+  UnreadableBody,
 } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import type { ForeignMessage } from '../bus/bus.js';
@@ -26,22 +28,24 @@ export interface Produced {
   problem?: string;
 }
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
 /** The tag of an OTLP export's only field. It is also a line feed, which JSON may begin with. */
 const OTLP_FIRST_BYTE = 0x0a;
 const NOTHING = { traces: [], spans: [], scores: [] };
 
 /** Wire traces, an OTLP export, or the reason that it is neither. */
-function parse(value: Buffer): unknown[] | OtlpRequest | string {
-  let json: unknown;
+function parse(value: Buffer): SentTraces | OtlpRequest | string {
+  if (countedBytes(value) > LIMITS.bodyBytes)
+    return `more objects, lists and values than fit in ${LIMITS.bodyBytes / 2 ** 20} MiB`;
   try {
-    json = JSON.parse(utf8.decode(value));
+    const { count, slices } = splitBody(value);
+    if (count > LIMITS.tracesPerRequest) return `more than ${LIMITS.tracesPerRequest} traces`;
+    if (count !== 1) return { count, slices };
+    const only = slices[0]!();
+    return isOtlpJson(only[0]) ? decodeOtlpJson(only[0]) : { count, slices: [() => only] };
   } catch (error) {
-    if (value[0] === OTLP_FIRST_BYTE) return decodeOtlpProtobuf(value);
-    return error instanceof SyntaxError ? jsonProblem(error) : 'not valid UTF-8';
+    if (!(error instanceof UnreadableBody)) throw error;
+    return value[0] === OTLP_FIRST_BYTE ? decodeOtlpProtobuf(value) : error.message;
   }
-  return isOtlpJson(json) ? decodeOtlpJson(json) : listedTraces(json);
 }
 
 /** Reads what producers write straight to Kafka: traces in the wire format, or the Collector's OTLP exports. */
@@ -64,10 +68,7 @@ export class ProducedMessages {
     try {
       const content = parse(value);
       if (typeof content === 'string') return { ...NOTHING, projectId, problem: content };
-      if (Array.isArray(content)) {
-        const { traces, rejected } = await this.admission.admit(projectId, content, sentAt);
-        return { ...NOTHING, projectId, traces, problem: rejected[0]?.reason };
-      }
+      if ('slices' in content) return await this.admit(projectId, content, sentAt);
       const { spans, scores, rejected } = mapSpans(content);
       const unerased = await this.admission.unerasedSpans(projectId, spans, sentAt);
       return { ...NOTHING, projectId, spans: unerased, scores, problem: rejected[0] };
@@ -75,5 +76,15 @@ export class ProducedMessages {
       if (error instanceof OtlpError) return { ...NOTHING, projectId, problem: error.message };
       throw error;
     }
+  }
+
+  private async admit(projectId: number, { slices }: SentTraces, sentAt: number): Promise<Produced> {
+    const produced: Produced = { ...NOTHING, projectId, traces: [] };
+    for (const slice of slices) {
+      const { traces, rejected } = await this.admission.admit(projectId, slice(), sentAt);
+      produced.traces.push(...traces);
+      produced.problem ??= rejected[0]?.reason;
+    }
+    return produced;
   }
 }
