@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Unit } from '@agentdrift/contracts';
+import { roughly, SECOND_MS, type Unit } from '@agentdrift/contracts';
 import { formatValue } from '@agentdrift/engine';
 
 export const NOT_RECORDED = '–';
@@ -10,18 +10,6 @@ export const counted = (count: number, noun: string): string => `${shown(count)}
 
 /** As in "Monitoring off", from `monitoring_off`. */
 export const asWords = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
-
-const LENGTHS: [atLeastMs: number, unitMs: number, unit: string][] = [
-  [2 * DAY_MS, DAY_MS, 'days'],
-  [HOUR_MS, HOUR_MS, 'h'],
-  [MINUTE_MS, MINUTE_MS, 'min'],
-  [0, SECOND_MS, 's'],
-];
-
-export function roughly(ms: number): string {
-  const [, unitMs, unit] = LENGTHS.find(([atLeastMs]) => Math.abs(ms) >= atLeastMs)!;
-  return `${shown(Math.round(Math.abs(ms) / unitMs))} ${unit}`;
-}
 
 export function fromNow(iso: string): string {
   const ahead = Date.parse(iso) - Date.now();

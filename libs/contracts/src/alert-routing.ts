@@ -1,5 +1,6 @@
 import type { AlertRoute, Silence } from './api/alerts.js';
 import { SEVERITIES, type Severity } from './finding.js';
+import { OTHER_QUIET } from './limits.js';
 import { matchesPattern } from './name-pattern.js';
 
 /** What a notice is about. With no environment, it is about each of the agent's. */
@@ -17,7 +18,7 @@ export const silenceOver = (silences: readonly Silence[], scope: AlertScope): Si
 
 /** Whether an environment's alerts notify without paging. `patterns` is `AGENTDRIFT_QUIET_ENVIRONMENTS`. */
 export const isQuietEnvironment = (patterns: readonly string[], name: string): boolean =>
-  patterns.some((pattern) => matchesPattern(pattern.toLowerCase(), name.toLowerCase()));
+  name === OTHER_QUIET || patterns.some((pattern) => matchesPattern(pattern.toLowerCase(), name.toLowerCase()));
 
 /**
  * The agent's own integrations; else those of every route that matches; else those that no route names, which is all of

@@ -26,5 +26,8 @@ export const LIMITS = {
 /** Stands for the values of a field, or the environments of an agent, that came after its limit. */
 export const OTHER = 'other';
 
+/** Quiet environments have a limit of their own. This stands for those that came after it, and is quiet too. */
+export const OTHER_QUIET = 'other-quiet';
+
 /** Stands for the id or the metadata value of a run that has been erased. */
 export const ERASED = '[erased]';

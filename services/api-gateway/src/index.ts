@@ -3,6 +3,7 @@ import { Module } from '@nestjs/common';
 import { AccessModule } from './access/access.module.js';
 import { AgentFinder } from './agents/agent-finder.js';
 import { AgentsController } from './agents/agents.controller.js';
+import { PagingReader } from './agents/paging-reader.js';
 import { Reports } from './agents/reports.js';
 import { AlertSettings } from './alerts/alert-settings.js';
 import { IncidentCloser } from './alerts/incident-closer.js';
@@ -66,6 +67,7 @@ export { ingestForwarding } from './ingest-forwarding.js';
   providers: [
     AgentFinder,
     Reports,
+    PagingReader,
     ErasureWorker,
     Exporter,
     KeyRotation,

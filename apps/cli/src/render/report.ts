@@ -1,4 +1,4 @@
-import type { Explanation, Report, UsageComparison, VersionChange } from '@agentdrift/contracts';
+import type { Explanation, Paging, Report, UsageComparison, VersionChange } from '@agentdrift/contracts';
 import {
   describeVersionChange,
   formatChange,
@@ -8,6 +8,7 @@ import {
   signalNamed,
 } from '@agentdrift/engine';
 import { renderFindings, SEVERITY_STYLES, STATUS_STYLES } from './findings.js';
+import { renderPaging } from './paging.js';
 import { type Cell, type Column, renderTable } from './table.js';
 import { paint, printable, standardOutput, type Terminal, wrap } from './terminal.js';
 
@@ -97,7 +98,11 @@ function more(count: number, terminal: Terminal): string {
 }
 
 /** `title` names what was compared, such as the agent. The text ends without a newline. */
-export function renderReport(title: string, report: Report, terminal: Terminal = standardOutput()): string {
+export function renderReport(
+  title: string,
+  report: Report & { paging?: Paging },
+  terminal: Terminal = standardOutput(),
+): string {
   const { status, score, findings, explanation } = report;
   const sizes = `${formatNumber(report.current_runs)} runs against ${formatNumber(report.baseline_runs)}`;
   const heading = [
@@ -108,7 +113,9 @@ export function renderReport(title: string, report: Report, terminal: Terminal =
   const sections = [
     heading.join('  '),
     wrap(explanation.summary, terminal.columns).join('\n'),
-    renderDetails(explanation, report.missing, terminal),
+    report.paging && renderPaging(report.paging, terminal),
+    // The answer on paging already names the missing signals.
+    renderDetails(explanation, report.paging ? [] : report.missing, terminal),
     findings.length > 0 &&
       renderFindings(findings.slice(0, MOST_FINDINGS), terminal) + more(findings.length - MOST_FINDINGS, terminal),
     signalTable(report, terminal),

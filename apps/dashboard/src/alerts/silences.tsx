@@ -1,4 +1,4 @@
-import { HOUR_MS, isoTime, matchesPattern } from '@agentdrift/contracts';
+import { HOUR_MS, isoTime, silenceOver } from '@agentdrift/contracts';
 import { BellOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useAgent } from '../agent/agent.js';
@@ -7,7 +7,7 @@ import { useMay } from '../shell/session.js';
 import { Input, type Option, Select } from '../ui/fields.js';
 import { ActionButton, FormButton } from '../ui/forms.js';
 import { Card } from '../ui/layout.js';
-import { Empty, Loaded, Notice } from '../ui/states.js';
+import { Empty, Loaded } from '../ui/states.js';
 import { Table } from '../ui/table.js';
 import { Time } from '../ui/text.js';
 
@@ -58,23 +58,12 @@ function EndSilence({ id }: { id: string }): ReactNode {
   );
 }
 
-/** The silences that cover the open agent. */
-export function SilenceNotice(): ReactNode {
-  const { name, environment = '' } = useAgent();
+/** Ends the silence that holds back the open agent's alerts for longest. */
+export function EndSilenceOfAgent(): ReactNode {
+  const { name, report } = useAgent();
   const silences = api.useQuery('get', '/api/v1/silences').data?.silences ?? [];
-  return silences
-    .filter((silence) => matchesPattern(silence.agent, name) && matchesPattern(silence.environment, environment))
-    .map(({ id, ends_at, created_by, comment }) => (
-      <Notice key={id} tone="neutral">
-        <div className="row spread">
-          <span>
-            Alerts are silenced until <Time at={ends_at} />, by {created_by}
-            {comment ? `: ${comment}` : '.'}
-          </span>
-          <EndSilence id={id} />
-        </div>
-      </Notice>
-    ));
+  const silence = silenceOver(silences, { agent: name, environment: report.paging.environment });
+  return silence && <EndSilence id={silence.id} />;
 }
 
 export function Silences(): ReactNode {

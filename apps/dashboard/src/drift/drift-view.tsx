@@ -3,7 +3,8 @@ import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useAgent } from '../agent/agent.js';
-import { SilenceButton, SilenceNotice } from '../alerts/silences.js';
+import { PagingNotice } from '../alerts/paging.js';
+import { SilenceButton } from '../alerts/silences.js';
 import { api, client } from '../api/client.js';
 import { asWords, counted, shown } from '../format.js';
 import { useParameters } from '../navigation.js';
@@ -89,8 +90,8 @@ function ReportView({ report, episode }: { report: Report; episode: EpisodeView 
         {compared && <Facts facts={facts} />}
         {changed && <Categories categories={report.categories} />}
       </Verdict>
-      <SilenceNotice />
-      <Notes report={report} episode={episode} />
+      <PagingNotice />
+      <Notes episode={episode} />
       {agent.active && compared && <LeadCharts report={report} episode={episode} />}
       {changed && (
         <div className="columns wide-first">
@@ -149,5 +150,11 @@ export function DriftView(): ReactNode {
   const { report } = useAgent();
   const asked = useParameters()[0].get('episode');
   if (asked && asked !== report.episode?.id) return <NamedEpisode key={asked} id={asked} />;
-  return isCollecting(report) ? <Collecting /> : <ReportView report={report} episode={report.episode} />;
+  if (!isCollecting(report)) return <ReportView report={report} episode={report.episode} />;
+  return (
+    <>
+      <Collecting />
+      <PagingNotice />
+    </>
+  );
 }

@@ -1,8 +1,8 @@
-import type { EpisodeView } from '@agentdrift/contracts';
+import { type EpisodeView, roughly } from '@agentdrift/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useAgent } from '../agent/agent.js';
-import { asWords, roughly } from '../format.js';
+import { asWords } from '../format.js';
 import { Badge, SEVERITY_TONES, WordBadge } from '../ui/badges.js';
 import { Card } from '../ui/layout.js';
 import { Empty, Loaded } from '../ui/states.js';

@@ -1,5 +1,5 @@
 import './over-time.css';
-import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, SECOND_MS, type Series } from '@agentdrift/contracts';
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, roughly, SECOND_MS, type Series } from '@agentdrift/contracts';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'wouter';
 import { useAgent } from '../agent/agent.js';
@@ -7,7 +7,7 @@ import { Legend } from '../charts/legend.js';
 import type { Marks, Range } from '../charts/overlays.js';
 import { TimeChart } from '../charts/time-chart.js';
 import { useHistory, windowOf } from '../charts/use-history.js';
-import { counted, roughly, shown } from '../format.js';
+import { counted, shown } from '../format.js';
 import { useParameters } from '../navigation.js';
 import { useMay } from '../shell/session.js';
 import { StatusBadge } from '../ui/badges.js';

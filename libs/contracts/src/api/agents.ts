@@ -5,7 +5,10 @@ import { dimensionVerdictSchema, reportSchema } from '../report.js';
 import { judgementSchema } from '../verdict.js';
 import { pinSchema } from './baselines.js';
 import { episodeViewSchema } from './episodes.js';
+import { pagingSchema } from './paging.js';
 import { countParameter, environmentQuerySchema, nameSchema, rangeQuerySchema } from './parameters.js';
+
+export * from './paging.js';
 
 export const agentsQuerySchema = z.object({
   search: nameSchema.optional().describe('Part of the name, in any letter case'),
@@ -62,6 +65,7 @@ export const driftReportSchema = reportSchema
     episode: episodeViewSchema
       .nullable()
       .describe('The open one. The report is then its baseline against the runs since its onset'),
+    paging: pagingSchema,
     pin: pinSchema.nullable(),
     dimensions: z.array(dimensionVerdictSchema).describe('The trailing hour against the pin'),
     environment: z.string().nullable().describe('The one asked for, or else the worst'),

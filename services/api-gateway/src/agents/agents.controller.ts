@@ -13,6 +13,8 @@ import {
   type EnvironmentQuery,
   environmentQuerySchema,
   isoTime,
+  type Paging,
+  pagingSchema,
   type Report,
   reportSchema,
   settingsOf,
@@ -25,7 +27,8 @@ import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime'
 import { AgentRepository, type ListedAgent, SparklineReader, SummaryReader } from '@agentdrift/store';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder } from './agent-finder.js';
+import { AgentFinder, named } from './agent-finder.js';
+import { PagingReader } from './paging-reader.js';
 import { Reports } from './reports.js';
 
 function agentSummary(agent: ListedAgent): AgentSummary {
@@ -53,6 +56,7 @@ export class AgentsController {
     private readonly agents: AgentRepository,
     private readonly finder: AgentFinder,
     private readonly reports: Reports,
+    private readonly paging: PagingReader,
     private readonly sparklines: SparklineReader,
     private readonly summaries: SummaryReader,
   ) {}
@@ -90,6 +94,21 @@ export class AgentsController {
     @Query({ schema: driftQuerySchema }) query: DriftQuery,
   ): Promise<DriftReport> {
     return this.reports.drift(await this.finder.find(caller, name), query);
+  }
+
+  @Endpoint('GET', ':name/paging', {
+    summary: 'Whether a drift would page anybody, and if not, why not',
+    description: 'With no `environment`, it is about production, or else the busiest one that is not quiet.',
+    permission: 'drift:read',
+    response: pagingSchema,
+  })
+  async wouldPage(
+    @Caller() caller: Principal,
+    @Param('name') name: string,
+    @Query({ schema: environmentQuerySchema }) { environment }: EnvironmentQuery,
+  ): Promise<Paging> {
+    const found = await this.finder.find(caller, name);
+    return this.paging.read(found, environment === undefined ? undefined : named(found.environments, environment));
   }
 
   @Endpoint('GET', ':name/compare', {

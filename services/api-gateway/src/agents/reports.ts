@@ -15,6 +15,7 @@ import { findPin } from '../baselines/pin-view.js';
 import { EpisodeViews } from '../episodes/episode-views.js';
 import { timeRange } from '../time-range.js';
 import { type FoundAgent, named, worstEnvironment } from './agent-finder.js';
+import { PagingReader } from './paging-reader.js';
 
 const DEFAULT_WINDOW = 50;
 const DEFAULT_BASELINE = 200;
@@ -47,6 +48,7 @@ export class Reports {
     private readonly episodeViews: EpisodeViews,
     private readonly pins: PinRepository,
     private readonly dimensions: DimensionReader,
+    private readonly paging: PagingReader,
   ) {}
 
   async drift({ agent, environments }: FoundAgent, query: DriftQuery): Promise<DriftReport> {
@@ -78,6 +80,7 @@ export class Reports {
       collected: judgement.collected,
       silent_since: judgement.silent_since,
       episode: episode?.view ?? null,
+      paging: await this.paging.read({ agent, environments }, environment),
       dimensions: (await this.dimensions.judgeLastHour(agent, environment, pin, Date.now())).dimensions,
       environments: environments.map(({ name, judgement, runs }) => ({
         name,
