@@ -40,15 +40,18 @@ describe('data that an earlier build stored', () => {
     expect(await sql(columns)).toEqual(await queryOnce(postgres.address.replace('/postgres?', '/fresh?'), columns));
   });
 
-  it.each(Object.values(SEALED))('opens every encrypted value of $table', async (sealed) => {
-    const { table, column, project } = sealed;
-    const rows = await sql(
-      `SELECT ${project} AS project, ${column} AS value FROM ${table} WHERE ${column} IS NOT NULL`,
-    );
-    const keyring = new Keyring([ENCRYPTION_KEY]);
-    for (const row of rows) expect(await keyring.open(bindingOf(sealed, row.project), row.value)).not.toHaveLength(0);
-    expect(rows).not.toHaveLength(0);
-  });
+  it.each(Object.values(SEALED).filter((sealed) => sealed !== SEALED.hashKeys))(
+    'opens every encrypted value of $table',
+    async (sealed) => {
+      const { table, column, project } = sealed;
+      const rows = await sql(
+        `SELECT ${project} AS project, ${column} AS value FROM ${table} WHERE ${column} IS NOT NULL`,
+      );
+      const keyring = new Keyring([ENCRYPTION_KEY]);
+      for (const row of rows) expect(await keyring.open(bindingOf(sealed, row.project), row.value)).not.toHaveLength(0);
+      expect(rows).not.toHaveLength(0);
+    },
+  );
 
   it('gives the answers that it gave then, to a key from then', async () => {
     app = await deploy({ DATABASE_URL: postgres.address, AGENTDRIFT_ENCRYPTION_KEYS: ENCRYPTION_KEY });

@@ -21,6 +21,7 @@ export * from './finding.js';
 export * from './fingerprint.js';
 export * from './gate.js';
 export * from './groups.js';
+export * from './labels.js';
 export * from './limits.js';
 export * from './name-pattern.js';
 export * from './otlp.js';

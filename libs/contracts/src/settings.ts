@@ -61,3 +61,7 @@ export const settingsOf = (agent: { settings: Record<string, unknown> }): AgentS
 
 /** The name under which a `segment_by` key's values can be compared like a version field's. */
 export const segmentField = (key: string): string => `metadata.${key}`;
+
+/** The metadata key that a field stands for, if it does. */
+export const segmentKey = (field: string): string | undefined =>
+  field.startsWith(segmentField('')) ? field.slice(segmentField('').length) : undefined;

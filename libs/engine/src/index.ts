@@ -5,7 +5,9 @@ export { findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from './comparis
 export { scoreFindings, worstFirst } from './comparison/score.js';
 export { formatChange, formatNumber, formatTime, formatValue } from './comparison/wording.js';
 export * from './summary/summary.js';
+export * from './explanation/erase.js';
 export * from './explanation/explain.js';
+export { mayBeNamed } from './explanation/naming.js';
 export * from './explanation/report.js';
 export { describeVersionChange, driftSentence } from './explanation/sentence.js';
 export * from './explanation/version-changes.js';

@@ -1,6 +1,6 @@
-import { newErasureSchema, newKeySchema, settingsPatchSchema } from '@agentdrift/contracts';
+import { WITHHELD, newErasureSchema, newKeySchema, settingsPatchSchema } from '@agentdrift/contracts';
 import fc from 'fast-check';
-import { WITHHELD, withoutText } from '../src/access/audit-details.js';
+import { withoutText } from '../src/access/audit-details.js';
 import { BrowserCookies } from '../src/access/browser-cookies.js';
 import { Config } from '../src/config.js';
 

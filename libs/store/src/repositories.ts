@@ -27,11 +27,13 @@ import { ClockRepository } from './pipeline/clock.repository.js';
 import { PipelineRepository } from './pipeline/pipeline.repository.js';
 import { ReusedIdRepository } from './pipeline/reused-id.repository.js';
 import { BodyEraser } from './privacy/body-eraser.js';
+import { EpisodeCopies } from './privacy/episode-copies.js';
 import { ErasureRepository } from './privacy/erasure.repository.js';
 import { MentionEraser } from './privacy/mention-eraser.js';
 import { PrivacyRepository } from './privacy/privacy.repository.js';
 import { RetentionRepository } from './privacy/retention.repository.js';
 import { RunEraser } from './privacy/run-eraser.js';
+import { TextUpgrade } from './privacy/text-upgrade.js';
 import { ArrivalRepository } from './runs/arrival.repository.js';
 import { BlockRepository } from './runs/block.repository.js';
 import { RunReader } from './runs/run.reader.js';
@@ -71,11 +73,13 @@ export const REPOSITORIES = [
   PipelineRepository,
   ReusedIdRepository,
   BodyEraser,
+  EpisodeCopies,
   ErasureRepository,
   MentionEraser,
   PrivacyRepository,
   RetentionRepository,
   RunEraser,
+  TextUpgrade,
   ArrivalRepository,
   BlockRepository,
   RunReader,

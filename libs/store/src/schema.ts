@@ -12,6 +12,7 @@ import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
 import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.js';
+import { PersonalText1798800000000 } from './migrations/1798800000000-personal-text.js';
 import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
 import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-delivery-safeguards.js';
 import { Pin } from './watch/pin.entity.js';
@@ -39,6 +40,7 @@ export const MIGRATIONS = [
   Privacy1798762100000,
   IntakeExpiry1798762200000,
   FailedRuns1798762300000,
+  PersonalText1798800000000,
   Pipeline1798820000000,
   DeliverySafeguards1798830000000,
 ];

@@ -1,18 +1,12 @@
-import { ID_FIELDS, type IdField, LIMITS, type RunIds } from '@agentdrift/contracts';
+import { ID_FIELDS, ID_KEYS, LIMITS, type RunIds } from '@agentdrift/contracts';
 import { storableName } from './identifier.js';
+
+export { ID_KEYS };
 
 type Metadata = Record<string, unknown> | null | undefined;
 
 /** A trace, a span or a fingerprint, which may have been written before runs had fields for their ids. */
 export type Identified = Partial<RunIds> & { metadata?: Metadata };
-
-const keyOf = (name: string): RegExp => new RegExp(`^(?:langfuse[_.]|gen_ai[_.])?${name}[-_. ]?id$`, 'i');
-
-/** The metadata keys that hold each id; an earlier one is believed. Postgres reads these expressions too. */
-export const ID_KEYS: Record<IdField, RegExp[]> = {
-  conversation_id: ['conversation', 'thread', 'session'].map(keyOf),
-  user_id: ['(?:end[-_]?)?user'].map(keyOf),
-};
 
 /** Rules most keys out with one test. */
 const MAY_BE_ID_KEY = /id$/i;

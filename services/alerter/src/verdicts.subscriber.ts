@@ -1,5 +1,6 @@
 import { type Verdict, VERDICTS } from '@agentdrift/contracts';
 import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime';
+import { IncidentRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
 import { IncidentKeeper } from './incidents/incident-keeper.js';
 import { PostRoom } from './incidents/post-room.js';
@@ -11,6 +12,7 @@ const VERDICTS_PER_ROUND = 25;
 export class VerdictsSubscriber {
   constructor(
     private readonly postRoom: PostRoom,
+    private readonly incidents: IncidentRepository,
     private readonly keeper: IncidentKeeper,
   ) {}
 
@@ -20,7 +22,8 @@ export class VerdictsSubscriber {
     for (const [projectId, verdicts] of itemsByProject(parcels)) {
       while (verdicts.length > 0) {
         await this.postRoom.round(projectId, async (round) => {
-          for (const verdict of verdicts.splice(0, VERDICTS_PER_ROUND)) await this.keeper.hear(round, verdict);
+          for (const verdict of verdicts.splice(0, VERDICTS_PER_ROUND))
+            await this.keeper.hear(round, await this.incidents.asStored(round.tx, projectId, verdict));
         });
       }
     }

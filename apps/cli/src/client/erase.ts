@@ -11,6 +11,8 @@ const POLL_MS = 500;
 
 function subjectOf(kind: NewErasure['kind'], named: string): NewErasure {
   if (kind === 'run') return { kind, run_id: named };
+  if (kind === 'conversation') return { kind, conversation_id: named };
+  if (kind === 'user') return { kind, user_id: named };
   if (kind === 'agent') return { kind, agent: named };
   if (kind === 'project') return { kind, project: named };
   const [key, value] = splitPair(named, 'KEY=VALUE');

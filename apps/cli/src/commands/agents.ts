@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ConnectionOptions } from '../client/api-client.js';
 import type { CompareOptions, ReportOptions } from '../client/reports.js';
+import type { RunsOptions } from '../client/runs.js';
 import { withConnection } from './connection.js';
 
 export function declareAgentCommands(program: Command): void {
@@ -26,6 +27,21 @@ export function declareAgentCommands(program: Command): void {
     .option('--json', 'print JSON')
     .action(async (agent: string, options: ReportOptions) =>
       (await import('../client/reports.js')).showReport(agent, options),
+    );
+
+  withConnection(program.command('runs <agent>'))
+    .description("list an agent's runs, newest first")
+    .option('--conversation <id>', 'only this conversation')
+    .option('--user <id>', 'only this user')
+    .option('--metadata <key=value>', 'only runs that have this metadata value')
+    .option('--status <status>', 'success, error or blocked')
+    .option('--environment <name>', 'default: all')
+    .option('--from <time>', 'runs that started at or after this, such as 2026-09-16')
+    .option('--to <time>', 'runs that started before this')
+    .option('--limit <runs>', 'up to 1000 (default: 50)')
+    .option('--json', 'print JSON')
+    .action(async (agent: string, options: RunsOptions) =>
+      (await import('../client/runs.js')).listRuns(agent, options),
     );
 
   withConnection(program.command('compare <agent>'))

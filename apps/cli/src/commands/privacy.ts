@@ -27,6 +27,8 @@ function declareErase(program: Command): void {
   const erase = program.command('erase').description('erase data for good');
   const subjects = [
     ['run', '<run-id>', 'one run'],
+    ['conversation', '<id>', 'all runs of a conversation'],
+    ['user', '<id>', 'all runs of a user'],
     ['agent', '<name>', 'an agent, with its runs, history and settings'],
     ['metadata', '<key=value>', 'all runs that have this metadata value'],
     ['project', '<name>', "all of the project's agents and runs; its keys, members and audit log stay"],
@@ -65,6 +67,8 @@ export function declarePrivacyCommands(program: Command): void {
   withConnection(program.command('export [agent]'))
     .description("write an agent's runs, or the whole project's, to standard output as JSON Lines")
     .option('--environment <name>', 'only this environment')
+    .option('--conversation <id>', 'only this conversation')
+    .option('--user <id>', 'only this user')
     .option('--from <time>', 'runs that started at or after this, such as 2026-09-16')
     .option('--to <time>', 'runs that started before this')
     .action(async (agent: string | undefined, options: ExportOptions) =>

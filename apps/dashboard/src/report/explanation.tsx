@@ -1,4 +1,4 @@
-import type { Explanation } from '@agentdrift/contracts';
+import { type Explanation, WITHHELD } from '@agentdrift/contracts';
 import { Columns2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -43,21 +43,23 @@ export function ExplanationCards({
         <Card
           title="Where"
           aside={
-            <Link
-              href={agent.href(['runs'], {
-                ...runs,
-                [where.source === 'versions' ? 'version' : 'metadata']: `${where.field}=${where.value}`,
-              })}
-            >
-              See its runs
-            </Link>
+            where.value !== WITHHELD && (
+              <Link
+                href={agent.href(['runs'], {
+                  ...runs,
+                  [where.source === 'versions' ? 'version' : 'metadata']: `${where.field}=${where.value}`,
+                })}
+              >
+                See its runs
+              </Link>
+            )
           }
         >
           <p>{where.summary}</p>
           <Facts
             compact
             facts={[
-              [where.field, where.value],
+              [where.field, where.value === WITHHELD ? 'Withheld, as it may be personal' : where.value],
               ['Share of runs', `${shown(where.baseline_share, 'share')} → ${shown(where.current_share, 'share')}`],
             ]}
           />

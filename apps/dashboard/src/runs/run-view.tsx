@@ -1,4 +1,4 @@
-import type { Run } from '@agentdrift/contracts';
+import type { IdField, Run } from '@agentdrift/contracts';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { api } from '../api/client.js';
@@ -18,6 +18,12 @@ function Overview({ run, other }: { run: Run; other?: Run }): ReactNode {
   const { fingerprint: measured, metadata, versions } = run;
   const chips = (record: Record<string, unknown>): ReactNode =>
     Object.keys(record).length > 0 && <Chips items={pairs(record)} />;
+  const runsOf = (field: IdField): ReactNode =>
+    run[field] !== null && (
+      <Link className="mono" href={href(['agents', run.agent, 'runs'], { [field]: run[field] })}>
+        {run[field]}
+      </Link>
+    );
   const aside = (
     <>
       {other && (
@@ -51,6 +57,8 @@ function Overview({ run, other }: { run: Run; other?: Run }): ReactNode {
       <Facts
         compact
         facts={[
+          ['Conversation', runsOf('conversation_id')],
+          ['User', runsOf('user_id')],
           ['Versions', chips(versions)],
           ['Metadata', chips(metadata ?? {})],
           [

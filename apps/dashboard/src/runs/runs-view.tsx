@@ -17,7 +17,7 @@ import { More, Table } from '../ui/table.js';
 import { Steps, Time } from '../ui/text.js';
 import { isSegment } from './filter.js';
 
-const FILTERS = ['status', 'tool', 'version', 'metadata', 'from', 'to'];
+const FILTERS = ['status', 'tool', 'version', 'conversation_id', 'user_id', 'metadata', 'from', 'to'];
 const TRAJECTORY_CHARS = 74;
 const CHARS_AROUND_STEP = 4;
 const ANY: Option = ['', 'Any'];
@@ -83,6 +83,8 @@ function Filters(): ReactNode {
         options={[ANY, ...new Set([...known.toReversed(), ...parameters.getAll('version')])]}
       />
       <Input label="Tool" name="tool" placeholder="Any" defaultValue={given('tool')} />
+      <Input label="Conversation" name="conversation_id" placeholder="Any" defaultValue={given('conversation_id')} />
+      <Input label="User" name="user_id" placeholder="Any" defaultValue={given('user_id')} />
       <Input
         label="Metadata"
         name="metadata"

@@ -14,6 +14,8 @@ type Kind = NewErasure['kind'];
 
 const KINDS: Record<Kind, { label: string; fields: Record<string, string> }> = {
   run: { label: 'One run', fields: { run_id: 'Run id' } },
+  conversation: { label: 'All runs of a conversation', fields: { conversation_id: 'Conversation id' } },
+  user: { label: 'All runs of a user', fields: { user_id: 'User id' } },
   agent: { label: 'An agent, with all its runs', fields: { agent: 'Agent' } },
   metadata: { label: 'All runs with a metadata value', fields: { key: 'Key', value: 'Value' } },
   project: { label: 'All that this project has sent', fields: { project: "The project's name, to confirm" } },

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from '../limits.js';
 import { countParameter, nameSchema, rangeQuerySchema } from './parameters.js';
+import { idsQuerySchema } from './runs.js';
 
 const MOST_PATTERNS = 20;
 const LONGEST_PATTERN = 500;
@@ -57,9 +58,14 @@ export const changedPrivacy = (settings: PrivacySettings, change: PrivacyChange)
 });
 
 const identifier = z.string().min(1).max(LIMITS.identifierChars);
+const sentId = z
+  .union([identifier, z.int()], { error: 'expected an id, as a string or a whole number' })
+  .transform(String);
 
 export const newErasureSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('run'), run_id: identifier }),
+  z.strictObject({ kind: z.literal('conversation'), conversation_id: sentId }),
+  z.strictObject({ kind: z.literal('user'), user_id: sentId }),
   z.strictObject({ kind: z.literal('agent'), agent: identifier }),
   z.strictObject({
     kind: z.literal('metadata'),
@@ -73,8 +79,12 @@ export type NewErasure = z.infer<typeof newErasureSchema>;
 export const erasureSchema = z
   .object({
     id: z.uuid(),
-    kind: z.enum(['run', 'agent', 'metadata', 'project']),
-    subject: z.string().describe("The run's id, the agent, the project, or the metadata key. Never the value."),
+    kind: z.enum(['run', 'conversation', 'user', 'agent', 'metadata', 'project']),
+    subject: z
+      .string()
+      .describe(
+        "The run's id, the agent, the project, or the metadata key. Never a metadata value, a conversation or a user.",
+      ),
     status: z.enum(['running', 'done']),
     runs: z.number().int().describe('Erased so far'),
     requested_by: z.string(),
@@ -94,6 +104,7 @@ export const erasureListSchema = z.object({ erasures: z.array(erasureSchema).des
 export type ErasureList = z.infer<typeof erasureListSchema>;
 
 export const exportQuerySchema = rangeQuerySchema.extend({
+  ...idsQuerySchema.shape,
   agent: nameSchema.optional().describe("With none, all the project's agents"),
 });
 export type ExportQuery = z.infer<typeof exportQuerySchema>;

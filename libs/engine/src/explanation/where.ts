@@ -1,10 +1,11 @@
-import type { Fingerprint, Segment } from '@agentdrift/contracts';
+import { type Fingerprint, isHash, isLabelKey, type Segment, WITHHELD } from '@agentdrift/contracts';
 import { THREE_SIGMA } from '../comparison/findings.js';
 import { formatValue } from '../comparison/wording.js';
 import { groupBy, sampleMoments, sum } from '../stats/sample.js';
 import { type Moments, twoMeans, twoProportions } from '../stats/two-sample.js';
 import { own } from '../summary/usage.js';
 import { type Feature, valuesOf } from './features.js';
+import { mayBeNamed } from './naming.js';
 
 type Runs = readonly Fingerprint[];
 
@@ -31,6 +32,7 @@ const squaredError = ({ variance, n }: Moments): number => variance / n;
 function splitsOf(before: Runs, after: Runs): Split[] {
   return (['versions', 'metadata'] as const).flatMap((source) =>
     [...new Set(after.flatMap((run) => Object.keys(run[source])))].sort().flatMap((field) => {
+      if (source === 'metadata' && (!isLabelKey(field) || isHash(field))) return [];
       const valueOf = (run: Fingerprint): string | undefined => own(run[source], field);
       const split = { source, field, before: groupBy(before, valueOf), after: groupBy(after, valueOf) };
       return split.after.size <= MOST_VALUES ? [split] : [];
@@ -38,15 +40,29 @@ function splitsOf(before: Runs, after: Runs): Split[] {
   );
 }
 
+function isNamed({ source, field, before, after }: Split, value: string): boolean {
+  return source === 'versions' || mayBeNamed(field, value, [...(before.get(value) ?? []), ...after.get(value)!]);
+}
+
 function segmentOf(split: Split, value: string, mixOnly: boolean): Segment {
   const { source, field } = split;
+  const named = isNamed(split, value);
+  const subject = named ? `${field} ${value}` : `one value of ${field}`;
   const [baseline, current] = [split.before, split.after].map(
     (groups) => (groups.get(value)?.length ?? 0) / all(groups).length,
   ) as [number, number];
   const summary = mixOnly
-    ? `The mix of traffic moved, not the behaviour within it: ${field} ${value} went from ${formatValue(baseline, 'share')} to ${formatValue(current, 'share')} of runs.`
-    : `The change is in ${field} ${value}, which has ${formatValue(current, 'share')} of runs.`;
-  return { source, field, value, baseline_share: baseline, current_share: current, mix_only: mixOnly, summary };
+    ? `The mix of traffic moved, not the behaviour within it: ${subject} went from ${formatValue(baseline, 'share')} to ${formatValue(current, 'share')} of runs.`
+    : `The change is in ${subject}, which has ${formatValue(current, 'share')} of runs.`;
+  return {
+    source,
+    field,
+    value: named ? value : WITHHELD,
+    baseline_share: baseline,
+    current_share: current,
+    mix_only: mixOnly,
+    summary,
+  };
 }
 
 /** Whether the old behaviour of each value, in the new proportions, gives what is seen now. */
@@ -101,7 +117,14 @@ function holders(split: Split, feature: Feature): { split: Split; value: string;
   });
 }
 
-/** The version or metadata value that holds the change, or whose share of traffic accounts for all of it. */
+/** One that can be named says more than one that cannot. */
+const firstNamed = (segments: readonly Segment[]): Segment | undefined =>
+  segments.find(({ value }) => value !== WITHHELD) ?? segments[0];
+
+/**
+ * The version or metadata value that holds the change, or whose share of traffic accounts for all of it. A metadata
+ * value that may be personal is withheld.
+ */
 export function whereChanged(
   before: Runs,
   after: Runs,
@@ -113,13 +136,13 @@ export function whereChanged(
   const splits = splitsOf(before, after);
   const isChosen = ({ field }: Split): boolean => segmentBy === field;
   for (const group of [splits.filter(isChosen), splits.filter((split) => !isChosen(split))]) {
-    for (const split of group) {
-      // More traffic on a version that behaves differently is a release, not a shift of mix.
-      const shift = (split.source === 'metadata' || isChosen(split)) && mixShift(split, features);
-      if (shift) return shift;
-    }
-    const [best] = group.flatMap((split) => holders(split, lead)).sort((a, b) => b.z - a.z);
-    if (best) return segmentOf(best.split, best.value, false);
+    // More traffic on a version that behaves differently is a release, not a shift of mix.
+    const mixes = group.filter((split) => split.source === 'metadata' || isChosen(split));
+    const shift = firstNamed(mixes.flatMap((split) => mixShift(split, features) ?? []));
+    if (shift) return shift;
+    const holding = group.flatMap((split) => holders(split, lead)).sort((a, b) => b.z - a.z);
+    const best = firstNamed(holding.map(({ split, value }) => segmentOf(split, value, false)));
+    if (best) return best;
   }
   return null;
 }

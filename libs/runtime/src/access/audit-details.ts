@@ -1,10 +1,9 @@
-import { LIMITS } from '@agentdrift/contracts';
+import { isIdKey, LIMITS, WITHHELD } from '@agentdrift/contracts';
 import { z } from 'zod';
 
-export const WITHHELD = '[withheld]';
 const MOST_ITEMS = 20;
 
-/** The fields whose strings name something. Any other string may be text or a secret. */
+/** The fields whose strings name something. Any other string may be text or a secret, and a user's id may be personal. */
 const NAMING_FIELD = /^(name|agents?|environments?|project|email|field|model|segment_by|(\w+_)?(ids?|integrations?))$/;
 
 const isFixedForm = (schema: z.core.$ZodType): boolean =>
@@ -36,7 +35,7 @@ export function withoutText(schema: z.core.$ZodType, value: unknown, field = '')
     const option = schema.options.find((candidate) => z.safeParse(candidate, value).success);
     return option ? withoutText(option, value, field) : WITHHELD;
   }
-  const isName = schema._zod.def.type === 'string' && NAMING_FIELD.test(field);
+  const isName = schema._zod.def.type === 'string' && NAMING_FIELD.test(field) && !isIdKey(field);
   if (!(isName || isFixedForm(schema)) || !z.safeParse(schema, value).success) return WITHHELD;
   return typeof value === 'string' ? value.slice(0, LIMITS.identifierChars) : value;
 }

@@ -111,6 +111,15 @@ export class IncidentRepository {
     return admitted;
   }
 
+  /** The stored copy of a verdict, which an erasure may have changed since the verdict was published. */
+  async asStored(tx: Transaction, projectId: number, verdict: Verdict): Promise<Verdict> {
+    const sql =
+      'SELECT verdict FROM verdicts JOIN agents ON id = agent_id WHERE project_id = $1 AND name = $2 AND sequence = $3';
+    return (
+      (await tx.query<{ verdict: Verdict }[]>(sql, [projectId, verdict.agent, verdict.sequence]))[0]?.verdict ?? verdict
+    );
+  }
+
   /** The agent's stored verdicts that the topic has not brought yet, oldest first. */
   async unheard(tx: Transaction, agentId: number): Promise<Verdict[]> {
     const rows = await tx.query<{ verdict: Verdict }[]>(

@@ -1,4 +1,4 @@
-import type { MappedSpan, Trace } from '@agentdrift/contracts';
+import { type MappedSpan, storedPair, type Trace } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
@@ -6,7 +6,7 @@ import { DeadLetterRepository } from '../intake/dead-letter.repository.js';
 import { Keyring, MissingKeyError } from '../keyring.js';
 import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
 import { bindingOf, SEALED } from './sealed-columns.js';
-import { Tombstones } from './tombstones.js';
+import { erasedId, Tombstones } from './tombstones.js';
 
 const BLOCKS_OPENED_AT_ONCE = 50;
 const BLOCKS_CHECKED_AT_ONCE = 200;
@@ -19,15 +19,18 @@ interface Block {
   body: Buffer;
 }
 
-const tombstoneOf = ({ subject }: Erasure): Tombstones => new Tombstones([{ subject, before: Infinity }]);
+const tombstoneOf = ({ subject, hash }: Erasure): Tombstones => new Tombstones([{ subject, before: Infinity }], hash);
 
 const nextCursor = <Id>(page: readonly { id: Id }[], pageSize: number): Id | undefined =>
   page.length < pageSize ? undefined : page.at(-1)!.id;
 
-/** Text that the JSON of every trace or span of the subject has in it, so that the others need not be parsed. */
-function telltale({ subject }: Erasure): string {
-  const name = subject.kind === 'metadata' ? subject.value : subject.kind === 'agent' ? subject.agent : '';
-  return JSON.stringify(name).slice(1, -1);
+/** The JSON of every trace or span of the subject has one of these in it, so that the others need not be parsed. */
+function searchTerms({ subject, hash }: Erasure): string[] {
+  const [, id] = erasedId(subject) ?? [];
+  const terms = id === undefined ? [] : [id, hash(id)];
+  if (subject.kind === 'metadata') terms.push(subject.value, storedPair(subject.key, subject.value, hash)[1]);
+  if (subject.kind === 'agent') terms.push(subject.agent);
+  return [...new Set(terms)].map((term) => JSON.stringify(term).slice(1, -1));
 }
 
 /** Erases from what is sealed. Each method does one batch, and gives the cursor of the next, or undefined after the last. */
@@ -49,12 +52,13 @@ export class BodyEraser {
       `SELECT * FROM trace_blocks WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT ${BLOCKS_OPENED_AT_ONCE}`,
       [erasure.projectId, after ?? 0],
     );
-    const [tombstone, sign] = [tombstoneOf(erasure), telltale(erasure)];
+    const [tombstone, terms] = [tombstoneOf(erasure), searchTerms(erasure)];
+    const mayHold = (text: Buffer | string): boolean => terms.some((term) => text.includes(term));
     for (const block of blocks) {
       const content = await this.open(erasure.projectId, block);
-      if (!content?.includes(sign)) continue;
+      if (!content || !mayHold(content)) continue;
       const isErased = (line: string): boolean => {
-        if (!line.includes(sign)) return false;
+        if (!mayHold(line)) return false;
         const parsed = JSON.parse(line) as Trace & { mapped_spans: MappedSpan[] };
         return block.holds_spans ? tombstone.coversSpans(parsed.mapped_spans, 0) : tombstone.covers(parsed, 0);
       };

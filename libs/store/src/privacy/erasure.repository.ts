@@ -1,5 +1,12 @@
-import type { ErasuresQuery, ErasureView, NewErasure } from '@agentdrift/contracts';
-import { storableName } from '@agentdrift/traces';
+import {
+  type ErasuresQuery,
+  type ErasureView,
+  type Hash,
+  isLabelKey,
+  type NewErasure,
+  WITHHELD,
+} from '@agentdrift/contracts';
+import type { Label } from '@agentdrift/engine';
 import { Injectable } from '@nestjs/common';
 import { textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
@@ -20,6 +27,8 @@ export interface Erasure {
   id: string;
   projectId: number;
   subject: NewErasure;
+  /** The project's. */
+  hash: Hash;
   stage: string | null;
   cursor: Cursor;
 }
@@ -40,7 +49,8 @@ const view = ({ requested_at, finished_at, ...row }: ErasureRow): ErasureView =>
 function shownSubject(subject: NewErasure): string {
   if (subject.kind === 'run') return subject.run_id;
   if (subject.kind === 'agent') return subject.agent;
-  return subject.kind === 'project' ? subject.project : storableName(subject.key);
+  if (subject.kind === 'project') return subject.project;
+  return subject.kind === 'metadata' && isLabelKey(subject.key) ? subject.key : WITHHELD;
 }
 
 /** The record of each erasure, which is also its tombstone and, while it runs, its place in the work. */
@@ -77,11 +87,13 @@ export class ErasureRepository {
 
   /** The running erasure that has waited longest for its turn. */
   async due(): Promise<Erasure | undefined> {
-    const [row] = await this.database.query<(Omit<Erasure, 'subject'> & { tombstone: Buffer })[]>(
+    const [row] = await this.database.query<(Omit<Erasure, 'subject' | 'hash'> & { tombstone: Buffer })[]>(
       `SELECT id, project_id AS "projectId", tombstone, stage, cursor FROM erasures
        WHERE finished_at IS NULL AND resume_at <= now() ORDER BY resume_at LIMIT 1`,
     );
-    return row && { ...row, subject: await this.privacy.openSubject(row.projectId, row.tombstone) };
+    if (!row) return undefined;
+    const { hash } = await this.privacy.of(row.projectId);
+    return { ...row, hash, subject: await this.privacy.openSubject(row.projectId, row.tombstone) };
   }
 
   async advance({ id, stage, cursor }: Erasure, pauseMs: number): Promise<void> {
@@ -125,9 +137,20 @@ export class ErasureRepository {
     return new Set(rows.map(({ run_id }) => run_id));
   }
 
+  /** Those of the labels that one of the deleted runs had. */
+  labelsAmong({ id }: Erasure, labels: readonly Label[]): Promise<Label[]> {
+    return this.database.query(
+      `SELECT source, field, value FROM json_to_recordset($2) AS named (source text, field text COLLATE "C", value text COLLATE "C")
+       JOIN erasure_labels USING (source, field, value) WHERE erasure_id = $1`,
+      [id, JSON.stringify(labels)],
+    );
+  }
+
   /** Says whether more may be left. */
-  forgetTargets({ id }: Erasure): Promise<boolean> {
-    return deleteBatch(this.database, 'erasure_targets', 'erasure_id = $1', [id]);
+  async forgetTargets({ id }: Erasure): Promise<boolean> {
+    for (const table of ['erasure_targets', 'erasure_labels'])
+      if (await deleteBatch(this.database, table, 'erasure_id = $1', [id])) return true;
+    return false;
   }
 
   /** Says whether more may be left. */

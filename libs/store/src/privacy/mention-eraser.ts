@@ -1,83 +1,66 @@
-import { forgetRuns, mentionedRuns } from '@agentdrift/engine';
+import { storedPair } from '@agentdrift/contracts';
+import { forgetRuns, type Label, labelKey, mentionedRuns } from '@agentdrift/engine';
 import { storableName } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { AgentRepository } from '../agents/agent.repository.js';
-import { IncidentRepository } from '../alerts/incident.repository.js';
-import { Database, type Transaction } from '../database.js';
+import { RunReader } from '../runs/run.reader.js';
 import { WatchRepository } from '../watch/watch.repository.js';
+import { type AgentScope, EpisodeCopies } from './episode-copies.js';
 import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
 
-const AGENTS_AT_ONCE = 10;
+/** The metadata value that the erased runs were chosen by, as it was sent and as it is stored. */
+function chosenLabels({ subject, hash }: Erasure): Label[] {
+  if (subject.kind !== 'metadata') return [];
+  const sent = [storableName(subject.key), storableName(subject.value)] as const;
+  return [sent, storedPair(...sent, hash)].map(([field, value]) => ({ source: 'metadata', field, value }));
+}
 
-/** A JSON column that holds episodes, with the condition for one agent's rows. */
-type Citing = [table: string, column: string, ofAgent: string];
-
-const DETECTORS: Citing[] = [
-  ['episodes', 'episode', 'environment_id IN (SELECT id FROM environments WHERE agent_id = $1)'],
-  ['verdicts', 'verdict', 'agent_id = $1'],
-];
-const ALERTERS: Citing[] = [
-  ['incidents', 'incident', 'agent_id = $1'],
-  ['deliveries', 'notice', 'agent_id = $1'],
-];
-
-/** Removes erased runs' ids and metadata from the watches' samples, and from the episodes and alerts that cite them. */
+/** Removes erased runs' ids, and the values that only they had, from the watches and from every copy of an episode. */
 @Injectable()
 export class MentionEraser {
   constructor(
-    private readonly database: Database,
-    private readonly agents: AgentRepository,
+    private readonly copies: EpisodeCopies,
     private readonly watches: WatchRepository,
-    private readonly incidents: IncidentRepository,
+    private readonly runs: RunReader,
     private readonly erasures: ErasureRepository,
   ) {}
 
   /** Goes through all the project's agents, because a pin or an episode can outlive the run that would say whose it was. */
-  async purge(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
-    const page = await this.database.query<{ id: number; name: string }[]>(
-      `SELECT id, name FROM agents WHERE project_id = $1 AND name > $2 ORDER BY name LIMIT ${AGENTS_AT_ONCE}`,
-      [erasure.projectId, after ?? ''],
-    );
-    for (const { id } of page) {
-      await this.agents.withLock(id, 'wait', async (tx, agent) => {
-        for (const environment of await this.agents.environments(agent, tx)) {
-          const [state] = await this.cleaned(erasure, [await this.watches.load(tx, environment.id)]);
-          if (state) await this.watches.save(tx, environment.id, state);
-        }
-        await this.purgeEpisodes(tx, erasure, id, DETECTORS);
-      });
-      await this.incidents.withLock(erasure.projectId, (tx) => this.purgeEpisodes(tx, erasure, id, ALERTERS));
-    }
-    return page.at(-1)?.name;
-  }
-
-  private async purgeEpisodes(tx: Transaction, erasure: Erasure, agentId: number, columns: Citing[]): Promise<void> {
-    for (const [table, column, ofAgent] of columns) {
-      const rows = await tx.query<{ place: string; json: object }[]>(
-        `SELECT ctid AS place, ${column} AS json FROM ${table} WHERE ${ofAgent} FOR UPDATE`,
-        [agentId],
-      );
-      const cleaned = await this.cleaned(
-        erasure,
-        rows.map(({ json }) => json),
-      );
-      for (const [at, json] of cleaned.entries()) {
-        if (json)
-          await tx.query(`UPDATE ${table} SET ${column} = $2 WHERE ctid = $1`, [rows[at]!.place, JSON.stringify(json)]);
-      }
-    }
-  }
-
-  /** Gives undefined for each value that needs no change. */
-  private async cleaned<Value>(erasure: Erasure, values: Value[]): Promise<(Value | undefined)[]> {
-    const { subject } = erasure;
-    const erased = await this.erasures.targetsAmong(erasure, mentionedRuns(values));
-    const metadata =
-      subject.kind === 'metadata' ? { key: storableName(subject.key), value: storableName(subject.value) } : undefined;
-    if (erased.size === 0 && !metadata) return [];
-    return values.map((value) => {
-      const cleaned = forgetRuns(value, { hasRun: (runId) => erased.has(runId), metadata });
-      return JSON.stringify(cleaned) === JSON.stringify(value) ? undefined : cleaned;
+  purge(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
+    return this.copies.clean(erasure.projectId, after, {
+      prepare: (scope) => this.purgeWatches(erasure, scope),
+      choose: async (scope, runIds, labels) => {
+        const runs = await this.erasures.targetsAmong(erasure, runIds);
+        const gone = new Set(chosenLabels(erasure).map(labelKey));
+        for (const label of await this.erasures.labelsAmong(erasure, labels))
+          if (!(await this.othersHave(scope, label))) gone.add(labelKey(label));
+        return { hasRun: (runId) => runs.has(runId), hasLabel: (label) => gone.has(labelKey(label)) };
+      },
     });
+  }
+
+  private async purgeWatches(erasure: Erasure, { tx, environments }: AgentScope): Promise<void> {
+    for (const { id } of environments) {
+      const state = await this.watches.load(tx, id);
+      if (!state) continue;
+      const erased = await this.erasures.targetsAmong(erasure, mentionedRuns(state));
+      const hasRun = (runId: string): boolean => erased.has(runId);
+      const cleaned = chosenLabels(erasure).reduce(
+        (before, { field, value }) => forgetRuns(before, { hasRun, metadata: { key: field, value } }),
+        erased.size > 0 ? forgetRuns(state, { hasRun }) : state,
+      );
+      if (cleaned !== state) await this.watches.save(tx, id, cleaned);
+    }
+  }
+
+  /** Whether any of the agent's other runs had the value. A version's summaries outlast its runs. */
+  private async othersHave({ tx, environments }: AgentScope, { source, field, value }: Label): Promise<boolean> {
+    if (source === 'versions') {
+      const sql =
+        'SELECT FROM summaries WHERE environment_id = ANY($1) AND field = $2 AND value = $3 AND runs > 0 LIMIT 1';
+      if ((await tx.query<unknown[]>(sql, [environments.map(({ id }) => id), field, value])).length > 0) return true;
+    }
+    return (
+      (await this.runs.list({ environments, order: 'newest', limit: 1, [source]: { [field]: value } }, tx)).length > 0
+    );
   }
 }

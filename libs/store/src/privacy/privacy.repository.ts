@@ -1,12 +1,24 @@
-import { DEFAULT_PRIVACY, type NewErasure, type PrivacySettings, type RetentionSettings } from '@agentdrift/contracts';
+import { randomBytes } from 'node:crypto';
+import {
+  DEFAULT_PRIVACY,
+  type Hash,
+  type NewErasure,
+  OTHER,
+  type PrivacySettings,
+  type RetentionSettings,
+  segmentKey,
+  storedPair,
+} from '@agentdrift/contracts';
 import { Redactor } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Database, type Transaction } from '../database.js';
 import { Keyring } from '../keyring.js';
+import { keyedHash } from './keyed-hash.js';
 import { bindingOf, SEALED } from './sealed-columns.js';
 import { Tombstones } from './tombstones.js';
 
+const HASH_KEY_BYTES = 32;
 const CACHE_MS = 1000;
 /** By this long after a change of a project's rules or tombstones, every replica goes by it. */
 export const PRIVACY_DELAY_MS = CACHE_MS + 250;
@@ -15,6 +27,8 @@ export const PRIVACY_DELAY_MS = CACHE_MS + 250;
 export interface ProjectPrivacy {
   redactor: Redactor;
   tombstones: Tombstones;
+  /** With the project's own key, which stays the same when the encryption keys are rotated. */
+  hash: Hash;
 }
 
 interface Loaded extends ProjectPrivacy {
@@ -44,6 +58,14 @@ export class PrivacyRepository {
 
   of(projectId: number): Promise<ProjectPrivacy> {
     return this.cache.forceFetch(projectId);
+  }
+
+  /** What the summaries of these values of a version field or a segment are filed under. */
+  async filedUnder<const Values extends string[]>(projectId: number, field: string, values: Values): Promise<Values> {
+    const key = segmentKey(field);
+    if (key === undefined) return values;
+    const { hash } = await this.of(projectId);
+    return values.map((value) => (value === OTHER ? value : storedPair(key, value, hash)[1])) as Values;
   }
 
   async settings(projectId: number): Promise<PrivacySettings> {
@@ -95,6 +117,22 @@ export class PrivacyRepository {
     return (await this.database.query<PrivacyRow[]>(sql, [projectId]))[0] ?? { revision: 0, settings: null };
   }
 
+  /** Makes the key at its first use. A project that does not exist gets one that is not kept. */
+  private async hashKey(projectId: number): Promise<Buffer> {
+    const [binding, fresh] = [bindingOf(SEALED.hashKeys, projectId), randomBytes(HASH_KEY_BYTES)];
+    type Rows = { hash_key: Buffer }[];
+    const sql = 'SELECT hash_key FROM project_privacy WHERE project_id = $1 AND hash_key IS NOT NULL';
+    let [row] = await this.database.query<Rows>(sql, [projectId]);
+    if (!row) {
+      [row] = await this.database.query<Rows>(
+        `INSERT INTO project_privacy AS old (project_id, revision, hash_key) SELECT id, 0, $2 FROM projects WHERE id = $1
+         ON CONFLICT (project_id) DO UPDATE SET hash_key = coalesce(old.hash_key, excluded.hash_key) RETURNING hash_key`,
+        [projectId, await this.keyring.seal(binding, fresh)],
+      );
+    }
+    return row ? this.keyring.open(binding, row.hash_key) : fresh;
+  }
+
   private async load(projectId: number, stale: Loaded | undefined): Promise<Loaded> {
     const { revision, settings } = await this.row(projectId);
     if (revision === stale?.revision) return { ...stale };
@@ -109,7 +147,8 @@ export class PrivacyRepository {
       subject: subjects.get(id)!,
       before: finished_at?.getTime() ?? Infinity,
     }));
-    const redactor = new Redactor((settings ?? DEFAULT_PRIVACY).redaction);
-    return { revision, subjects, redactor, tombstones: new Tombstones(tombstones) };
+    const hash = stale?.hash ?? keyedHash(await this.hashKey(projectId));
+    const redactor = new Redactor((settings ?? DEFAULT_PRIVACY).redaction, hash);
+    return { revision, subjects, redactor, hash, tombstones: new Tombstones(tombstones, hash) };
   }
 }

@@ -1,11 +1,14 @@
-import { segmentField } from '@agentdrift/contracts';
+import { segmentField, storedPair } from '@agentdrift/contracts';
 import { storableName } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../database.js';
 import { POSITION } from '../runs/packed-fingerprint.js';
+import { conditions, type RunFilter } from '../runs/run-query.js';
 import { recordArrivals, RUN_COLUMNS } from '../runs/run.repository.js';
+import { TOTAL } from '../summaries/cells.js';
 import { deleteBatch, ROWS_PER_DELETE } from './delete-batch.js';
 import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
+import { erasedId } from './tombstones.js';
 
 const RUNS_SEARCHED_AT_ONCE = 10_000;
 
@@ -26,11 +29,17 @@ const targets = (ofSpans: boolean): string => `targets AS (
   SELECT run_id FROM erasure_targets WHERE erasure_id = $2 AND of_spans = ${ofSpans} AND run_id > $3
   ORDER BY run_id LIMIT ${ROWS_PER_DELETE})`;
 
+const NOTE_LABELS = `noted AS (
+  INSERT INTO erasure_labels SELECT DISTINCT $2::uuid, source, key, value
+  FROM erased, (VALUES ('versions', ${POSITION.versions}), ('metadata', ${POSITION.metadata})) AS sources (source, place),
+    json_each_text(fingerprint::json -> place)
+  ON CONFLICT DO NOTHING)`;
+
 const ERASE_TARGETS = `
   WITH ${targets(false)}, ${alsoErasing('targets')},
   erased AS (DELETE FROM runs WHERE project_id = $1 AND run_id = ANY(ARRAY(SELECT run_id FROM targets)) RETURNING *),
   announced AS (${recordArrivals(`SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM erased`)}),
-  ${COUNT_ERASED}
+  ${NOTE_LABELS}, ${COUNT_ERASED}
   SELECT max(run_id) AS last FROM targets`;
 
 const ERASE_TRACES = `
@@ -46,6 +55,15 @@ const ERASE_OF_AGENT = `
   ${alsoErasing('erased')}, ${COUNT_ERASED}
   SELECT count(*) AS erased FROM erased`;
 
+/** A run is erased if it matches any of these, each of which is one condition. */
+function filtersOf({ subject }: Erasure): Partial<RunFilter>[] {
+  const [field, id] = erasedId(subject) ?? [];
+  const filters: Partial<RunFilter>[] = field ? [{ [field]: id }] : [];
+  if (subject.kind === 'metadata')
+    filters.push({ metadata: { [storableName(subject.key)]: storableName(subject.value) } });
+  return filters;
+}
+
 /** Erases from what is not sealed. Each method does one batch, and gives the cursor of the next, or undefined after the last. */
 @Injectable()
 export class RunEraser {
@@ -55,13 +73,15 @@ export class RunEraser {
   ) {}
 
   /** Finds the runs whose bodies have expired. */
-  async searchRuns(erasure: Erasure, key: string, value: string, after: Cursor): Promise<Cursor | undefined> {
+  async searchRuns(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
+    const parameters: unknown[] = [erasure.projectId, after ?? ''];
+    const matches = filtersOf(erasure).flatMap((filter) =>
+      conditions({ ...filter, order: 'oldest', hash: erasure.hash }, (value) => `$${parameters.push(value)}`),
+    );
     const [{ last, found }] = await this.database.query<[{ last: string | null; found: string[] | null }]>(
-      `SELECT max(run_id) AS last, array_agg(run_id) FILTER (
-         WHERE strpos(fingerprint, to_json($4::text)::text) > 0 AND fingerprint::json -> ${POSITION.metadata} ->> $3::text = $4
-       ) AS found
+      `SELECT max(run_id) AS last, array_agg(run_id) FILTER (WHERE ${matches.join(' OR ')}) AS found
        FROM (SELECT * FROM runs WHERE project_id = $1 AND run_id > $2 ORDER BY run_id LIMIT ${RUNS_SEARCHED_AT_ONCE}) AS page`,
-      [erasure.projectId, after ?? '', storableName(key), storableName(value)],
+      parameters,
     );
     await this.erasures.addRuns(erasure, found ?? []);
     return last ?? undefined;
@@ -106,7 +126,7 @@ export class RunEraser {
   }
 
   /** Gives the id of the newest arrival that was waiting when it was first asked, until the detector has taken them all. */
-  async pendingArrivals({ projectId }: Erasure, newest: Cursor): Promise<Cursor | undefined> {
+  async pendingArrivals({ projectId }: Pick<Erasure, 'projectId'>, newest: Cursor): Promise<Cursor | undefined> {
     const [{ id }] = await this.database.query<[{ id: number | null }]>(
       `SELECT max(arrivals.id) AS id FROM arrivals JOIN agents ON agents.id = agent_id
        WHERE project_id = $1 AND ($2::bigint IS NULL OR arrivals.id <= $2)`,
@@ -115,16 +135,16 @@ export class RunEraser {
     return id ?? undefined;
   }
 
-  /** A summary is filed under its segment's value, which an emptied one would go on showing. */
-  async purgeSummaries({ projectId, subject }: Erasure): Promise<Cursor | undefined> {
-    const segment =
-      subject.kind === 'metadata' ? [segmentField(subject.key), subject.value].map(storableName) : [null, null];
+  /** A summary is filed under a version's or a segment's value, which an emptied one would go on showing. */
+  async purgeSummaries({ projectId, subject, hash }: Erasure): Promise<Cursor | undefined> {
+    const [key, value] = subject.kind === 'metadata' ? [subject.key, subject.value] : (erasedId(subject) ?? ['', '']);
+    const values = key === '' ? [] : [storableName(value), storedPair(key, value, hash)[1]].map(storableName);
     const more = await deleteBatch(
       this.database,
       'summaries',
       `environment_id IN (SELECT environments.id FROM environments JOIN agents ON agents.id = agent_id WHERE project_id = $1)
-       AND (runs <= 0 AND starts_with(field, $2) OR (field, value) = ($3, $4))`,
-      [projectId, segmentField(''), ...segment],
+       AND (runs <= 0 AND field <> $2 OR field = $3 AND value = ANY($4))`,
+      [projectId, TOTAL, segmentField(storableName(key)), values],
       'wait',
     );
     return more ? null : undefined;

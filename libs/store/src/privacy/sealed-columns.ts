@@ -31,6 +31,7 @@ export const SEALED = {
   blocks: sealed('trace_blocks', 'body', 'block'),
   configs: sealed('agent_configs', 'body', 'config', ['agent_id', 'revision']),
   deadLetters: sealed('dead_letters', 'body', 'dead letter', ['id'], 'coalesce(project_id, 0)'),
+  hashKeys: sealed('project_privacy', 'hash_key', 'hash key', ['project_id']),
   integrations: sealed('integrations', 'body', 'integration'),
   replaySettings: sealed('replay_settings', 'body', REPLAY_PURPOSE, ['agent_id']),
   // Sessions go first, because a new replay copies them as they are.

@@ -1,5 +1,13 @@
-import { type Fingerprint, ID_FIELDS, type IdField, type Status, STATUSES } from '@agentdrift/contracts';
-import { ID_KEYS } from '@agentdrift/traces';
+import {
+  type Fingerprint,
+  type Hash,
+  ID_FIELDS,
+  ID_KEYS,
+  type IdField,
+  type Status,
+  STATUSES,
+  storedPair,
+} from '@agentdrift/contracts';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { microseconds, POSITION } from './packed-fingerprint.js';
 
@@ -22,7 +30,11 @@ export interface RunQuery {
   metadata?: Record<string, string>;
   conversation_id?: string;
   user_id?: string;
+  /** The project's. With it, metadata and ids are also found where they are stored as hashes. */
+  hash?: Hash;
 }
+
+export type RunFilter = Omit<RunQuery, 'environments' | 'limit'>;
 
 /** The predicate of the index `runs_failed`. A late score has Postgres write a fingerprint again, with spaces. */
 const MAY_HAVE_FAILED = `strpos(fingerprint, '},1,[') + strpos(fingerprint, '}, 1, [') +
@@ -38,7 +50,7 @@ function idSql(field: IdField): string {
 }
 
 /** SQL for all but the environments. `parameter` takes a value, and gives its placeholder. */
-export function conditions(query: RunQuery, parameter: (value: unknown) => string): string[] {
+export function conditions(query: RunFilter, parameter: (value: unknown) => string): string[] {
   const beyond = query.order === 'newest' ? '<' : '>';
   // Without the coalesce, the planner expects few runs to match, and reads and sorts them all.
   const holds = (field: keyof typeof POSITION, value: unknown): string =>
@@ -46,6 +58,10 @@ export function conditions(query: RunQuery, parameter: (value: unknown) => strin
   // Searching the text is several times quicker than parsing it.
   const names = (field: keyof typeof POSITION, value: unknown, name: string): string =>
     `CASE WHEN strpos(fingerprint, ${parameter(JSON.stringify(name))}) > 0 THEN ${holds(field, value)} END`;
+  const { hash = (text) => text } = query;
+  const hasId = (field: IdField, id: string): string =>
+    `CASE WHEN strpos(fingerprint, ${parameter(JSON.stringify(id))}) > 0 THEN ${idSql(field)} = ${parameter(id)} END`;
+  const hasMetadata = ([key, value]: [string, string]): string => names('metadata', { [key]: value }, value);
   const afterUs = query.after && parameter(microseconds(query.after.started_at));
   return [
     query.after && `started_us ${beyond}= ${afterUs}`,
@@ -56,13 +72,15 @@ export function conditions(query: RunQuery, parameter: (value: unknown) => strin
     query.status && holds('status', STATUSES.indexOf(query.status)),
     query.status && query.status !== 'success' && MAY_HAVE_FAILED,
     query.tool !== undefined && names('tools', [query.tool], query.tool),
-    ...ID_FIELDS.map(
-      (field) =>
-        query[field] !== undefined &&
-        `CASE WHEN strpos(fingerprint, ${parameter(JSON.stringify(query[field]))}) > 0 THEN ${idSql(field)} = ${parameter(query[field])} END`,
-    ),
-    ...(['versions', 'metadata'] as const).flatMap((field) =>
-      Object.entries(query[field] ?? {}).map(([key, value]) => names(field, { [key]: value }, value)),
-    ),
+    ...Object.entries(query.versions ?? {}).map(([key, value]) => names('versions', { [key]: value }, value)),
+    ...ID_FIELDS.map((field) => {
+      const id = query[field];
+      return id !== undefined && `(${hasId(field, id)} OR ${hasId(field, hash(id))})`;
+    }),
+    ...Object.entries(query.metadata ?? {}).map((sent) => {
+      const stored = storedPair(...sent, hash);
+      const isSame = stored[0] === sent[0] && stored[1] === sent[1];
+      return isSame ? hasMetadata(sent) : `(${hasMetadata(sent)} OR ${hasMetadata(stored)})`;
+    }),
   ].filter((condition) => typeof condition === 'string');
 }

@@ -1,8 +1,19 @@
 import { isUtf8 } from 'node:buffer';
-import { LIMITS, type MappedSpan, type RedactionSettings, type Span, type Trace } from '@agentdrift/contracts';
+import {
+  type Hash,
+  ID_FIELDS,
+  isHash,
+  LIMITS,
+  type MappedSpan,
+  type RedactionSettings,
+  type Span,
+  type Trace,
+  withTextHashed,
+} from '@agentdrift/contracts';
 import { keepAnswerSignals } from '../answer-signals.js';
 import { fitSpan, fitTrace } from '../fit.js';
 import type { JsonObject } from '../json-value.js';
+import { type Identified, idsOf } from '../metadata-ids.js';
 import { TraceError } from '../trace-error.js';
 import { CustomPatterns } from './custom-patterns.js';
 import { CARDS, EMAILS, isSecretField, marker, type Mask, PHONES, type Rule, SECRETS } from './rules.js';
@@ -18,21 +29,24 @@ const BARE_NUMBER = /^\d+$/;
 
 const withMarker: Mask = (_match, name) => marker(name);
 
-const isLabel = (value: unknown): boolean =>
+const isShort = (value: unknown): boolean =>
   typeof value === 'string' ? value.length <= LIMITS.indexedMetadataChars : typeof value !== 'object';
 
-const labelsOnly = (metadata: JsonObject): JsonObject =>
+const shortOnly = (metadata: JsonObject): JsonObject =>
   Object.fromEntries(
-    Object.entries(metadata).flatMap(([key, value]) => (isLabel(key) ? [[key, isLabel(value) ? value : null]] : [])),
+    Object.entries(metadata).flatMap(([key, value]) => (isShort(key) ? [[key, isShort(value) ? value : null]] : [])),
   );
 
-/** Applies a project's rules to what it sends. Ids, names and versions stay as they are, and so does every signal. */
+/** Applies a project's rules to what it sends. Run ids, names and versions stay as they are, and so does every signal. */
 export class Redactor {
   private readonly rules: Rule[];
   private readonly anyHint: RegExp;
   private readonly custom: CustomPatterns | undefined;
 
-  constructor(readonly settings: RedactionSettings) {
+  constructor(
+    readonly settings: RedactionSettings,
+    private readonly hash: Hash = () => marker('text'),
+  ) {
     const { secrets, cards, emails, phones, patterns } = settings;
     this.rules = [secrets && SECRETS, cards && CARDS, emails && EMAILS, phones && PHONES].flatMap((rule) => rule || []);
     this.anyHint = new RegExp(this.rules.map(({ hint }) => hint.source).join('|') || '(?!)');
@@ -42,7 +56,9 @@ export class Redactor {
   /** Works in place. A marker can be longer than what it replaces, so a changed trace is fitted again. */
   trace(trace: Trace): Trace | TraceError {
     this.custom?.begin();
+    const { metadata } = trace;
     let changed = this.texts(trace);
+    this.ids(trace, metadata);
     if (trace.spans) for (const span of trace.spans) changed = this.texts(span) || changed;
     try {
       return changed ? fitTrace(trace) : trace;
@@ -55,7 +71,9 @@ export class Redactor {
   /** Works in place. */
   mappedSpan(span: MappedSpan): void {
     this.custom?.begin();
+    const { metadata } = span;
     span.metadata &&= this.metadata(span.metadata);
+    this.ids(span, metadata);
     if (span.step && this.texts(span.step)) fitSpan(span.step);
   }
 
@@ -93,7 +111,21 @@ export class Redactor {
   }
 
   private metadata(metadata: JsonObject): JsonObject {
-    return this.object(this.settings.store_text ? metadata : labelsOnly(metadata));
+    if (this.settings.store_text) return this.object(metadata);
+    return withTextHashed(this.object(shortOnly(metadata)), this.hash);
+  }
+
+  /** A marker would make everyone the same user, so an id that a rule matches becomes its hash. */
+  private ids(owner: Trace | MappedSpan, sentMetadata: Identified['metadata']): void {
+    const { conversation_id, user_id, metadata } = owner;
+    if (conversation_id === undefined && user_id === undefined && metadata === sentMetadata) return;
+    const [sent, left] = [idsOf({ conversation_id, user_id, metadata: sentMetadata }), idsOf(owner)];
+    for (const field of ID_FIELDS) {
+      const id = sent[field];
+      if (id === null) continue;
+      const kept = isHash(id) || this.field(field, id) === id ? id : this.hash(id);
+      if (kept !== left[field]) owner[field] = kept;
+    }
   }
 
   private value(value: unknown): unknown {
@@ -129,7 +161,7 @@ export class Redactor {
   private field(key: string, value: unknown): unknown {
     if (typeof value === 'string' && this.settings.secrets && isSecretField(key, value)) return marker('secret');
     const redacted = this.value(value);
-    const isId = redacted === marker('card') && isLabel(key) && ID_FIELD.test(key) && BARE_NUMBER.test(String(value));
+    const isId = redacted === marker('card') && isShort(key) && ID_FIELD.test(key) && BARE_NUMBER.test(String(value));
     return isId ? value : redacted;
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Coincidence, END_WORDING, isoTime, type Notice, type Verdict } from '@agentdrift/contracts';
-import { formatTime } from '@agentdrift/engine';
+import { eraseFromEpisode, formatTime, FREE_TEXT } from '@agentdrift/engine';
 import { type Incident, type QueuedAnnouncement, severityOfIncident } from '@agentdrift/store';
 import type { Ending } from './lifecycle.js';
 import type { Alert } from './review.js';
@@ -51,7 +51,9 @@ function trouble({
     const summary = `Its runs no longer record these, so they cannot be judged: ${missing.join(', ')}.`;
     return { type: 'data.missing', headline: 'Signals missing', summary, missing };
   }
-  const { findings, explanation, improvement_only } = episode!;
+  const { where } = episode!.explanation;
+  const shown = where && FREE_TEXT.hasLabel(where) ? eraseFromEpisode(episode!, FREE_TEXT) : episode!;
+  const { findings, explanation, improvement_only } = shown;
   return {
     type: 'drift.detected',
     headline: improvement_only ? 'Improvement' : 'Drift',

@@ -1,7 +1,14 @@
 import { DAY_MS, HOUR_MS, isoTime, SECOND_MS, type Series, type SeriesQuery, settingsOf } from '@agentdrift/contracts';
 import { addSummary, emptySummary, judgeDimensions, momentsOf, type Signal, SIGNALS } from '@agentdrift/engine';
 import { Problem, windowOf } from '@agentdrift/runtime';
-import { FINE_MS, finestWidthAt, PinRepository, SummaryReader, type TimeRange } from '@agentdrift/store';
+import {
+  FINE_MS,
+  finestWidthAt,
+  PinRepository,
+  PrivacyRepository,
+  SummaryReader,
+  type TimeRange,
+} from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { type FoundAgent, mainEnvironment } from '../agents/agent-finder.js';
 import { timeRange } from '../time-range.js';
@@ -27,6 +34,7 @@ export class Charts {
   constructor(
     private readonly summaries: SummaryReader,
     private readonly pins: PinRepository,
+    private readonly privacy: PrivacyRepository,
   ) {}
 
   async series({ agent, environments }: FoundAgent, query: SeriesQuery): Promise<Series> {
@@ -37,7 +45,10 @@ export class Charts {
     const { to = now, from = to - DAY_MS } = query;
     const range = timeRange({ from, to });
     const environment = mainEnvironment(environments);
-    const label = field === undefined ? undefined : { field, value: value! };
+    const label =
+      field === undefined
+        ? undefined
+        : { field, value: (await this.privacy.filedUnder(agent.project_id, field, [value!]))[0] };
     const step = stepFor(range, now);
     const cells = await this.summaries.series(
       { agent, environments: environment ? [environment] : [], label },

@@ -1,17 +1,29 @@
 import type { GateQuery, GateResult } from '@agentdrift/contracts';
 import { gateMarkdown, judgeGate, sharedPeriod, type Timed } from '@agentdrift/engine';
 import { Problem, windowOf } from '@agentdrift/runtime';
-import { ALL_TIME, finestWidthAt, SummaryReader, type TimeRange, type Traffic } from '@agentdrift/store';
+import {
+  ALL_TIME,
+  finestWidthAt,
+  PrivacyRepository,
+  SummaryReader,
+  type TimeRange,
+  type Traffic,
+} from '@agentdrift/store';
 import { parseSince, SINCE_FORMS } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { type FoundAgent, mainEnvironment } from '../agents/agent-finder.js';
 
 @Injectable()
 export class VersionGate {
-  constructor(private readonly summaries: SummaryReader) {}
+  constructor(
+    private readonly summaries: SummaryReader,
+    private readonly privacy: PrivacyRepository,
+  ) {}
 
   /** A version that has no runs yet is `inconclusive`, not an error: a rollout starts asking before its first run. */
-  async judge({ agent, environments }: FoundAgent, { field, a, b, since }: GateQuery): Promise<GateResult> {
+  async judge({ agent, environments }: FoundAgent, query: GateQuery): Promise<GateResult> {
+    const { field, since } = query;
+    const [a, b] = await this.privacy.filedUnder(agent.project_id, field, [query.a, query.b]);
     const now = Date.now();
     const from = since === undefined ? ALL_TIME.from : Math.max(ALL_TIME.from, parseSince(since, now));
     if (Number.isNaN(from)) throw new Problem(400, `since: expected ${SINCE_FORMS}`);
@@ -26,7 +38,7 @@ export class VersionGate {
     const shared = await this.sideBySide(current, candidate, { ...ALL_TIME, from }, now);
     const range = shared ?? { ...ALL_TIME, from };
     const gate = judgeGate(...(await this.summaries.pair({ agent, environments: judged }, { field, a, b }, range)));
-    const markdown = gateMarkdown(gate, { baseline: `${field} ${a}`, candidate: `${field} ${b}` }, shared);
+    const markdown = gateMarkdown(gate, { baseline: `${field} ${query.a}`, candidate: `${field} ${query.b}` }, shared);
     return { ...gate, period: shared && windowOf(shared), markdown };
   }
 

@@ -8,19 +8,24 @@ import {
   ErasureRepository,
   MentionEraser,
   RunEraser,
+  TextUpgrade,
 } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IncidentCloser } from '../alerts/incident-closer.js';
 
 const POLL_MS = SECOND_MS / 2;
+const UPGRADE_POLL_MS = 5 * SECOND_MS;
 const PAUSE_AFTER_FAILURE_MS = 5 * SECOND_MS;
 const LEAST_TOMBSTONE_DAYS = 30;
 const RECORD_DAYS = 400;
 
 const CHOSEN_RUNS = ['blocks', 'runs', 'traces', 'letters', 'arrivals', 'summaries', 'mentions', 'targets'] as const;
+const SEARCHED_RUNS = ['search blocks', 'search runs', ...CHOSEN_RUNS] as const;
 const STAGES = {
   run: ['name', ...CHOSEN_RUNS],
-  metadata: ['search blocks', 'search runs', ...CHOSEN_RUNS],
+  conversation: SEARCHED_RUNS,
+  user: SEARCHED_RUNS,
+  metadata: SEARCHED_RUNS,
   agent: ['agents', 'search blocks', 'blocks', 'traces', 'letters', 'targets'],
   project: ['agents', 'project'],
 } as const satisfies Record<NewErasure['kind'], readonly string[]>;
@@ -38,6 +43,7 @@ export class ErasureWorker implements OnApplicationBootstrap {
     private readonly bodies: BodyEraser,
     private readonly runs: RunEraser,
     private readonly mentions: MentionEraser,
+    private readonly upgrade: TextUpgrade,
     private readonly closer: IncidentCloser,
   ) {}
 
@@ -45,6 +51,11 @@ export class ErasureWorker implements OnApplicationBootstrap {
     this.loops.start('erasing', POLL_MS, async () => {
       if (!(await this.erasures.due())) return false;
       return (await this.database.withLock('erasing', 'skip', () => this.takeTurn())) ?? false;
+    });
+    // It takes turns with erasures, since both rewrite the same rows.
+    this.loops.start('hashing stored text', UPGRADE_POLL_MS, async () => {
+      if (!(await this.upgrade.isPending())) return false;
+      return (await this.database.withLock('erasing', 'wait', () => this.upgrade.advance())) ?? false;
     });
     // A topic can keep a message for somewhat longer than its retention.
     const topicDays = (this.config.cluster?.AGENTDRIFT_TOPIC_RETENTION_HOURS ?? 0) / 24;
@@ -85,9 +96,7 @@ export class ErasureWorker implements OnApplicationBootstrap {
       case 'search blocks':
         return this.bodies.searchBlocks(erasure, cursor);
       case 'search runs':
-        return subject.kind === 'metadata'
-          ? this.runs.searchRuns(erasure, subject.key, subject.value, cursor)
-          : undefined;
+        return this.runs.searchRuns(erasure, cursor);
       case 'blocks':
         return this.bodies.purgeBlocks(erasure, cursor);
       case 'runs':

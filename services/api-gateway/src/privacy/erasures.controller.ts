@@ -28,7 +28,8 @@ export class ErasuresController {
   ) {}
 
   @Endpoint('POST', '', {
-    summary: 'Erase a run, an agent, all runs with a metadata value, or all that the project has sent',
+    summary:
+      'Erase a run, a conversation, a user, an agent, all runs with a metadata value, or all that the project has sent',
     description: 'It cannot be undone. Until it is done, new traces of its subject are refused.',
     permission: 'project:manage',
     status: 202,
@@ -66,6 +67,7 @@ export class ErasuresController {
     throw new Problem(
       409,
       'The project redacts this value, so runs are stored without it and cannot be found by it. ' +
+        "If it is a user's or a conversation's id, erase that user or conversation. " +
         'To erase runs from before the rule, turn it off for as long as this request takes.',
     );
   }

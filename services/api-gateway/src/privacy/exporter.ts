@@ -3,10 +3,10 @@ import type { Principal } from '@agentdrift/runtime';
 import {
   AgentRepository,
   BlockRepository,
-  type EnvironmentRef,
+  type PagedQuery,
+  PrivacyRepository,
   RunReader,
   type RunStub,
-  type TimeRange,
 } from '@agentdrift/store';
 import { fingerprintTrace, microsToRfc3339 } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
@@ -32,6 +32,7 @@ export class Exporter {
     private readonly agents: AgentRepository,
     private readonly runs: RunReader,
     private readonly blocks: BlockRepository,
+    private readonly privacy: PrivacyRepository,
   ) {}
 
   /** Refuses a bad query before the first line. */
@@ -42,15 +43,14 @@ export class Exporter {
             ({ name }) => name === (query.environment ?? name),
           )
         : (await this.finder.find(caller, query.agent, query.environment)).environments;
-    return this.lines(caller.project.id, environments, timeRange(query));
+    const { conversation_id, user_id } = query;
+    const { hash } = await this.privacy.of(caller.project.id);
+    const chosen = { environments, ...timeRange(query), conversation_id, user_id, hash };
+    return this.lines(caller.project.id, { ...chosen, limit: RUNS_PER_PAGE });
   }
 
-  private async *lines(
-    projectId: number,
-    environments: readonly EnvironmentRef[],
-    range: Partial<TimeRange>,
-  ): AsyncGenerator<string> {
-    for await (const page of this.runs.stubs({ environments, limit: RUNS_PER_PAGE, ...range })) {
+  private async *lines(projectId: number, query: PagedQuery): AsyncGenerator<string> {
+    for await (const page of this.runs.stubs(query)) {
       for await (const runs of this.blocks.withBodies(projectId, page))
         yield runs.map(([run, body]) => `${JSON.stringify(asStored(body, run))}\n`).join('');
     }

@@ -7,7 +7,7 @@ import {
   runsQuerySchema,
 } from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
-import { BlockRepository, RunReader } from '@agentdrift/store';
+import { BlockRepository, PrivacyRepository, RunReader } from '@agentdrift/store';
 import { storableName } from '@agentdrift/traces';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -23,6 +23,7 @@ export class RunsController {
     private readonly finder: AgentFinder,
     private readonly runs: RunReader,
     private readonly blocks: BlockRepository,
+    private readonly privacy: PrivacyRepository,
   ) {}
 
   @Endpoint('GET', 'agents/:name/runs', {
@@ -50,6 +51,7 @@ export class RunsController {
       metadata,
       conversation_id,
       user_id,
+      hash: (await this.privacy.of(caller.project.id)).hash,
     });
     const page = found.slice(0, limit);
     return {

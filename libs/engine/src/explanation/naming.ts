@@ -1,0 +1,25 @@
+import { type Fingerprint, isHash, isIdKey, isLabel } from '@agentdrift/contracts';
+
+/** With fewer users than this, a value could point to one of them. */
+const LEAST_USERS = 10;
+const LONGEST_NAMED = 40;
+
+/** Whether a metadata value is a short label, and so could be named in a notice. An id never is. */
+export const isShortLabel = (key: string, value: string): boolean =>
+  value.length <= LONGEST_NAMED && isLabel(key, value) && !isHash(value) && !isIdKey(key);
+
+/**
+ * Whether many users are behind the runs that have a value. Where none of the runs names its user, their conversations
+ * are counted, and failing those the runs themselves.
+ */
+function isSharedByMany(runs: readonly Fingerprint[]): boolean {
+  const distinct = (field: 'user_id' | 'conversation_id'): number =>
+    new Set(runs.flatMap((run) => run[field] ?? [])).size;
+  return (distinct('user_id') || distinct('conversation_id') || runs.length) >= LEAST_USERS;
+}
+
+/** Whether a report or a notice may name the metadata value that these runs have. */
+export const mayBeNamed = (key: string, value: string, runs: readonly Fingerprint[]): boolean =>
+  isShortLabel(key, value) &&
+  !runs.some(({ conversation_id, user_id }) => value === conversation_id || value === user_id) &&
+  isSharedByMany(runs);
