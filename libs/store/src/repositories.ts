@@ -13,6 +13,7 @@ import { RouteRepository } from './alerts/route.repository.js';
 import { SilenceRepository } from './alerts/silence.repository.js';
 import { OutboxRepository } from './events/outbox.repository.js';
 import { VerdictRepository } from './events/verdict.repository.js';
+import { ConsumerAttemptRepository } from './intake/consumer-attempt.repository.js';
 import { DeadLetterRepository } from './intake/dead-letter.repository.js';
 import { LateScoreRepository } from './intake/late-score.repository.js';
 import { OtlpTraceRepository } from './intake/otlp-trace.repository.js';
@@ -65,6 +66,7 @@ export const REPOSITORIES = [
   SilenceRepository,
   OutboxRepository,
   VerdictRepository,
+  ConsumerAttemptRepository,
   DeadLetterRepository,
   LateScoreRepository,
   OtlpTraceRepository,

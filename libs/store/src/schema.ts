@@ -15,6 +15,7 @@ import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.
 import { PersonalText1798800000000 } from './migrations/1798800000000-personal-text.js';
 import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
 import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-delivery-safeguards.js';
+import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -43,4 +44,5 @@ export const MIGRATIONS = [
   PersonalText1798800000000,
   Pipeline1798820000000,
   DeliverySafeguards1798830000000,
+  ConsumerAttempts1798840000000,
 ];
