@@ -135,6 +135,24 @@ describeInBrowser('operating from the dashboard', () => {
     expect(await seriousViolations(page)).toEqual([]);
   });
 
+  test("goes from a run to its user's runs, and erases them", async () => {
+    const users = ['<b>ada</b>', '<b>ada</b>', 'bob'];
+    await app.send(recordedCalls('chat', 0, 3).map((run, at) => ({ ...run, conversation_id: at, user_id: users[at] })));
+    await page.goto('/agents/chat/runs/chat-0');
+    await link('<b>ada</b>').click();
+    await expectText(region('Runs'), /^(?![^]*chat-2)(?=[^]*chat-0)[^]*chat-1/);
+    await page.getByLabel('Conversation').fill('1');
+    await button('Filter').click();
+    await expectText(region('Runs'), /^(?![^]*chat-0)[^]*chat-1/);
+
+    await page.goto('/settings/privacy');
+    await button('Erase data').click();
+    await dialog().getByLabel('What').selectOption('user');
+    await dialog().getByLabel('User id').fill('<b>ada</b>');
+    await button('Erase for good', dialog()).click();
+    await expectText(region('Erasures'), /User \[withheld\]\s+Done\s+2/);
+  });
+
   test('changes retention and redaction, erases a run, and finds it all in the audit log', async () => {
     await page.goto('/settings/privacy');
     await page.getByLabel('Runs and fingerprints').fill('45');

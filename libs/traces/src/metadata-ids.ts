@@ -11,8 +11,8 @@ export type Identified = Partial<RunIds> & { metadata?: Metadata };
 /** Rules most keys out with one test. */
 const MAY_BE_ID_KEY = /id$/i;
 
-/** A redacted value is the same for everyone, so it tells nobody apart. */
-const NO_ID = /^\s*$|\[redacted:/;
+/** What programs write for a missing value, and a redacted one, are the same for everyone and tell nobody apart. */
+const NO_ID = /^\s*(?:null|None|undefined|NaN|nan)?\s*$|\[redacted:/;
 
 function asId(value: unknown): string | undefined {
   if (typeof value !== 'string' && typeof value !== 'number') return undefined;
@@ -36,8 +36,9 @@ export function idsInMetadata(metadata: Metadata): RunIds {
 }
 
 /** Each id from its own field, or else from the metadata. */
-export function idsOf({ conversation_id, user_id, metadata }: Identified): RunIds {
-  if (conversation_id != null && user_id != null) return { conversation_id, user_id };
-  const found = idsInMetadata(metadata);
+export function idsOf(run: Identified): RunIds {
+  const [conversation_id, user_id] = [asId(run.conversation_id), asId(run.user_id)];
+  if (conversation_id !== undefined && user_id !== undefined) return { conversation_id, user_id };
+  const found = idsInMetadata(run.metadata);
   return { conversation_id: conversation_id ?? found.conversation_id, user_id: user_id ?? found.user_id };
 }

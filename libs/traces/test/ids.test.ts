@@ -11,6 +11,7 @@ describe("a run's conversation and user", () => {
     [{}, [null, null]],
     [{ conversation_id: 'c', user_id: 7 }, ['c', '7']],
     [{ conversation_id: ' ', user_id: null }, [null, null]],
+    [{ conversation_id: 'undefined', metadata: { user_id: 'None' } }, [null, null]],
     [{ conversation_id: 'c', metadata: { session_id: 's', user_id: 0 } }, ['c', '0']],
     [{ metadata: { sessionId: 's', UserID: 'u' } }, ['s', 'u']],
     [{ metadata: { 'Session-Id': 's', 'enduser.id': 'u' } }, ['s', 'u']],

@@ -9,7 +9,7 @@ import {
 } from '@agentdrift/contracts';
 import { driftSentence, formatTime, reportVersions, reportWindows, scoreFindings } from '@agentdrift/engine';
 import { DimensionReader, Problem } from '@agentdrift/runtime';
-import { EpisodeRepository, PinRepository, RunReader, SummaryReader } from '@agentdrift/store';
+import { EpisodeRepository, PinRepository, PrivacyRepository, RunReader, SummaryReader } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import { findPin } from '../baselines/pin-view.js';
 import { EpisodeViews } from '../episodes/episode-views.js';
@@ -43,6 +43,7 @@ function asWatched(report: Report, judgement: Judgement): Report {
 export class Reports {
   constructor(
     private readonly runs: RunReader,
+    private readonly privacy: PrivacyRepository,
     private readonly summaries: SummaryReader,
     private readonly episodes: EpisodeRepository,
     private readonly episodeViews: EpisodeViews,
@@ -91,10 +92,11 @@ export class Reports {
   }
 
   async compare(found: FoundAgent, query: CompareQuery): Promise<Report> {
-    const { field, a, b } = query;
-    const [summaryA, summaryB] = await this.summaries.pair(found, query, timeRange(query));
+    const { field } = query;
+    const [a, b] = await this.privacy.filedUnder(found.agent.project_id, field, [query.a, query.b]);
+    const [summaryA, summaryB] = await this.summaries.pair(found, { field, a, b }, timeRange(query));
     if (summaryA.runs === 0 || summaryB.runs === 0) await this.refuseUnseen(found, field, [a, b]);
-    return reportVersions(field, a, b, summaryA, summaryB);
+    return reportVersions(field, query.a, query.b, summaryA, summaryB);
   }
 
   /** A mistyped name must not read as "too few runs". */
