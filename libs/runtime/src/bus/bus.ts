@@ -1,4 +1,4 @@
-import type { Topic } from '@agentdrift/contracts';
+import type { ServiceName, Topic } from '@agentdrift/contracts';
 import { Catch, type ExceptionFilter } from '@nestjs/common';
 import { type CustomTransportStrategy, EventPattern, Server } from '@nestjs/microservices';
 import { lastValueFrom, type Observable, throwError } from 'rxjs';
@@ -37,6 +37,12 @@ export interface Lag {
   aging: number;
   /** Deleted before they were read. */
   lost: number;
+}
+
+/** For each partition of a topic, the offset after its last message, and after the last that a service has finished. */
+export interface Offsets {
+  written: number[];
+  read: number[];
 }
 
 /** Marks a controller method that takes a {@link Batch}. If it throws, the batch is delivered again. */
@@ -84,6 +90,8 @@ export abstract class Bus extends Server implements CustomTransportStrategy {
   abstract check(): Promise<void>;
 
   abstract lags(): Promise<Lag[]>;
+
+  abstract offsets(service: ServiceName, topic: Topic<never>): Promise<Offsets>;
 
   protected abstract transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void>;
 

@@ -1,6 +1,6 @@
 import { FINGERPRINTS, type Topic } from '@agentdrift/contracts';
 import { FairQueue } from '../fair-queue.js';
-import { Bus, type Lag, type Parcel } from './bus.js';
+import { Bus, type Lag, type Offsets, type Parcel } from './bus.js';
 
 /** While one batch waits for the database, another can use the processor. */
 const BATCHES_IN_FLIGHT = 2;
@@ -50,6 +50,10 @@ export class DirectBus extends Bus {
 
   async lags(): Promise<Lag[]> {
     return [];
+  }
+
+  async offsets(): Promise<Offsets> {
+    return { written: [], read: [] };
   }
 
   private dispatch(topicName: string, lane: Lane): void {

@@ -1,11 +1,11 @@
-import { type Topic, TOPICS } from '@agentdrift/contracts';
+import { type ServiceName, type Topic, TOPICS } from '@agentdrift/contracts';
 import type { Admin, Kafka } from 'kafkajs';
 import type { KafkaSettings } from '../config.js';
 import { waitFor } from '../wait-for.js';
-import { Bus, type Lag } from './bus.js';
+import { Bus, type Lag, type Offsets } from './bus.js';
 import type { EnvelopeCodec } from './envelope.js';
 import { createKafka, ensureTopics } from './kafka-client.js';
-import { consumerGroup, readLags } from './kafka-lag.js';
+import { consumerGroup, readLags, readOffsets } from './kafka-lag.js';
 import { KafkaPublisher } from './kafka-publisher.js';
 import { KafkaSubscriber } from './kafka-subscriber.js';
 
@@ -50,6 +50,10 @@ export class KafkaBus extends Bus {
 
   lags(): Promise<Lag[]> {
     return readLags(this.admin, this.prefix);
+  }
+
+  offsets(service: ServiceName, { name }: Topic<never>): Promise<Offsets> {
+    return readOffsets(this.admin, consumerGroup(this.prefix, service, name), this.prefix + name);
   }
 
   protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {

@@ -1,6 +1,6 @@
 import { TOPICS } from '@agentdrift/contracts';
 import kafkajs, { type Admin } from 'kafkajs';
-import type { Lag } from './bus.js';
+import type { Lag, Offsets } from './bus.js';
 
 export const consumerGroup = (prefix: string, service: string, topic: string): string =>
   `${prefix}agentdrift.${service}.${topic}`;
@@ -44,4 +44,19 @@ export async function readLags(admin: Admin, prefix: string): Promise<Lag[]> {
     if (topic) lags.push({ service, topic, ...(await lagOf(admin, groupId, prefix + topic)) });
   }
   return lags;
+}
+
+/** What Kafka has deleted counts as read, since nobody can wait for it. */
+export async function readOffsets(admin: Admin, groupId: string, topic: string): Promise<Offsets> {
+  const [ends, [group]] = await Promise.all([
+    admin.fetchTopicOffsets(topic),
+    admin.fetchOffsets({ groupId, topics: [topic] }),
+  ]);
+  const committed = new Map(group!.partitions.map(({ partition, offset }) => [partition, Number(offset)]));
+  const offsets: Offsets = { written: [], read: [] };
+  for (const { partition, low, high } of ends) {
+    offsets.written[partition] = Number(high);
+    offsets.read[partition] = Math.max(committed.get(partition) ?? 0, Number(low));
+  }
+  return offsets;
 }

@@ -45,6 +45,8 @@ export class KafkaSubscriber<Item> {
       await consumer.subscribe({ topics: [kafkaTopic], fromBeginning: true });
       await consumer.run({
         eachBatchAutoResolve: false,
+        // Without it, kafkajs does not commit past a transaction's marker that it fetches alone, and the lag stays above 0.
+        autoCommitThreshold: 1,
         partitionsConsumedConcurrently: 2,
         eachBatch: (fetched) => this.consume(fetched),
       });

@@ -17,6 +17,7 @@ export const METRICS = {
   published: counter('published_items', 'Items made durable on a topic', 'topic'),
   consumed: counter('consumed_items', 'Items that a subscriber has finished with', 'topic'),
   refusedTraces: counter('refused_traces', 'Traces refused for their content'),
+  reusedIds: counter('reused_run_ids', 'Runs dropped because a different run has their id'),
   deadLetters: counter('dead_letters', 'Messages kept as dead letters'),
   deliveries: counter('delivery_attempts', 'Attempts to send a notice', 'type', 'outcome'),
   failures: counter('failures', 'Batches, loop steps and jobs that failed, to be tried again', 'work'),
