@@ -59,6 +59,13 @@ export function supportRuns(agent, from, count, options = {}) {
   });
 }
 
+/** Gives each agent a model and a tool of its own, so that its page is not grouped with another's. */
+export const apart = (runs) =>
+  runs.map((run) => ({
+    ...run,
+    spans: run.spans.map((span) => ({ ...span, ...(span.model ? { model: run.agent } : { name: run.agent }) })),
+  }));
+
 export const agentPath = (name) => `/agents/${encodeURIComponent(name)}`;
 
 /** Waits until the agent has exactly this many runs, all of them judged, and gives its entry in the list. */

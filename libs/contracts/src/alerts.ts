@@ -9,6 +9,9 @@ export const NOTICE_TYPES = [
   'drift.resolved',
   'data.missing',
   'data.resolved',
+  'data.dropped',
+  'pipeline.behind',
+  'pipeline.recovered',
   'replay.suspended',
   'test',
 ] as const;
@@ -23,7 +26,7 @@ export const END_REASONS = [
   'erased',
   'integration_removed',
 ] as const;
-export const QUIET_REASONS = ['environment', 'improvement', 'intended', 'grouped', 'informational'] as const;
+export const QUIET_REASONS = ['environment', 'improvement', 'intended', 'grouped', 'over', 'informational'] as const;
 
 export type NoticeType = (typeof NOTICE_TYPES)[number];
 export type NoticeCause = (typeof NOTICE_CAUSES)[number];
@@ -54,7 +57,7 @@ export const noticeSchema = z
     type: z.enum(NOTICE_TYPES),
     at: z.iso.datetime(),
     project: z.string(),
-    agent: z.string().nullable().describe('Null in a test'),
+    agent: z.string().nullable().describe('Null in a test, and in a notice about the pipeline'),
     environment: z.string().nullable(),
     title: z.string(),
     summary: z.string(),
@@ -92,7 +95,7 @@ export const endsIncident = ({ reason }: Notice): boolean => reason !== undefine
 
 /** What another service has to tell about an agent. It is routed like an alert, and pages nobody. */
 export interface Announcement {
-  type: 'replay.suspended';
+  type: 'replay.suspended' | 'data.dropped';
   /** The agent's name is added to it. Such as "Scheduled replays are suspended". */
   title: string;
   /** It is stored and sent in the clear, so it holds no secret and no prompt or answer text. */

@@ -1,5 +1,11 @@
 import type { Span } from './trace.js';
 
+/**
+ * How long a trace with a gap among its spans waits for them. An exporter sends every five seconds, so a span that ended
+ * with its run is at most one batch behind.
+ */
+export const OTLP_GAP_WAIT_SECONDS = 6;
+
 /** An OpenTelemetry span in this product's terms, on its way to becoming part of a run. */
 export interface MappedSpan {
   trace_id: string;
@@ -22,6 +28,8 @@ export interface MappedSpan {
   metadata?: Record<string, unknown>;
   scores?: number[];
   response_id?: string;
+  /** When it came through the door, in Unix milliseconds. The first consumer that reads it sets this. */
+  received_at?: number;
   /** Absent for a span that is not about AI, such as an HTTP request. */
   step?: Span;
 }

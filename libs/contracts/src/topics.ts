@@ -23,12 +23,20 @@ export interface FingerprintedRun {
   counted: boolean;
 }
 
+/** A message on `fingerprints`. Times are Unix milliseconds. */
+export interface ReceivedRun extends FingerprintedRun {
+  /** When it came through the door. Missing in messages of earlier releases, where the message's own time stands in. */
+  received_at?: number;
+  /** Set when the fingerprint is filed at another time than the start that the run states; null if it states none. */
+  stated_start?: number | null;
+}
+
 export const RAW_TRACES: Topic<Trace> = { name: 'traces.raw', sealed: true };
 
 /** A trace's spans keep their order, so that a root does not overtake its children. */
 export const OTLP_SPANS: Topic<MappedSpan> = { name: 'traces.otlp', sealed: true, key: (span) => span.trace_id };
 
-export const FINGERPRINTS: Topic<FingerprintedRun> = {
+export const FINGERPRINTS: Topic<ReceivedRun> = {
   name: 'fingerprints',
   sealed: true,
   key: (run) => run.fingerprint.agent,

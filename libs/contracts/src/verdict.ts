@@ -28,6 +28,10 @@ export const judgementSchema = z.object({
   missing: z.array(z.string()).describe('Signals that have stopped being recorded'),
   collected: z.object({ runs: z.number(), needed: z.number() }).describe('Progress towards a first baseline'),
   silent_since: z.iso.datetime().nullable().describe('Set while it has sent nothing for longer than is its habit'),
+  idle: z
+    .boolean()
+    .optional()
+    .describe('It is silent, but never sent enough for that to show an outage. Nobody is alerted'),
 });
 export type Judgement = z.infer<typeof judgementSchema>;
 
@@ -58,6 +62,10 @@ export const verdictSchema = z
     window: windowSchema.describe('The trailing hour, which `dimensions` describes'),
     dimensions: z.array(dimensionVerdictSchema),
     episode: storedEpisodeSchema.nullable().describe('The open one'),
+    backlog: z
+      .boolean()
+      .optional()
+      .describe('`episode` was found in a backlog, and may end in the rest of it. Its alert waits for a later verdict'),
     ended: z.array(storedEpisodeSchema).describe('Those that ended since the verdict before, apart from past ones'),
   })
   .meta({ id: 'Verdict' });

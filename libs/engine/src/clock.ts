@@ -24,6 +24,8 @@ export interface Delivery {
   receivedAt: number;
   /** From the end that its latest run states to `receivedAt`. Negative for a clock that is ahead. */
   delayMs: number;
+  /** From the end of its earliest run to the end of its latest. */
+  spreadMs: number;
 }
 
 export interface ClockOffset {
@@ -48,23 +50,41 @@ export const isOnTime = (delayMs: number): boolean => Math.abs(delayMs) < LEAST_
 export const standingOffsets = ({ offsets }: ClockState, lastRunAt: number): ClockOffset[] =>
   offsets.filter(({ seenAt }) => seenAt > lastRunAt - FORGET_AFTER_MS);
 
-/** The offset that makes a run with this delay a live one, if there is one. Of several, the one that fits best. */
+/**
+ * The offset that makes a run with this delay a live one; of several, the one that fits best. A run from a clock that is
+ * ahead needs none, as it is filed at its arrival.
+ */
 export function offsetFor(offsets: readonly ClockOffset[], delayMs: number): ClockOffset | undefined {
-  if (isOnTime(delayMs)) return undefined;
+  if (delayMs < LEAST_OFFSET_MS) return undefined;
   const trueDelay = ({ offsetMs }: ClockOffset): number => delayMs + offsetMs;
   return offsets
-    .filter((offset) => trueDelay(offset) > -JITTER_MS && trueDelay(offset) < Math.min(HISTORY_MS, Math.abs(delayMs)))
+    .filter((offset) => trueDelay(offset) > -JITTER_MS && trueDelay(offset) < Math.min(HISTORY_MS, delayMs))
     .sort((a, b) => trueDelay(a) - trueDelay(b))[0];
+}
+
+const apartMs = (a: Delivery, b: Delivery): number => Math.abs(a.receivedAt - b.receivedAt);
+
+function haveSameDelay(a: Delivery, b: Delivery): boolean {
+  if (Math.abs(a.delayMs - b.delayMs) >= Math.min(JITTER_MS, PACE_TOLERANCE * apartMs(a, b))) return false;
+  if (apartMs(a, b) < Math.abs(a.delayMs)) return true;
+  // A job that uploads the runs since its last turn is as late on each turn as on the one before, with a right clock.
+  return Math.max(a.spreadMs, b.spreadMs) < JITTER_MS && Math.abs(a.delayMs) > HISTORY_MS - JITTER_MS;
+}
+
+/** Requests in quick succession count as one delivery. */
+function remember(deliveries: readonly Delivery[], delivery: Delivery): Delivery[] {
+  const close = deliveries.find((other) => apartMs(other, delivery) < REMEMBERED.everyMs);
+  if (!close) return [...deliveries, delivery].slice(-REMEMBERED.deliveries);
+  const delayMs = Math.min(close.delayMs, delivery.delayMs);
+  const spreadMs = Math.max(close.delayMs + close.spreadMs, delivery.delayMs + delivery.spreadMs) - delayMs;
+  return deliveries.map((other) => (other === close ? { ...close, delayMs, spreadMs } : other));
 }
 
 /** The offset that this delivery shows together with the others, if their delay is steady. */
 function steadyOffset(delivery: Delivery, others: readonly Delivery[]): number | undefined {
-  const apartMs = ({ receivedAt }: Delivery): number => Math.abs(receivedAt - delivery.receivedAt);
-  const agreeing = others.filter(
-    (other) => Math.abs(other.delayMs - delivery.delayMs) < Math.min(JITTER_MS, PACE_TOLERANCE * apartMs(other)),
-  );
-  const spanMs = Math.max(...agreeing.map(apartMs));
-  const meanwhile = others.filter((other) => apartMs(other) <= spanMs);
+  const agreeing = others.filter((other) => haveSameDelay(other, delivery));
+  const spanMs = Math.max(...agreeing.map((other) => apartMs(other, delivery)));
+  const meanwhile = others.filter((other) => apartMs(other, delivery) <= spanMs);
   if (agreeing.length < Math.max(LEAST_AGREEING.deliveries, LEAST_AGREEING.share * meanwhile.length)) return undefined;
   const delayMs = Math.min(delivery.delayMs, ...agreeing.map((other) => other.delayMs));
   const zoneMs = Math.round(delayMs / ZONES.everyMs) * ZONES.everyMs;
@@ -78,10 +98,7 @@ export function observeDelivery({ offsets, unexplained }: ClockState, delivery: 
   const { receivedAt, delayMs } = delivery;
   const known = offsets.find(({ offsetMs }) => Math.abs(delayMs + offsetMs) < JITTER_MS);
   const offsetMs = known?.offsetMs ?? steadyOffset(delivery, unexplained);
-  if (offsetMs === undefined) {
-    const isNew = unexplained.every((other) => Math.abs(other.receivedAt - receivedAt) >= REMEMBERED.everyMs);
-    return { offsets, unexplained: isNew ? [...unexplained, delivery].slice(-REMEMBERED.deliveries) : unexplained };
-  }
+  if (offsetMs === undefined) return { offsets, unexplained: remember(unexplained, delivery) };
   const seen = { offsetMs, seenAt: Math.max(receivedAt, known?.seenAt ?? 0) };
   return {
     offsets: [seen, ...offsets.filter((offset) => offset.offsetMs !== offsetMs)].slice(0, MOST_OFFSETS),

@@ -7,7 +7,8 @@ const scatter = (at) => Math.abs(Math.sin(at + 1) * 43_758.5453) % 1;
 /** The offsets that are known after `count` deliveries, one every `everyMs`. */
 function offsetsAfter(count, everyMs, delayOf) {
   let state = UNKNOWN_CLOCK;
-  for (let at = 0; at < count; at++) state = observeDelivery(state, { receivedAt: at * everyMs, delayMs: delayOf(at) });
+  for (let at = 0; at < count; at++)
+    state = observeDelivery(state, { receivedAt: at * everyMs, delayMs: delayOf(at), spreadMs: 0 });
   return state.offsets.map(({ offsetMs }) => offsetMs).sort((a, b) => a - b);
 }
 
@@ -16,6 +17,7 @@ it.each([-5, -3.5, 1, 5.75, 14])('learns a zone %d hours from UTC within seconds
 });
 
 it.each([
+  ['a run a day', 3, DAY_MS, 5 * SECOND_MS],
   ['a run an hour', 3, HOUR_MS, 5 * SECOND_MS],
   ['a batch of one run a minute', 8, MINUTE_MS, MINUTE_MS],
 ])('learns the zone of an agent that sends %s', (_name, count, everyMs, jitterMs) => {
@@ -40,9 +42,20 @@ it.each([
   expect(offsetsAfter(2000, SECOND_MS, delayOf)).toEqual([]);
 });
 
+it.each([
+  ['every half hour, in two requests', HOUR_MS / 2, [15 * MINUTE_MS], 15 * MINUTE_MS],
+  ['every seven minutes', 7 * MINUTE_MS, [5.5 * MINUTE_MS], MINUTE_MS],
+  ['every night, two hours after midnight', DAY_MS, [18, 10, 2].map((hours) => hours * HOUR_MS), 8 * HOUR_MS],
+])('sees no offset in runs that are uploaded %s', (_name, everyMs, delays, spreadMs) => {
+  const deliveries = Array.from({ length: 20 }, (_, turn) =>
+    delays.map((delayMs, at) => ({ receivedAt: turn * everyMs + at * 100, delayMs, spreadMs })),
+  );
+  expect(deliveries.flat().reduce(observeDelivery, UNKNOWN_CLOCK).offsets).toEqual([]);
+});
+
 it('corrects the runs that the offset makes live, and leaves history and runs that are on time', () => {
   const corrected = (offsetMs, minutes) =>
     minutes.map((delay) => offsetFor([{ offsetMs, seenAt: 0 }], delay * MINUTE_MS) !== undefined);
   expect(corrected(-5 * HOUR_MS, [0, 200, 300, 340, 400])).toEqual([false, false, true, true, false]);
-  expect(corrected(HOUR_MS / 2, [-30, -20, 0, 20])).toEqual([true, true, false, false]);
+  expect(corrected(HOUR_MS / 2, [-30, 0, 20])).toEqual([false, false, false]);
 });

@@ -1,5 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '@agentdrift/contracts';
-import { isSilent } from '../src/index.js';
+import { isIdle, isSilent } from '../src/index.js';
 
 const MONDAY = Date.UTC(2026, 8, 14);
 
@@ -33,4 +33,21 @@ it('waits for three times the longest pause of an agent that is less than a week
 it('does not call an hourly batch, or a short trial, silent', () => {
   expect(silentAfter({ ...habit(MONDAY + MINUTE_MS, 15), steady: false }, 59 * MINUTE_MS)).toBe(false);
   expect(silentAfter(habit(MONDAY + MINUTE_MS, 1 / 24), DAY_MS)).toBe(false);
+});
+
+it.each([0, 10, 30, 50])(
+  'notices an agent that ran for 90 minutes from %d past the hour, and then stopped',
+  (minute) => {
+    const firstRunAt = MONDAY + minute * MINUTE_MS;
+    const lastRunAt = firstRunAt + 90 * MINUTE_MS;
+    const agent = { ...habit(lastRunAt, minute > 30 ? 2 / 24 : 1 / 24), firstRunAt };
+    expect([29, 30, 50].map((minutes) => silentAfter(agent, minutes * MINUTE_MS))).toEqual([false, true, true]);
+  },
+);
+
+it('calls a short trial idle after half an hour, and an office-hours agent not over a weekend', () => {
+  const trial = habit(MONDAY + MINUTE_MS, 1 / 24);
+  expect([29, 30].map((minutes) => isIdle(trial, minutes * MINUTE_MS))).toEqual([false, true]);
+  const office = habit(MONDAY - 3 * DAY_MS + 16.9 * HOUR_MS, 15, officeHours);
+  expect([3, 7].map((days) => isIdle(office, days * DAY_MS))).toEqual([false, true]);
 });

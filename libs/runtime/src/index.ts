@@ -6,10 +6,18 @@ export type { Identity } from './access/identity.js';
 export { Caller, may, type Principal } from './access/principal.js';
 export { RateLimits } from './access/rate-limits.js';
 export { SignIns } from './access/sign-ins.js';
-export { type Batch, Bus, type ForeignMessage, itemsByProject, type Parcel, Subscribe } from './bus/bus.js';
+export {
+  type Batch,
+  Bus,
+  type ForeignMessage,
+  itemsByProject,
+  type Offsets,
+  type Parcel,
+  Subscribe,
+} from './bus/bus.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
 export { Config, type EnvironmentVariables, readSettings, SETTING_NAMES } from './config.js';
-export { withDeadline } from './deadline.js';
+export { answerWithin, withDeadline } from './deadline.js';
 export { type Diagnosis, diagnose } from './doctor/index.js';
 export { FairQueue } from './fair-queue.js';
 export { readBody } from './http/body.js';
@@ -36,4 +44,4 @@ export { BaselineKeeper } from './watch/baseline-keeper.js';
 export { DimensionReader, trailingHour, windowOf } from './watch/dimension-reader.js';
 export { EpisodeKeeper } from './watch/episode-keeper.js';
 export type { Sitting } from './watch/sitting.js';
-export { type WatchContext, WatchKeeper } from './watch/watch-keeper.js';
+export { type Silence, type WatchContext, WatchKeeper, whileSilent } from './watch/watch-keeper.js';

@@ -29,6 +29,8 @@ describe('pages of runs', () => {
       },
       environmentId: environments[at % 3].id,
       block_id: 1,
+      received_at: START,
+      heldUntil: START,
       revision: 0,
       counted: true,
     }));

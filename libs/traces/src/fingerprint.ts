@@ -94,6 +94,17 @@ function extent(trace: Trace, origin: Instant, placed: readonly PlacedSpan[]): {
   };
 }
 
+const startAt = (origin: Instant, offsetMs: number): number =>
+  Math.round((epochMillis(origin) + offsetMs) * 1000) / 1000;
+
+/** The start by the sender's own clock, in Unix milliseconds; null if the run has no times. */
+export function statedStart(trace: Trace): number | null {
+  const origin = originOf(trace);
+  if (!origin) return null;
+  const placed = trace.started_at === undefined ? placeSpans(trace.spans ?? [], origin) : [];
+  return startAt(origin, extent(trace, origin, placed).start);
+}
+
 /**
  * A run with no start, or with one in the future, is filed at `receivedAt` (Unix milliseconds), so that a wrong clock
  * cannot keep it at the head of its agent's windows.
@@ -102,7 +113,7 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
   const origin = originOf(trace);
   const placed = placeSpans(trace.spans ?? [], origin);
   const { start, end } = origin ? extent(trace, origin, placed) : { start: NaN, end: NaN };
-  const claimedStart = origin ? Math.round((epochMillis(origin) + start) * 1000) / 1000 : Infinity;
+  const claimedStart = origin ? startAt(origin, start) : Infinity;
   const startedAt = claimedStart > receivedAt + CLOCK_SKEW_MS || claimedStart < 0 ? receivedAt : claimedStart;
   const steps = countSteps(placed);
   const usage = runUsage(placed, trace.versions.model, startedAt);

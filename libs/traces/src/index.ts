@@ -2,7 +2,7 @@ export { answerText } from './answer.js';
 export { FAST_BROTLI } from './compression.js';
 export { countedBytes } from './counted-bytes.js';
 export { claimedRunId, decodeTrace } from './decode.js';
-export { fingerprintTrace, spansInOrder } from './fingerprint.js';
+export { fingerprintTrace, spansInOrder, statedStart } from './fingerprint.js';
 export { storableName } from './identifier.js';
 export { epochMillis, microsToRfc3339, parseInstant } from './instant.js';
 export { priceCall } from './prices.js';

@@ -1,7 +1,14 @@
 import { settingsOf } from '@agentdrift/contracts';
 import { HistoryReplay, type Look, type WatchedEpisode } from '@agentdrift/engine';
 import { EpisodeKeeper, type Sitting, WatchKeeper } from '@agentdrift/runtime';
-import { type AgentEnvironment, ALL_TIME, EpisodeRepository, PinRepository, RunReader } from '@agentdrift/store';
+import {
+  type AgentEnvironment,
+  ALL_TIME,
+  ArrivalRepository,
+  EpisodeRepository,
+  PinRepository,
+  RunReader,
+} from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 
 const PAGE_RUNS = 5000;
@@ -13,6 +20,7 @@ const MOST_RUNS = 500_000;
 export class Backfill {
   constructor(
     private readonly runs: RunReader,
+    private readonly arrivals: ArrivalRepository,
     private readonly episodes: EpisodeRepository,
     private readonly pins: PinRepository,
     private readonly episodeKeeper: EpisodeKeeper,
@@ -43,24 +51,26 @@ export class Backfill {
   }
 
   private async replay(
-    { tx, agent, now }: Sitting,
+    { tx, agent, now, knownTo = now }: Sitting,
     environment: AgentEnvironment,
     to: number,
   ): Promise<{ look: Look; reached: number }> {
     const replay = new HistoryReplay(settingsOf(agent));
     const ended: WatchedEpisode[] = [];
+    // A run that is still queued is left to the look that takes it, or it would be judged twice.
+    const withoutQueued = this.arrivals.withoutQueued(tx, agent.id, environment);
     let reached = to;
     let read = 0;
     for await (const page of this.runs.pages(
       { environments: [environment], limit: PAGE_RUNS, countedOnly: true, to },
       tx,
     )) {
-      ended.push(...replay.add(page.map(({ fingerprint }) => fingerprint)));
+      ended.push(...replay.add(await withoutQueued(page.map(({ fingerprint }) => fingerprint))));
       if ((read += page.length) < MOST_RUNS) continue;
       reached = page.at(-1)!.fingerprint.started_at;
       break;
     }
-    const look = replay.finish(now);
+    const look = replay.finish(knownTo);
     return { look: { ...look, episodes: [...ended, ...look.episodes] }, reached };
   }
 }

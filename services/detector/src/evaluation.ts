@@ -1,7 +1,7 @@
 import { HOUR_MS, isoTime, SECOND_MS } from '@agentdrift/contracts';
-import { isSilent } from '@agentdrift/engine';
+import { isIdle, isSilent, SHORTEST_SILENCE_MS } from '@agentdrift/engine';
 import { Config, Jobs, log, WatchKeeper } from '@agentdrift/runtime';
-import { AgentRepository, HabitReader, type QuietEnvironment } from '@agentdrift/store';
+import { AgentRepository, HabitReader, PipelineRepository, type QuietEnvironment } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Watcher } from './watcher.js';
 
@@ -13,6 +13,7 @@ export class Evaluation implements OnApplicationBootstrap {
     private readonly jobs: Jobs,
     private readonly agents: AgentRepository,
     private readonly habits: HabitReader,
+    private readonly pipeline: PipelineRepository,
     private readonly keeper: WatchKeeper,
     private readonly watcher: Watcher,
   ) {}
@@ -26,17 +27,25 @@ export class Evaluation implements OnApplicationBootstrap {
   private async evaluate(): Promise<void> {
     const now = Date.now();
     await this.agents.requestTimelyLooks(new Date(now - 2 * HOUR_MS));
-    for await (const quiet of this.habits.quiet(now)) {
-      if (isSilent(quiet, now)) await this.markSilent(quiet);
+    const { knownTo, doorReopenedAt } = await this.pipeline.progress();
+    // Senders that were turned away need time to try again.
+    const heardSince = knownTo - doorReopenedAt < SHORTEST_SILENCE_MS ? doorReopenedAt : 0;
+    for await (const quiet of this.habits.quiet(knownTo)) {
+      if (quiet.lastReceivedAt < heardSince) continue;
+      if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.markSilent(quiet, false);
+      else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.markSilent(quiet, true);
     }
     log.debug({ ms: Date.now() - now }, 'evaluated');
   }
 
-  private async markSilent({ id, agentId, lastRunAt }: QuietEnvironment): Promise<void> {
+  private async markSilent({ id, agentId, lastRunAt }: QuietEnvironment, idle: boolean): Promise<void> {
     await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const environment = sitting.environments.find((candidate) => candidate.id === id);
       if (environment?.last_run_at?.getTime() === lastRunAt)
-        await this.watcher.markSilent(sitting, environment, isoTime(lastRunAt));
+        await this.watcher.markSilent(sitting, environment, {
+          silent_since: isoTime(lastRunAt),
+          ...(idle && { idle }),
+        });
     });
   }
 }

@@ -1,8 +1,11 @@
-import { type FingerprintedRun, FINGERPRINTS } from '@agentdrift/contracts';
+import { FINGERPRINTS, type ReceivedRun } from '@agentdrift/contracts';
 import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime';
 import { AgentDirectory, type NewRun, PrivacyRepository, RunRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
+import { ClockCorrection } from './clock-correction.js';
 import { LookScheduler } from './look-scheduler.js';
+import { PipelineTracker } from './pipeline-tracker.js';
+import { ReusedIdCheck } from './reused-id-check.js';
 import { isJudged } from './sampling.js';
 
 @Controller()
@@ -12,29 +15,37 @@ export class FingerprintsSubscriber {
     private readonly privacy: PrivacyRepository,
     private readonly runs: RunRepository,
     private readonly scheduler: LookScheduler,
+    private readonly tracker: PipelineTracker,
+    private readonly clocks: ClockCorrection,
+    private readonly reusedIds: ReusedIdCheck,
   ) {}
 
   @Subscribe(FINGERPRINTS)
-  async handle({ parcels, foreign }: Batch<FingerprintedRun>): Promise<void> {
+  async handle({ parcels, foreign }: Batch<ReceivedRun>): Promise<void> {
     for (const { origin, problem } of foreign)
       log.error({ origin, problem }, 'skipped a message that no fingerprinter wrote');
     for (const parcel of parcels) {
       const { tombstones } = await this.privacy.of(parcel.projectId);
       parcel.items = parcel.items.filter(({ fingerprint }) => !tombstones.covers(fingerprint, parcel.sentAt));
+      for (const run of parcel.items) run.received_at ??= parcel.sentAt;
     }
     for (const [projectId, runs] of itemsByProject(parcels)) {
-      await this.runs.record(projectId, await this.place(projectId, runs));
+      const placed = await this.place(projectId, runs);
+      await this.clocks.correct(placed);
+      const inserted = await this.runs.record(projectId, placed);
+      if (inserted < placed.length) await this.reusedIds.check(projectId, placed);
     }
+    this.tracker.runsStored();
     this.scheduler.runsArrived();
   }
 
-  private async place(projectId: number, runs: readonly FingerprintedRun[]): Promise<NewRun[]> {
+  private async place(projectId: number, runs: readonly ReceivedRun[]): Promise<NewRun[]> {
     const agents = await this.agents.admit(
       projectId,
       runs.map(({ fingerprint }) => fingerprint.agent),
     );
     const placed: NewRun[] = [];
-    for (const { fingerprint, block_id, revision, counted } of runs) {
+    for (const { fingerprint, block_id, revision, counted, received_at, stated_start } of runs) {
       // The door created the agent, so it is only missing once it has been deleted.
       const agent = agents.get(fingerprint.agent);
       if (!agent) continue;
@@ -46,6 +57,8 @@ export class FingerprintsSubscriber {
         block_id,
         revision,
         environmentId,
+        stated_start,
+        ...this.tracker.doorTimes(received_at!),
         counted: counted && isJudged(fingerprint.run_id, agent.settings),
       });
     }

@@ -1,5 +1,5 @@
 import { daysAgo, type Drain, Sweeps } from '@agentdrift/runtime';
-import { AgentRepository, PrivacyRepository, RetentionRepository } from '@agentdrift/store';
+import { AgentRepository, PrivacyRepository, RetentionRepository, ReusedIdRepository } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 
 const ENVIRONMENTS_PER_PAGE = 100;
@@ -12,10 +12,12 @@ export class HistorySweep implements OnApplicationBootstrap {
     private readonly agents: AgentRepository,
     private readonly privacy: PrivacyRepository,
     private readonly retention: RetentionRepository,
+    private readonly reusedIds: ReusedIdRepository,
   ) {}
 
   onApplicationBootstrap(): void {
     this.sweeps.schedule('history-sweep', async (drain) => {
+      await drain(() => this.reusedIds.forgetOld());
       for (const { projectId, fingerprint_days, summary_days } of await this.privacy.retentions()) {
         await this.sweep(drain, projectId, daysAgo(fingerprint_days), daysAgo(summary_days));
       }

@@ -47,6 +47,11 @@ export class LookScheduler implements OnApplicationBootstrap {
     if (Date.now() - this.lastRoundAt > POLL_MS / 4) this.looking?.wake();
   }
 
+  /** For arrivals that were held, and no longer are. */
+  wake(): void {
+    this.looking?.wake();
+  }
+
   /** Says whether any agent was looked at. */
   private async round(): Promise<boolean> {
     this.lastRoundAt = Date.now();

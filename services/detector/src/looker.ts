@@ -1,4 +1,4 @@
-import { type Fingerprint, HOUR_MS, SECOND_MS, settingsOf } from '@agentdrift/contracts';
+import { SECOND_MS, settingsOf } from '@agentdrift/contracts';
 import { type Sitting, WatchKeeper } from '@agentdrift/runtime';
 import {
   type AgentEnvironment,
@@ -11,21 +11,16 @@ import {
 import { Injectable } from '@nestjs/common';
 import { Backfill } from './backfill.js';
 import { Pacing } from './pacing.js';
+import { noteTraffic, splitArrivals } from './traffic.js';
 import { Watcher } from './watcher.js';
 
 const SHORTEST_PAUSE_MS = 100;
 const PAUSE_AFTER_FAILURE_MS = 5 * SECOND_MS;
 /** History is judged again once this long has passed without more of it arriving. */
 const BACKFILL_PAUSE_MS = 1.5 * SECOND_MS;
-
-const isHistory = (run: Fingerprint, now: number): boolean => run.started_at + (run.latency_ms ?? 0) < now - HOUR_MS;
-
-function noteLatestRun(environment: AgentEnvironment, runs: readonly Fingerprint[], now: number): void {
-  const latest = runs.reduce<Fingerprint | undefined>((a, b) => (a && a.started_at > b.started_at ? a : b), undefined);
-  if (!latest || latest.started_at < (environment.last_run_at?.getTime() ?? 0)) return;
-  environment.last_run_at = new Date(latest.started_at);
-  environment.live = !isHistory(latest, now);
-}
+/** A look that has the agent's runs only up to this long ago is working through a backlog. */
+const BACKLOG_MS = 5 * SECOND_MS;
+const PAUSE_IN_BACKLOG_MS = SECOND_MS;
 
 /** One look at one agent, in one transaction: summarise what has arrived, and show it to the watch. */
 @Injectable()
@@ -43,7 +38,8 @@ export class Looker {
   async look(agentId: number): Promise<boolean> {
     const looked = await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const { tx, agent, environments, now } = sitting;
-      const arrivals = await this.arrivals.take(tx, agent.id, environments);
+      const { arrivals, takenTo } = await this.arrivals.take(tx, agent.id, environments);
+      if (takenTo < now - BACKLOG_MS) sitting.knownTo = takenTo;
       const wantedAt = agent.look_wanted_at?.getTime() ?? Infinity;
       const wanted = wantedAt <= now;
       let againAt = wanted ? Infinity : wantedAt;
@@ -75,22 +71,29 @@ export class Looker {
     arrivals: Arrivals,
     wanted: boolean,
   ): Promise<number> {
-    const { tx, agent, now } = sitting;
+    const { tx, agent, now, knownTo } = sitting;
     const settings = settingsOf(agent);
     await this.summaries.add(tx, environment.id, fineCells(arrivals, settings.segment_by), now);
     const newestBefore = environment.last_run_at?.getTime() ?? -Infinity;
     environment.runs += arrivals.newRuns;
-    noteLatestRun(environment, arrivals.new, now);
+    const { history, liveFrom } = splitArrivals(arrivals);
+    noteTraffic(environment, arrivals);
     if (!settings.monitor || (arrivals.new.length + arrivals.revised.length === 0 && !wanted)) return Infinity;
 
-    const history = arrivals.new.filter((run) => isHistory(run, now));
     if (environment.needs_rebuild && history.length === 0) {
       environment.needs_rebuild = false;
       if (await this.backfill.rebuild(sitting, environment)) return Infinity;
     }
-    const { too_late, state, look_again_at } = await this.watcher.show(sitting, environment, arrivals);
+    // The last hour of an import is not live traffic, and what ended in it is no news.
+    const importing = history.length > 0 || environment.needs_rebuild;
+    const seen = await this.watcher.show(sitting, environment, arrivals, importing ? Infinity : liveFrom);
+    const { too_late, state, look_again_at } = seen;
     const outOfOrder = too_late > 0 || state.withheld !== null;
     if (outOfOrder && history.some(({ started_at }) => started_at < newestBefore)) environment.needs_rebuild = true;
-    return environment.needs_rebuild ? now : (look_again_at ?? Infinity);
+    if (environment.needs_rebuild) return now;
+    if (knownTo === undefined) return look_again_at ?? Infinity;
+    // The watch's clock stands at `knownTo`, and how fast that will move is not known.
+    const waitMs = environment.backlog_found_at ? 0 : (look_again_at ?? Infinity) - knownTo;
+    return now + Math.max(PAUSE_IN_BACKLOG_MS, waitMs);
   }
 }

@@ -1,27 +1,27 @@
-import { type FingerprintedRun, FINGERPRINTS, type Trace } from '@agentdrift/contracts';
+import { FINGERPRINTS, type ReceivedRun, type Trace } from '@agentdrift/contracts';
 import { Bus } from '@agentdrift/runtime';
 import { BlockRepository, PrivacyRepository } from '@agentdrift/store';
-import { fingerprintTrace } from '@agentdrift/traces';
+import { fingerprintTrace, statedStart } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { SessionCapture } from './session-capture.js';
 
 export interface ReceivedTrace {
   trace: Trace;
-  /** Unix milliseconds. */
+  /** When it came through the door, in Unix milliseconds. */
   receivedAt: number;
   revision: number;
   counted: boolean;
 }
 
-export type ReadRun = Omit<FingerprintedRun, 'block_id'>;
+export type ReadRun = Omit<ReceivedRun, 'block_id'>;
 
 const MICROSECOND_MS = 0.001;
 
 /** Runs that are filed at their arrival keep the order that they were sent in. */
-export const asReceived = (traces: readonly Trace[], sentAt: number): ReceivedTrace[] =>
+export const asReceived = (traces: readonly Trace[], doorTimeOf: (trace: Trace) => number): ReceivedTrace[] =>
   traces.map((trace, index) => ({
     trace,
-    receivedAt: sentAt + index * MICROSECOND_MS,
+    receivedAt: doorTimeOf(trace) + index * MICROSECOND_MS,
     revision: 0,
     counted: !trace.incomplete,
   }));
@@ -53,18 +53,16 @@ export class Fingerprinter {
   /** Takes all that is needed of the traces but their bodies: their fingerprints, and a sample of their model calls. */
   read(projectId: number, received: readonly ReceivedTrace[]): ReadRun[] {
     this.capture.offer(projectId, received);
-    return received.map(({ trace, receivedAt, revision, counted }) => ({
-      fingerprint: fingerprintTrace(trace, receivedAt),
-      revision,
-      counted,
-    }));
+    return received.map(({ trace, receivedAt, revision, counted }) => {
+      const fingerprint = fingerprintTrace(trace, receivedAt);
+      const stated_start = fingerprint.started_at === receivedAt ? statedStart(trace) : undefined;
+      return { fingerprint, revision, counted, received_at: Math.floor(receivedAt), stated_start };
+    });
   }
 
   /** For runs whose bodies are stored in these blocks. It empties the list. */
   publish(projectId: number, runs: ReadRun[], blockIds: readonly number[]): Promise<void> {
-    const placed = runs
-      .splice(0)
-      .map(({ fingerprint, revision, counted }, at) => ({ fingerprint, block_id: blockIds[at]!, revision, counted }));
+    const placed = runs.splice(0).map((run, at) => Object.assign(run, { block_id: blockIds[at]! }));
     return this.bus.publish(FINGERPRINTS, projectId, placed);
   }
 }

@@ -16,8 +16,10 @@ export class OtlpSpansSubscriber {
     for (const message of foreign) {
       await this.deadLetters.keep(null, message, message.problem ?? 'producers must write to traces.raw');
     }
-    for (const parcel of parcels)
+    for (const parcel of parcels) {
+      for (const span of parcel.items) span.received_at ??= parcel.sentAt;
       parcel.items = await this.admission.unerasedSpans(parcel.projectId, parcel.items.splice(0), parcel.sentAt);
+    }
     for (const [projectId, spans] of itemsByProject(parcels)) await this.assembler.add(projectId, spans);
   }
 }

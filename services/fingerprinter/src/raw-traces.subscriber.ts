@@ -27,7 +27,7 @@ export class RawTracesSubscriber {
     const parcels = [...batch.parcels, ...(await this.readProduced(batch.foreign))];
     const received = parcels.map(({ projectId, items, sentAt }) => ({
       projectId,
-      items: asReceived(items.splice(0), sentAt),
+      items: asReceived(items.splice(0), () => sentAt),
     }));
     for (const [projectId, traces] of itemsByProject(received)) await this.fingerprinter.process(projectId, traces);
   }
@@ -42,6 +42,7 @@ export class RawTracesSubscriber {
       if (problem !== undefined) await this.deadLetters.keep(projectId, message, problem);
       if (projectId === null) continue;
       if (traces.length > 0) parcels.push({ projectId, sentAt: message.sentAt, items: traces });
+      for (const span of spans) span.received_at = message.sentAt;
       if (spans.length > 0) exported.push({ projectId, items: [produced] });
     }
     for (const [projectId, own] of itemsByProject(exported)) {

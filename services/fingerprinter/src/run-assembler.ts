@@ -1,12 +1,10 @@
-import { LIMITS, type MappedSpan, type SentTrace, type Trace } from '@agentdrift/contracts';
+import { LIMITS, type MappedSpan, OTLP_GAP_WAIT_SECONDS, type SentTrace, type Trace } from '@agentdrift/contracts';
 import { Config, DeadLetters, TraceAdmission } from '@agentdrift/runtime';
 import { BlockRepository, type OtlpTrace, OtlpTraceRepository, type SpanDelivery, type Wait } from '@agentdrift/store';
 import { type Assembly, assembleTrace, groupByTrace } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { asReceived, Fingerprinter, type ReadRun } from './fingerprinter.js';
 
-/** An exporter sends every five seconds, so a span that ended with its run is at most one batch behind. */
-const GAP_WAIT_SECONDS = 6;
 /** A span may seem to start a little after its child, on clocks that are read in different ways. */
 const CLOCK_ALLOWANCE_US = 1_000_000;
 /** Puts every revision of an incomplete run below every revision of a complete one. */
@@ -17,6 +15,7 @@ const TOO_LARGE = `the spans after its first ${LIMITS.otlpTraceChars} characters
 interface Delivered {
   /** Of the earliest span, in Unix microseconds. */
   start: number;
+  receivedAt: number;
   wait: Wait | undefined;
   /** The one run that they make on their own, or else any other whole runs. */
   sole: ReadRun | undefined;
@@ -26,7 +25,12 @@ interface Delivered {
 interface ReadyTrace {
   runs: SentTrace[];
   deliveries: number;
+  receivedAt: number;
 }
+
+/** When the last of the spans came through the door. Those that an earlier release stored do not say. */
+const doorTimeOf = (spans: readonly MappedSpan[]): number =>
+  spans.reduce((latest, { received_at = 0 }) => Math.max(latest, received_at), 0) || Date.now();
 
 /**
  * Turns OTLP spans into runs. Every delivery is stored before anything is decided, and a run's revision is the number
@@ -70,7 +74,7 @@ export class RunAssembler {
     );
     await this.publish(
       projectId,
-      Array.from(deliveries.values(), ({ whole }) => ({ runs: whole, deliveries: 1 })),
+      Array.from(deliveries.values(), ({ whole, receivedAt }) => ({ runs: whole, deliveries: 1, receivedAt })),
     );
     await this.reassemble(projectId, mayBeWhole, (assembly) => this.waitFor(assembly));
   }
@@ -85,12 +89,16 @@ export class RunAssembler {
     projectId: number,
     spans: readonly MappedSpan[],
   ): Promise<{ deliveries: Map<string, Delivered>; storing: Promise<Map<string, number>> }> {
-    const traces = Array.from(groupByTrace(spans), ([id, own]) => ({ id, own, assembly: assembleTrace(own) }));
+    const byTrace = groupByTrace(spans);
+    const traces = Array.from(byTrace, ([id, own]) => ({ id, own, assembly: assembleTrace(own) }));
     const sole = await this.soleRuns(
       projectId,
       traces.map(({ assembly }) => assembly),
     );
-    const read = this.fingerprinter.read(projectId, asReceived([...sole.values()], Date.now()));
+    const read = this.fingerprinter.read(
+      projectId,
+      asReceived([...sole.values()], ({ run_id }) => doorTimeOf(byTrace.get(run_id) ?? [])),
+    );
     const readById = new Map(read.map((run) => [run.fingerprint.run_id, run]));
     const deliveries = new Map<string, Delivered>();
     const bodies = new Map<string, SpanDelivery>();
@@ -98,6 +106,7 @@ export class RunAssembler {
       bodies.set(id, { spans: own, run: sole.get(id) });
       deliveries.set(id, {
         start: own.reduce((earliest, { start }) => Math.min(earliest, start), Infinity),
+        receivedAt: doorTimeOf(own),
         wait: this.waitFor(assembly),
         sole: readById.get(id),
         whole: assembly.state === 'whole' && !sole.has(id) ? assembly.runs : [],
@@ -118,7 +127,7 @@ export class RunAssembler {
 
   private waitFor({ state, openSince }: Assembly): Wait | undefined {
     if (state === 'whole') return undefined;
-    return { openSince, seconds: Math.min(this.timeoutSeconds, state === 'open' ? Infinity : GAP_WAIT_SECONDS) };
+    return { openSince, seconds: Math.min(this.timeoutSeconds, state === 'open' ? Infinity : OTLP_GAP_WAIT_SECONDS) };
   }
 
   private async reassemble(
@@ -136,8 +145,10 @@ export class RunAssembler {
     }
     if (cut) await this.refuse(projectId, `OTLP trace ${traces[0]!.traceId}`, '', TOO_LARGE);
     const assembled = traces.map((trace) => {
-      const assembly = assembleTrace(spans.get(trace.traceId) ?? []);
-      return { ...trace, runs: assembly.runs, deliveries: trace.blockIds.length, wait: waitFor(assembly) };
+      const own = spans.get(trace.traceId) ?? [];
+      const assembly = assembleTrace(own);
+      const ready = { runs: assembly.runs, deliveries: trace.blockIds.length, receivedAt: doorTimeOf(own) };
+      return { ...trace, ...ready, wait: waitFor(assembly) };
     });
     await this.publish(
       projectId,
@@ -153,17 +164,16 @@ export class RunAssembler {
   private async publish(projectId: number, ready: readonly ReadyTrace[]): Promise<void> {
     const runs = ready.flatMap((trace) => trace.runs);
     if (runs.length === 0) return;
-    const revisions = new Map(ready.flatMap((trace) => trace.runs.map(({ run_id }) => [run_id, trace.deliveries - 1])));
+    const sources = new Map(ready.flatMap((trace) => trace.runs.map(({ run_id }) => [run_id, trace])));
     const { traces, rejected } = await this.admission.admit(projectId, runs);
     for (const { index, run_id, reason } of rejected)
       await this.refuse(projectId, `OTLP run ${run_id}`, JSON.stringify(runs[index]), reason);
-    const receivedAt = Date.now();
     await this.fingerprinter.process(
       projectId,
       traces.map((trace) => ({
         trace,
-        receivedAt,
-        revision: revisions.get(trace.run_id)! + (trace.incomplete ? INCOMPLETE_REVISIONS : 0),
+        receivedAt: sources.get(trace.run_id)!.receivedAt,
+        revision: sources.get(trace.run_id)!.deliveries - 1 + (trace.incomplete ? INCOMPLETE_REVISIONS : 0),
         counted: !trace.incomplete,
       })),
     );

@@ -4,7 +4,13 @@ import type { Timed } from '../gate/shared-period.js';
 export const SHORTEST_SILENCE_MS = 15 * MINUTE_MS;
 /** Hourly counts cannot tell steady traffic from a burst every hour. */
 const SILENCE_OF_UNSTEADY_MS = 90 * MINUTE_MS;
-export const STEADY_FOR_MS = 2 * HOUR_MS;
+/** An agent is steady if it had no longer pause than this in the stretch before its last run. */
+export const STEADY = { forMs: 2 * HOUR_MS, pauseMs: 10 * MINUTE_MS };
+/** The least for an agent that has not run for all of that stretch yet. */
+const SILENCE_OF_NEW_MS = 30 * MINUTE_MS;
+/** An agent that stops sooner than this after its first run was a trial, or a job that has finished. */
+const SHORTEST_HABIT_MS = 75 * MINUTE_MS;
+const LONGEST_SILENCE_MS = 7 * DAY_MS;
 export const HABIT_MS = 15 * DAY_MS;
 /** Chance leaves a stretch empty, where this many runs are usual, less than once in 400 million. */
 const LEAST_MISSED_RUNS = 20;
@@ -21,28 +27,48 @@ function runsBetween(hours: ReadonlyMap<number, number>, from: number, to: numbe
 
 export interface Habit {
   lastRunAt: number;
+  /** The first run among `hours`. When it is left out, the start of the first hour stands in. */
+  firstRunAt?: number;
   /** Runs by the hour, oldest first; hours with none are left out. */
   hours: readonly Timed[];
-  /** Every five minutes of the `STEADY_FOR_MS` before the last run had runs. */
+  /** See {@link STEADY}. The time before its first run is no pause. */
   steady: boolean;
 }
+
+const ageOf = ({ lastRunAt, firstRunAt, hours }: Habit): number =>
+  lastRunAt - (firstRunAt ?? hours[0]?.at ?? lastRunAt);
+
+function shortestSilence(habit: Habit): number {
+  if (!habit.steady) return SILENCE_OF_UNSTEADY_MS;
+  return ageOf(habit) < STEADY.forMs ? SILENCE_OF_NEW_MS : SHORTEST_SILENCE_MS;
+}
+
+/** Three times the longest pause so far. */
+const unusualPause = ({ hours }: Habit): number =>
+  3 * Math.max(0, ...hours.slice(1).map(({ at }, i) => at - hours[i]!.at - HOUR_MS));
 
 /**
  * Whether having sent nothing since the last run is against the agent's habit. With a week of history, the same stretch
  * of each earlier week must have been busy. With less, the silence must be three times the longest pause so far.
  */
-export function isSilent({ lastRunAt, hours, steady }: Habit, now: number): boolean {
+export function isSilent(habit: Habit, now: number): boolean {
+  const { lastRunAt, hours } = habit;
   const silence = now - lastRunAt;
-  if (silence < (steady ? SHORTEST_SILENCE_MS : SILENCE_OF_UNSTEADY_MS) || hours.length < 3) return false;
-  const first = hours[0]!.at;
-  const weeksBack = [7 * DAY_MS, 14 * DAY_MS].filter((back) => lastRunAt - back >= first);
+  if (silence < shortestSilence(habit) || ageOf(habit) < SHORTEST_HABIT_MS) return false;
+  const weeksBack = [7 * DAY_MS, 14 * DAY_MS].filter((back) => lastRunAt - back >= hours[0]!.at);
   if (weeksBack.length > 0) {
     const byHour = new Map(hours.map(({ at, runs }) => [at, runs]));
     return weeksBack.every(
       (back) => runsBetween(byHour, lastRunAt - back, Math.min(now - back, lastRunAt)) >= LEAST_MISSED_RUNS,
     );
   }
-  const longestPause = Math.max(...hours.slice(1).map(({ at }, i) => at - hours[i]!.at - HOUR_MS));
-  const runsPerMs = hours.reduce((total, { runs }) => total + runs, 0) / (lastRunAt - first);
-  return silence >= 3 * longestPause && runsPerMs * silence >= LEAST_MISSED_RUNS;
+  const runsPerMs = hours.reduce((total, { runs }) => total + runs, 0) / ageOf(habit);
+  return silence >= unusualPause(habit) && runsPerMs * silence >= LEAST_MISSED_RUNS;
 }
+
+/**
+ * Whether the agent has paused for so long that its status no longer describes the present. This holds also for one
+ * that ran too briefly or too seldom for {@link isSilent} to show an outage.
+ */
+export const isIdle = (habit: Habit, pauseMs: number): boolean =>
+  pauseMs >= Math.min(LONGEST_SILENCE_MS, Math.max(shortestSilence(habit), unusualPause(habit)));

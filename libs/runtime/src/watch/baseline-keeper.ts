@@ -55,7 +55,7 @@ export class BaselineKeeper {
       sitting,
       environment,
       unpinBaseline,
-      settingsOf(sitting.agent).monitor ? {} : environment.judgement!,
+      settingsOf(sitting.agent).monitor ? {} : { overrule: environment.judgement! },
     );
   }
 

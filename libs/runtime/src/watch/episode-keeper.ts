@@ -13,20 +13,29 @@ export class EpisodeKeeper {
     private readonly releases: ReleaseRepository,
   ) {}
 
-  /** An episode is past unless it is seen open while its environment is live. */
-  async keep(sitting: Sitting, environment: AgentEnvironment, watched: WatchedEpisode): Promise<StoredEpisode> {
+  /**
+   * An episode is past unless it is seen open while its environment is live, or it is first seen already over and ended
+   * among live runs, which start at `liveFrom`. `justEnded` is false for one that was known to have ended.
+   */
+  async keep(
+    sitting: Sitting,
+    environment: AgentEnvironment,
+    watched: WatchedEpisode,
+    liveFrom = Infinity,
+  ): Promise<{ episode: StoredEpisode; justEnded: boolean }> {
     const { baseline, current, ...episode } = watched;
+    const endedLive = episode.resolution !== null && Date.parse(episode.resolution.at) >= Math.floor(liveFrom);
     const known = await this.episodes.byOrdinal(sitting.tx, environment.id, episode.ordinal);
     const stored = await this.withStanding(sitting, environment, {
       id: known?.id ?? randomUUID(),
-      past: known?.past ?? true,
+      past: known?.past ?? !endedLive,
       intended: false,
       found_at: known?.found_at ?? isoTime(sitting.now),
       ...footprintOf(environment.agent, environment.name, watched),
       ...episode,
     });
     await this.episodes.save(sitting.tx, sitting.agent.project_id, environment.id, stored, { baseline, current });
-    return stored;
+    return { episode: stored, justEnded: stored.resolution !== null && !known?.resolution };
   }
 
   /** For an open episode that the watch has not changed: live traffic may have resumed, or a release been announced. */

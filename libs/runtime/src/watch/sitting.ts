@@ -7,4 +7,6 @@ export interface Sitting {
   environments: AgentEnvironment[];
   /** Unix milliseconds. */
   now: number;
+  /** Set for a look that is behind the door: the agent's runs are known only up to this time. */
+  knownTo?: number;
 }

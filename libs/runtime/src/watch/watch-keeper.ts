@@ -1,6 +1,7 @@
 import {
   isoTime,
   type Judgement,
+  MINUTE_MS,
   settingsOf,
   type StoredEpisode,
   UNJUDGED,
@@ -23,6 +24,8 @@ import { EpisodeKeeper } from './episode-keeper.js';
 import type { Sitting } from './sitting.js';
 
 const FINDINGS_IN_LIST = 3;
+/** An alert waits no longer than this for the rest of a backlog. */
+const LONGEST_BACKLOG_WAIT_MS = 10 * MINUTE_MS;
 
 export interface WatchContext extends WatchInput {
   open: StoredEpisode | undefined;
@@ -30,13 +33,46 @@ export interface WatchContext extends WatchInput {
   thresholds: DimensionsJudgement | undefined;
 }
 
+export interface AdvanceOptions {
+  /** Replaces parts of the judgement that the watch came to. */
+  overrule?: Partial<Judgement>;
+  /** The start of the first live run that the operation shows to the watch. */
+  liveFrom?: number;
+}
+
+export type Silence = Pick<Judgement, 'silent_since' | 'idle'>;
+
+export const whileSilent = ({ silent_since, idle }: Silence): Partial<Judgement> => ({
+  status: UNJUDGED.status,
+  score: 0,
+  findings: [],
+  silent_since,
+  idle,
+});
+
+/** Only a newer run ends a silence: not a pin, nor older history. */
+function lastingSilence({ judgement, last_run_at }: AgentEnvironment, { status }: Look): Partial<Judgement> {
+  const goesOn = judgement?.silent_since && judgement.silent_since === last_run_at?.toISOString();
+  return goesOn && status !== 'drift' ? whileSilent(judgement) : {};
+}
+
+/** An episode that opens in a backlog may end in it too, so its alert waits for the runs that had come in by then. */
+function backlogFoundAt({ now, knownTo }: Sitting, before: Date | null, isNew: boolean): Date | null {
+  const foundAt = before?.getTime() ?? (isNew ? now : -Infinity);
+  return knownTo !== undefined && knownTo < foundAt && now - foundAt < LONGEST_BACKLOG_WAIT_MS
+    ? new Date(foundAt)
+    : null;
+}
+
 /** What a verdict is sent for. A finding's numbers move with every run, and are not part of it. */
-const gist = ({ status, findings, missing, silent_since }: Judgement, open: StoredEpisode | undefined): string =>
-  JSON.stringify([
-    [status, missing, silent_since],
+function gist({ judgement, backlog_found_at }: AgentEnvironment, open: StoredEpisode | undefined): string {
+  const { status, findings, missing, silent_since, idle } = judgement ?? UNJUDGED;
+  return JSON.stringify([
+    [status, missing, silent_since, idle, backlog_found_at],
     findings.map(({ signal, subject, severity }) => `${signal} ${subject} ${severity}`).sort(),
     open && [open.id, open.past, open.intended, open.improvement_only],
   ]);
+}
 
 function judgementOf({ status, findings, missing, baseline }: Look): Judgement {
   const collected = { runs: baseline.runs, needed: baseline.needed };
@@ -85,15 +121,16 @@ export class WatchKeeper {
 
   /**
    * Applies one of the engine's operations to an environment's watch, stores its episodes, and announces a verdict if
-   * anything of note changed. `overrule` replaces parts of the judgement that the watch came to.
+   * anything of note changed.
    */
   async advance(
     sitting: Sitting,
     environment: AgentEnvironment,
     operate: (context: WatchContext) => Look | Promise<Look>,
-    overrule: Partial<Judgement> = {},
+    { overrule, liveFrom }: AdvanceOptions = {},
   ): Promise<{ look: Look; open: StoredEpisode | undefined; ended: StoredEpisode[] }> {
-    const { tx, agent, now } = sitting;
+    const { tx, agent } = sitting;
+    const now = sitting.knownTo ?? sitting.now;
     const pin = await this.pins.find(environment.id, tx);
     const thresholds = pin ? await this.dimensions.judgeLastHour(agent, environment, pin, now, tx) : undefined;
     const wasOpen =
@@ -102,26 +139,36 @@ export class WatchKeeper {
     const look = await operate({ state, settings: settingsOf(agent), now, open: wasOpen, thresholds });
     await this.watches.save(tx, environment.id, look.state);
 
-    const changed: StoredEpisode[] = [];
-    for (const episode of look.episodes) changed.push(await this.episodeKeeper.keep(sitting, environment, episode));
-    const ended = changed.filter(({ resolution }) => resolution !== null);
-    let open = changed.find(({ resolution }) => resolution === null);
+    const ended: StoredEpisode[] = [];
+    let open: StoredEpisode | undefined;
+    for (const watched of look.episodes) {
+      const { episode, justEnded } = await this.episodeKeeper.keep(sitting, environment, watched, liveFrom);
+      if (justEnded) ended.push(episode);
+      if (episode.resolution === null) open = episode;
+    }
     if (wasOpen && look.status === 'drift') open ??= await this.episodeKeeper.refresh(sitting, environment, wasOpen);
 
     const previous = environment.judgement ?? UNJUDGED;
-    const judgement = (environment.judgement = { ...judgementOf(look), ...overrule });
-    if (gist(judgement, open) !== gist(previous, wasOpen) || ended.some(({ past }) => !past)) {
+    const previousGist = gist(environment, wasOpen);
+    const judgement = (environment.judgement = {
+      ...judgementOf(look),
+      ...(overrule ?? lastingSilence(environment, look)),
+    });
+    const isNew = open?.id !== wasOpen?.id || open?.past !== wasOpen?.past;
+    environment.backlog_found_at = open ? backlogFoundAt(sitting, environment.backlog_found_at, isNew) : null;
+    if (gist(environment, open) !== previousGist || ended.some(({ past }) => !past)) {
       await this.verdicts.announce(tx, agent, {
         project: agent.project,
         agent: agent.name,
         environment: environment.name,
         sequence: ++agent.verdict_sequence,
-        at: isoTime(now),
+        at: isoTime(sitting.now),
         previous_status: previous.status,
         ...judgement,
         window: windowOf({ ...trailingHour(now), to: now }),
         dimensions: (thresholds ?? (await this.dimensions.judgeLastHour(agent, environment, null, now, tx))).dimensions,
         episode: open ?? null,
+        ...(environment.backlog_found_at && { backlog: true }),
         ended: ended.filter(({ past }) => !past),
       });
     }

@@ -1,6 +1,7 @@
 import { type AgentsQuery, DRIFT_STATUSES, type DriftStatus } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '../database.js';
+import { IS_HELD } from '../runs/arrival.repository.js';
 import { Agent } from './agent.entity.js';
 import { Environment, type EnvironmentRef } from './environment.entity.js';
 
@@ -25,6 +26,18 @@ const CHANGEABLE = [
   'look_wanted_at',
   'next_look_at',
   'busy_until',
+] as const;
+
+const CHANGEABLE_OF_ENVIRONMENT = [
+  'runs',
+  'last_run_at',
+  'last_ended_at',
+  'last_received_at',
+  'upload_pause_ms',
+  'backlog_found_at',
+  'judgement',
+  'live',
+  'needs_rebuild',
 ] as const;
 
 @Injectable()
@@ -95,11 +108,9 @@ export class AgentRepository {
     await tx.update(Agent, agent.id, Object.fromEntries(CHANGEABLE.map((column) => [column, agent[column]])));
   }
 
-  async saveEnvironment(
-    tx: Transaction,
-    { id, runs, last_run_at, judgement, live, needs_rebuild }: Environment,
-  ): Promise<void> {
-    await tx.update(Environment, id, { runs, last_run_at, judgement, live, needs_rebuild });
+  async saveEnvironment(tx: Transaction, environment: Environment): Promise<void> {
+    const changes = Object.fromEntries(CHANGEABLE_OF_ENVIRONMENT.map((column) => [column, environment[column]]));
+    await tx.update(Environment, environment.id, changes);
   }
 
   /** Agents with something to look at whose turn has come: those with the fewest waiting runs first, as they are quick. */
@@ -110,12 +121,13 @@ export class AgentRepository {
          SELECT min(agent_id) FROM arrivals UNION ALL
          SELECT (SELECT min(agent_id) FROM arrivals WHERE agent_id > queued.id) FROM queued WHERE id IS NOT NULL),
        due AS MATERIALIZED (
-         SELECT id, next_look_at FROM agents
+         SELECT id, next_look_at, look_wanted_at FROM agents
          WHERE id IN (SELECT id FROM queued UNION SELECT id FROM agents WHERE look_wanted_at <= now())
            AND next_look_at <= now() AND least(busy_until, next_look_at + $2 * interval '1 ms') <= now())
        SELECT id FROM due, LATERAL (
-         SELECT coalesce(sum(abs(new_runs)), 0) AS runs
-         FROM (SELECT new_runs FROM arrivals WHERE agent_id = due.id ORDER BY arrivals.id LIMIT 200) AS oldest) AS waiting
+         SELECT coalesce(sum(abs(new_runs)), 0) AS runs, bool_and(${IS_HELD}) AS held
+         FROM (SELECT * FROM arrivals WHERE agent_id = due.id ORDER BY arrivals.id LIMIT 200) AS oldest) AS waiting
+       WHERE look_wanted_at <= now() OR NOT held
        ORDER BY next_look_at + least(waiting.runs, 1000) * interval '10 ms' + (waiting.runs = 0)::integer * interval '5 minutes'
        LIMIT $1`,
       [limit, busyPauseMs],

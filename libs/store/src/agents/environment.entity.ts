@@ -9,6 +9,14 @@ export class Environment {
   @Column('text') name!: string;
   @Column('bigint') runs!: number;
   @Column('timestamptz', { nullable: true }) last_run_at!: Date | null;
+  /** The latest end of a run, which for a long one is well after `last_run_at`. */
+  @Column('timestamptz', { nullable: true }) last_ended_at!: Date | null;
+  /** When a live run last came through the door. */
+  @Column('timestamptz', { nullable: true }) last_received_at!: Date | null;
+  /** For a sender that saves its runs up and uploads them now and then, the time between two uploads. */
+  @Column('integer') upload_pause_ms!: number;
+  /** When the open episode was found in a backlog, for as long as its alert waits for the rest of that. */
+  @Column('timestamptz', { nullable: true }) backlog_found_at!: Date | null;
   /** Null until the first look. */
   @Column('json', { nullable: true }) judgement!: Judgement | null;
   /** Its latest run arrived within an hour of ending, so it is traffic and not history being filled in. */

@@ -2,6 +2,7 @@ import type { Fingerprint } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { Database, type Transaction } from '../database.js';
+import { epochMs, READ_TO } from '../pipeline/pipeline.repository.js';
 import { unpackFingerprints } from './packed-fingerprint.js';
 
 /** Runs of one environment that are stored, but not yet in its summaries. */
@@ -9,6 +10,8 @@ export interface Arrivals {
   /** The change in the number of stored runs, counted or not. */
   newRuns: number;
   new: Fingerprint[];
+  /** When each of `new` came through the door, in Unix milliseconds. */
+  receivedAt: number[];
   /** Higher revisions of runs that were counted before. Their old revisions are in `removed`. */
   revised: Fingerprint[];
   removed: Fingerprint[];
@@ -19,23 +22,63 @@ interface ArrivalRow {
   kind: 'new' | 'revised' | 'removed';
   new_runs: number;
   fingerprints: string | null;
+  received_at: Date;
+}
+
+export interface TakenArrivals {
+  /** For each of the environments. */
+  arrivals: Arrivals[];
+  /** With these, the agent's runs that came through the door before this time have all been taken. Unix milliseconds. */
+  takenTo: number;
 }
 
 /** Bounds a look's memory. One row holds at most one batch. */
 export const RUNS_PER_TAKE = 20_000;
 
-const OLDEST = `
-  SELECT id FROM (SELECT id, sum(abs(new_runs)) OVER (ORDER BY id) - abs(new_runs) AS before FROM arrivals WHERE agent_id = $1) AS queued
+/** A row holds runs that came through the door within one such slot of time. */
+export const doorSlot = (time: string): string => `date_bin('250 ms', ${time}, 'epoch')`;
+
+/**
+ * Partitions are read at different speeds, so a row waits until all that came through the door before it is stored too.
+ * A partition that has stopped moving is waited for only this long, or it would hold up every agent.
+ */
+const PATIENCE = `interval '30 seconds'`;
+export const IS_HELD = `(held_until > ${READ_TO}
+  AND greatest(stored_at, (SELECT moved_at FROM pipeline)) > now() - ${PATIENCE})`;
+
+/** The first rows in the given order, up to the bound. */
+const firstOf = (rows: string, order: string): string => `
+  SELECT id FROM (SELECT id, sum(abs(new_runs)) OVER (ORDER BY ${order}) - abs(new_runs) AS before FROM ${rows}) AS ranked
   WHERE before < ${RUNS_PER_TAKE}`;
 
-function arrivalsOf(rows: readonly ArrivalRow[], { id, agent, name }: EnvironmentRef): Arrivals {
-  const own = rows.filter((row) => row.environment_id === id);
-  const ofKind = (kind: ArrivalRow['kind']): Fingerprint[] => {
-    const lists = own.flatMap((row) => (row.kind === kind && row.fingerprints ? [row.fingerprints] : []));
-    return unpackFingerprints(lists.join(','), { agent, environment: name });
-  };
-  const newRuns = own.reduce((sum, row) => sum + row.new_runs, 0);
-  return { newRuns, new: ofKind('new'), revised: ofKind('revised'), removed: ofKind('removed') };
+// No row overtakes a held one. The answer has a row even if nothing is taken, to carry `taken_to`.
+const TAKE = `
+  WITH queued AS MATERIALIZED (
+    SELECT id, new_runs, received_at, ${IS_HELD} AS held FROM arrivals WHERE agent_id = $1),
+  free AS (
+    SELECT * FROM queued
+    WHERE received_at < (SELECT coalesce(${doorSlot('min(received_at)')}, 'infinity') FROM queued WHERE held)),
+  taken AS (
+    DELETE FROM arrivals WHERE agent_id = $1 AND environment_id = ANY($2) AND id IN (${firstOf('free', 'received_at, id')})
+    RETURNING *),
+  reached AS (
+    SELECT least(now(), min(received_at), greatest(${READ_TO}, (SELECT max(held_until) FROM taken))) AS at
+    FROM queued WHERE id NOT IN (SELECT id FROM taken))
+  SELECT taken.*, ${epochMs('at')} AS taken_to FROM reached LEFT JOIN taken ON true ORDER BY id`;
+
+const runsIn = (row: ArrivalRow, { agent, name }: EnvironmentRef): Fingerprint[] =>
+  unpackFingerprints(row.fingerprints, { agent, environment: name });
+
+function arrivalsOf(rows: readonly ArrivalRow[], environment: EnvironmentRef): Arrivals {
+  const arrivals: Arrivals = { newRuns: 0, new: [], receivedAt: [], revised: [], removed: [] };
+  for (const row of rows.filter(({ environment_id }) => environment_id === environment.id)) {
+    arrivals.newRuns += row.new_runs;
+    for (const run of runsIn(row, environment)) {
+      arrivals[row.kind].push(run);
+      if (row.kind === 'new') arrivals.receivedAt.push(row.received_at.getTime());
+    }
+  }
+  return arrivals;
 }
 
 /** The queue between storing a run and summarising it. `RunRepository` fills it. */
@@ -43,22 +86,48 @@ function arrivalsOf(rows: readonly ArrivalRow[], { id, agent, name }: Environmen
 export class ArrivalRepository {
   constructor(private readonly database: Database) {}
 
-  /** Removes the agent's oldest arrivals, and gives them for each of the environments. */
-  async take(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<Arrivals[]> {
-    const rows = await tx.query<ArrivalRow[]>(
-      `WITH taken AS (
-         DELETE FROM arrivals WHERE agent_id = $1 AND environment_id = ANY($2) AND id IN (${OLDEST}) RETURNING *)
-       SELECT * FROM taken ORDER BY id`,
-      [agentId, environments.map(({ id }) => id)],
-    );
+  /** Removes the agent's oldest arrivals, by their time at the door, apart from those that are held. */
+  async take(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<TakenArrivals> {
+    const rows = await tx.query<(ArrivalRow & { taken_to: number })[]>(TAKE, [
+      agentId,
+      environments.map(({ id }) => id),
+    ]);
+    return { arrivals: environments.map((environment) => arrivalsOf(rows, environment)), takenTo: rows[0]!.taken_to };
+  }
+
+  /** The agent's oldest arrivals, held or not, for each of the environments. They stay in the queue. */
+  async peek(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<Arrivals[]> {
+    const oldest = firstOf('arrivals WHERE agent_id = $1', 'id');
+    const sql = `SELECT * FROM arrivals WHERE agent_id = $1 AND id IN (${oldest}) ORDER BY id`;
+    const rows = await tx.query<ArrivalRow[]>(sql, [agentId]);
     return environments.map((environment) => arrivalsOf(rows, environment));
   }
 
-  /** The same, leaving them in the queue. */
-  async peek(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<Arrivals[]> {
-    const sql = `SELECT * FROM arrivals WHERE agent_id = $1 AND id IN (${OLDEST}) ORDER BY id`;
-    const rows = await tx.query<ArrivalRow[]>(sql, [agentId]);
-    return environments.map((environment) => arrivalsOf(rows, environment));
+  /**
+   * Gives a function that takes stored runs back to how the looks so far have seen them: without those that are still
+   * queued, and with the old revision of one whose new revision is. The caller holds the agent's lock, so the queue can
+   * only grow, and calls the function after each read of runs.
+   */
+  withoutQueued(
+    tx: Transaction,
+    agentId: number,
+    environment: EnvironmentRef,
+  ): (runs: readonly Fingerprint[]) => Promise<Fingerprint[]> {
+    const readRows: number[] = [];
+    const seenAs = new Map<string, Fingerprint | null>();
+    return async (runs) => {
+      const rows = await tx.query<(ArrivalRow & { id: number })[]>(
+        `SELECT * FROM arrivals WHERE agent_id = $1 AND environment_id = $2 AND kind <> 'revised'
+           AND id <> ALL($3::bigint[]) ORDER BY id`,
+        [agentId, environment.id, readRows],
+      );
+      for (const row of rows) {
+        readRows.push(row.id);
+        for (const run of runsIn(row, environment))
+          if (!seenAs.has(run.run_id)) seenAs.set(run.run_id, row.kind === 'new' ? null : run);
+      }
+      return runs.flatMap((run) => (seenAs.has(run.run_id) ? (seenAs.get(run.run_id) ?? []) : run));
+    };
   }
 
   /** The queue's rows die young. Postgres's own vacuum comes at most once a minute, too seldom to keep it small. */

@@ -1,48 +1,75 @@
-import type { FingerprintedRun } from '@agentdrift/contracts';
+import type { Fingerprint, ReceivedRun } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
-import { microseconds, packFingerprint, POSITION, runJsonSql } from './packed-fingerprint.js';
+import { doorSlot } from './arrival.repository.js';
+import {
+  microseconds,
+  packFingerprint,
+  POSITION,
+  type RunJson,
+  runJsonSql,
+  unpackFingerprint,
+} from './packed-fingerprint.js';
 
-export interface NewRun extends FingerprintedRun {
+export interface NewRun extends ReceivedRun {
   environmentId: number;
+  received_at: number;
+  /** It is judged once the pipeline has read up to this time at the door, in Unix milliseconds. */
+  heldUntil: number;
+}
+
+/** A stored run, with the start that it states in place of the one that it is filed at. */
+export interface StatedRun {
+  fingerprint: Fingerprint;
+  revision: number;
 }
 
 const SENT = `sent AS (
   SELECT run_id COLLATE "C" AS run_id, fingerprint, started_us::bigint, block_id::bigint, environment_id::integer,
-    revision::integer, counted = 1 AS counted
-  FROM unnest($2::text[], $3::text[], $4::float8[], $5::float8[], $6::float8[], $7::float8[], $8::float8[])
-    AS sent (run_id, fingerprint, started_us, block_id, environment_id, revision, counted))`;
+    revision::integer, counted = 1 AS counted, nullif(stated_us, started_us)::bigint AS stated_us,
+    to_timestamp(received_ms / 1000) AS received_at, to_timestamp(held_ms / 1000) AS held_until
+  FROM unnest($2::text[], $3::text[], $4::float8[], $5::float8[], $6::float8[], $7::float8[], $8::float8[],
+      $9::float8[], $10::float8[], $11::float8[])
+    AS sent (run_id, fingerprint, started_us, block_id, environment_id, revision, counted, stated_us, received_ms, held_ms))`;
 
-export const recordArrivals = (changes: string): string => `
-  INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints)
+/** Queues changes that have the columns `received_at` and `held_until`. */
+const queue = (changes: string): string => `
+  INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints, received_at, held_until)
   SELECT (SELECT agent_id FROM environments WHERE id = environment_id), environment_id, kind, sum(new_runs),
-    string_agg(${runJsonSql('changes')}, ',') FILTER (WHERE counted)
-  FROM (${changes}) AS changes GROUP BY environment_id, kind`;
+    string_agg(${runJsonSql('changes')}, ',') FILTER (WHERE counted), max(received_at), max(held_until)
+  FROM (${changes}) AS changes GROUP BY environment_id, kind, ${doorSlot('received_at')}`;
+
+/** Queues changes that are made now, not brought by the bus. */
+export const recordArrivals = (changes: string): string =>
+  queue(`SELECT *, now() AS received_at, now() AS held_until FROM (${changes}) AS made`);
 
 export const RUN_COLUMNS = 'run_id, started_us, fingerprint, environment_id, counted';
 
 // Both statements take their rows in the order of run_id, so that overlapping batches cannot deadlock.
 const INSERT_NEW = `
-  WITH ${SENT}, inserted AS (
-    INSERT INTO runs (project_id, block_id, revision, ${RUN_COLUMNS})
-    SELECT $1, block_id, revision, ${RUN_COLUMNS} FROM sent ORDER BY run_id, revision DESC
-    ON CONFLICT DO NOTHING RETURNING ${RUN_COLUMNS})
-  ${recordArrivals(`SELECT *, 'new' AS kind, 1 AS new_runs FROM inserted`)}`;
+  WITH ${SENT}, first AS MATERIALIZED (SELECT DISTINCT ON (run_id) * FROM sent ORDER BY run_id, revision DESC, received_at),
+  inserted AS (
+    INSERT INTO runs (project_id, block_id, revision, stated_us, ${RUN_COLUMNS})
+    SELECT $1, block_id, revision, stated_us, ${RUN_COLUMNS} FROM first
+    ON CONFLICT DO NOTHING RETURNING run_id),
+  queued AS (${queue(`SELECT *, 'new' AS kind, 1 AS new_runs FROM first WHERE run_id IN (SELECT run_id FROM inserted)`)})
+  SELECT count(*) AS inserted FROM inserted`;
 
 const REPLACE_OLDER = `
   WITH ${SENT}, latest AS (SELECT DISTINCT ON (run_id) * FROM sent ORDER BY run_id, revision DESC),
   older AS (
-    SELECT runs.* FROM runs JOIN latest USING (run_id)
+    SELECT runs.*, received_at, held_until FROM runs JOIN latest USING (run_id)
     WHERE project_id = $1 AND runs.revision < latest.revision ORDER BY run_id FOR UPDATE OF runs),
   replaced AS (
-    UPDATE runs SET (started_us, block_id, environment_id, revision, counted, fingerprint) =
-      (latest.started_us, latest.block_id, latest.environment_id, latest.revision, latest.counted, latest.fingerprint)
+    UPDATE runs SET (started_us, stated_us, block_id, environment_id, revision, counted, fingerprint) =
+      (latest.started_us, latest.stated_us, latest.block_id, latest.environment_id, latest.revision, latest.counted,
+        latest.fingerprint)
     FROM latest JOIN older USING (run_id) WHERE runs.project_id = $1 AND runs.run_id = latest.run_id
     RETURNING latest.*, older.counted AND older.environment_id = latest.environment_id AS was_counted)
-  ${recordArrivals(`
-    SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM older UNION ALL
-    SELECT ${RUN_COLUMNS}, CASE WHEN was_counted THEN 'revised' ELSE 'new' END, 1 FROM replaced`)}`;
+  ${queue(`
+    SELECT ${RUN_COLUMNS}, received_at, held_until, 'removed' AS kind, -1 AS new_runs FROM older UNION ALL
+    SELECT ${RUN_COLUMNS}, received_at, held_until, CASE WHEN was_counted THEN 'revised' ELSE 'new' END, 1 FROM replaced`)}`;
 
 const APPLY_LATE_SCORES = `
   WITH older AS (
@@ -62,10 +89,11 @@ export class RunRepository {
 
   /**
    * Stores each run once, and replaces it only with a higher revision. The statement that changes a run also records
-   * it as an arrival, from which summaries are kept; so repeating any part of this call changes no count.
+   * it as an arrival, from which summaries are kept; so repeating any part of this call changes no count. Gives the
+   * number of runs whose ids were new.
    */
-  async record(projectId: number, runs: readonly NewRun[]): Promise<void> {
-    await this.execute(INSERT_NEW, projectId, runs);
+  async record(projectId: number, runs: readonly NewRun[]): Promise<number> {
+    const [count] = await this.execute<{ inserted: number }>(INSERT_NEW, projectId, runs);
     await this.execute(
       REPLACE_OLDER,
       projectId,
@@ -75,10 +103,26 @@ export class RunRepository {
     const scores = await this.database.query<unknown[]>('SELECT FROM late_scores WHERE project_id = $1 LIMIT 1', [
       projectId,
     ]);
-    if (scores.length === 0) return;
-    await this.applyLateScores(
-      projectId,
-      runs.map(({ fingerprint }) => fingerprint.run_id),
+    if (scores.length > 0) {
+      await this.applyLateScores(
+        projectId,
+        runs.map(({ fingerprint }) => fingerprint.run_id),
+      );
+    }
+    return count?.inserted ?? 0;
+  }
+
+  /** By id. */
+  async asStated(projectId: number, runIds: readonly string[]): Promise<Map<string, StatedRun>> {
+    const rows = await this.database.query<{ run: RunJson; revision: number; agent: string; environment: string }[]>(
+      `SELECT ${runJsonSql('stated')}::json AS run, revision, agents.name AS agent, environments.name AS environment
+       FROM (SELECT run_id, coalesce(stated_us, started_us) AS started_us, fingerprint, revision, environment_id FROM runs
+             WHERE project_id = $1 AND run_id = ANY($2::text[])) AS stated
+       JOIN environments ON environments.id = environment_id JOIN agents ON agents.id = agent_id`,
+      [projectId, textArray(runIds)],
+    );
+    return new Map(
+      rows.map((row) => [row.run[0], { fingerprint: unpackFingerprint(row.run, row), revision: row.revision }]),
     );
   }
 
@@ -87,9 +131,9 @@ export class RunRepository {
     await this.database.query(APPLY_LATE_SCORES, [projectId, textArray(runIds)]);
   }
 
-  private async execute(sql: string, projectId: number, runs: readonly NewRun[]): Promise<void> {
-    if (runs.length === 0) return;
-    await this.database.query(sql, [
+  private async execute<Row>(sql: string, projectId: number, runs: readonly NewRun[]): Promise<Row[]> {
+    if (runs.length === 0) return [];
+    return this.database.query(sql, [
       projectId,
       textArray(runs.map((run) => run.fingerprint.run_id)),
       textArray(runs.map((run) => packFingerprint(run.fingerprint))),
@@ -98,6 +142,9 @@ export class RunRepository {
       numberArray(runs.map((run) => run.environmentId)),
       numberArray(runs.map((run) => run.revision)),
       numberArray(runs.map((run) => Number(run.counted))),
+      numberArray(runs.map((run) => microseconds(run.stated_start ?? run.fingerprint.started_at))),
+      numberArray(runs.map((run) => run.received_at)),
+      numberArray(runs.map((run) => run.heldUntil)),
     ]);
   }
 }

@@ -14,6 +14,7 @@ import {
   AgentRepository,
   EpisodeRepository,
   type Incident,
+  type IncidentKind,
   IncidentRepository,
   PinRepository,
   severityOfIncident,
@@ -47,16 +48,19 @@ export class IncidentKeeper {
     if (!agent) return;
     const live = verdict.missing.length > 0 && !!(await this.environmentOf(round, agent, verdict))?.live;
     const open = await this.incidents.open(round.tx, agent.id, verdict.environment);
-    const { ended, current } = applyVerdict(open, verdict, {
+    const { ended, over, current } = applyVerdict(open, verdict, {
       id: agent.id,
       monitored: settingsOf(agent).monitor,
       live,
+      outdated: await this.outdated(round, agent, verdict),
     });
     for (const ending of ended) await this.end(round, ending, verdict);
+    for (const { incident, reason } of over)
+      await this.end(round, { incident: await this.review(round, agent, incident), reason }, verdict);
     for (const incident of current) await this.review(round, agent, incident);
   }
 
-  async review(round: Round, agent: Agent, before: Incident): Promise<void> {
+  async review(round: Round, agent: Agent, before: Incident): Promise<Incident> {
     const [own, defaults] = [settingsOf(agent), this.config.settings];
     const routed = route(round, own.alert_integrations, { ...before.verdict, severity: severityOfIncident(before) });
     const silence = silenceOver(round.silences, before.verdict);
@@ -73,19 +77,21 @@ export class IncidentKeeper {
       silence,
     });
     await this.incidents.save(round.tx, round.projectId, incident, reviewAt);
-    if (alerts.length === 0) return;
+    if (alerts.length === 0) return incident;
     const shown = { ...incident, verdict: await this.freshened(round, agent, incident.verdict) };
     for (const alert of alerts) {
       const notice = alertNotice(shown, alert, coinciding, this.dateline(round));
       await this.postRoom.post(round, agent.id, alert.recipient, notice, silence);
       if (routed.length === 0 && alert.recipient === TOPIC) await this.postRoom.logUnrouted(round, agent.id, notice);
     }
+    return incident;
   }
 
   /** A review that no verdict has prompted. Retention may have removed the environment, and then no verdict will come. */
   async revisit(round: Round, agent: Agent, incident: Incident): Promise<void> {
-    if (await this.environmentOf(round, agent, incident.verdict)) return this.review(round, agent, incident);
-    await this.end(round, { incident, reason: 'erased' }, { ...incident.verdict, status: 'unknown', dimensions: [] });
+    if (await this.environmentOf(round, agent, incident.verdict)) await this.review(round, agent, incident);
+    else
+      await this.end(round, { incident, reason: 'erased' }, { ...incident.verdict, status: 'unknown', dimensions: [] });
   }
 
   /** The end goes to all who heard of the incident, also under a silence, so that nothing is left open. */
@@ -114,6 +120,16 @@ export class IncidentKeeper {
         includesChange(page.change ?? changeKinds(page.episode!), changeKinds(verdict.episode!)),
     );
     return { coinciding, alreadyPaged: new Set(heard.map(({ recipient }) => recipient)) };
+  }
+
+  /** After an outage of the alerter, verdicts that wait behind this one may end what it shows. */
+  private async outdated(round: Round, agent: Agent, verdict: Verdict): Promise<IncidentKind[]> {
+    const { sequence, episode, silent_since } = verdict;
+    const mayHaveEnded = sequence < agent.verdict_sequence && (episode !== null || silent_since !== null);
+    const environment = mayHaveEnded && (await this.environmentOf(round, agent, verdict));
+    if (!environment) return [];
+    if (!episode) return environment.judgement?.silent_since === silent_since ? [] : ['silence'];
+    return (await this.episodes.open(environment.id, round.tx))?.id === episode.id ? [] : ['drift'];
   }
 
   private async freshened(round: Round, agent: Agent, verdict: Verdict): Promise<Verdict> {

@@ -60,7 +60,13 @@ export class PostRoom {
   }
 
   /** Under a silence the notice is only logged. A recipient that has been deleted or disabled is left out. */
-  async post(round: Round, agentId: number, recipient: number, notice: Notice, silence?: Silence): Promise<void> {
+  async post(
+    round: Round,
+    agentId: number | null,
+    recipient: number,
+    notice: Notice,
+    silence?: Silence,
+  ): Promise<void> {
     const { tx, projectId } = round;
     round.posted = true;
     if (recipient === TOPIC) {

@@ -36,6 +36,7 @@ export interface Review {
 
 function quietReason({ kind, verdict }: Incident, quietEnvironments: readonly string[]): QuietReason | undefined {
   if (kind === 'signals') return 'informational';
+  if (kind === 'drift' && verdict.episode!.resolution) return 'over';
   if (isQuietEnvironment(quietEnvironments, verdict.environment)) return 'environment';
   if (kind !== 'drift') return undefined;
   if (verdict.episode!.intended) return 'intended';

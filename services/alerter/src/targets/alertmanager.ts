@@ -11,6 +11,9 @@ const ALERT_NAMES: Record<NoticeType, string> = {
   'drift.resolved': 'AgentDrift',
   'data.missing': 'AgentDataMissing',
   'data.resolved': 'AgentDataMissing',
+  'data.dropped': 'AgentRunsDropped',
+  'pipeline.behind': 'AgentDriftPipelineBehind',
+  'pipeline.recovered': 'AgentDriftPipelineRecovered',
   'replay.suspended': 'AgentReplaySuspended',
   test: 'AgentDriftTest',
 };

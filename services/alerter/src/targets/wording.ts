@@ -18,6 +18,7 @@ const QUIET: Record<QuietReason, string> = {
   improvement: 'Nobody is paged for an improvement.',
   intended: 'Nobody is paged, as the release was announced.',
   grouped: 'An agent that drifted with it, in the same way, has already paged.',
+  over: 'Nobody is paged, as it was already over when it was found.',
   informational: '',
 };
 

@@ -85,7 +85,7 @@ export class Settings {
         sitting,
         environment,
         (context) => closeEpisode({ ...context, reason: 'monitoring_off' }),
-        UNJUDGED,
+        { overrule: UNJUDGED },
       );
     }
   }
