@@ -9,7 +9,7 @@ import {
   summarise,
 } from '@agentdrift/engine';
 import fc from 'fast-check';
-import { researchAgent, runOf } from './sample-runs.js';
+import { researchAgent, runOf, START } from './sample-runs.js';
 
 const settings = { seed: 7, numRuns: 40 };
 const stored = (summary) => JSON.parse(JSON.stringify(summary));
@@ -24,6 +24,9 @@ const anyRun = fc
       cost_usd: fc.option(fc.double({ min: 0, max: 50, noNaN: true })),
       eval_score: fc.option(fc.double({ min: -5, max: 5, noNaN: true })),
       refused: fc.option(fc.boolean()),
+      user_id: fc.option(fc.string({ maxLength: 2 })),
+      conversation_id: fc.option(fc.string({ maxLength: 2 })),
+      started_at: fc.integer({ min: START, max: START + 30_000 }),
       models: fc.uniqueArray(step, { maxLength: 2 }),
     }),
   )
@@ -42,6 +45,21 @@ test('batch size and order leave no trace, to the last digit', () => {
       expect(runs.reduce((summary, run) => addRun(summary, run), emptySummary())).toEqual(summarise(runs));
     }),
     settings,
+  );
+});
+
+test('nor do they when the runs are spread over years, and slices of time have to widen', () => {
+  const anyTime = fc.integer({ min: 0, max: 36 }).chain((bits) => fc.integer({ min: START, max: START + 2 ** bits }));
+  const timedRun = fc.tuple(anyRun, anyTime).map(([run, started_at]) => ({ ...run, started_at }));
+  fc.assert(
+    fc.property(
+      fc.array(timedRun, { minLength: 70, maxLength: 150 }),
+      fc.integer({ min: 1, max: 60 }),
+      (runs, size) => {
+        expect(inBatches(runs.toReversed(), size)).toEqual(summarise(runs));
+      },
+    ),
+    { ...settings, numRuns: 10 },
   );
 });
 
@@ -110,6 +128,21 @@ test('a measurement is not a run', () => {
   expect(() => addMeasurement(summary, 'qualty', 1)).toThrow('no signal named qualty');
 });
 
-test('a typical summary is about 2 KB, however many runs it holds', () => {
-  expect(JSON.stringify(summarise(researchAgent(1)(5000))).length).toBeLessThan(2500);
+test('a typical summary is about 6 KB, and 4 KB more for each kind of id, however many runs it holds', () => {
+  const size = (runs) => JSON.stringify(summarise(runs)).length;
+  expect(size(researchAgent(1)(5000))).toBeLessThan(6500);
+  expect(size(researchAgent(1)(5000, (chance) => ({ conversation_id: `${chance}` })))).toBeLessThan(10_500);
+});
+
+test('no id can be read in a summary', () => {
+  const summary = summarise([runOf(['llm'], { user_id: 'jane@example.com', conversation_id: 'chat-8841' })]);
+  expect(JSON.stringify(summary)).not.toMatch(/jane|8841/);
+  expect([summary.groups!.users, summary.groups!.conversations]).toEqual([[expect.any(Number)], [expect.any(Number)]]);
+});
+
+test('taking out absurd values leaves nothing of them', () => {
+  const kept = researchAgent(1)(50);
+  const absurd = [2.3e12, 3e10, 7.7e10, 9e12].map((latency_ms) => ({ ...kept[0]!, latency_ms }));
+  const rest = absurd.reduce((summary, run) => addRun(summary, run, -1), summarise([...absurd, ...kept]));
+  expect(rest).toEqual(summarise(kept));
 });

@@ -2,10 +2,17 @@ import type { Finding } from '@agentdrift/contracts';
 import { directionOf, type Signal, SIGNALS } from '../signals.js';
 import { jensenShannon, meanShares, type Mix, twoMixes } from '../stats/divergence.js';
 import { type Moments, type Proportion, testMoments, type TestResult, twoProportions } from '../stats/two-sample.js';
-import { momentsOf, type Summary } from '../summary/summary.js';
-import { pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
+import type { MixTable } from '../summary/group-counter.js';
+import { presenceSample, projectionSamples, type Sample } from '../summary/samples.js';
+import type { Summary } from '../summary/summary.js';
+import { own, pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
+import { type IsLarge, soleSource, testSides, weigh } from './evidence.js';
 import { severityOf, worstFirst } from './score.js';
+import { sidesOf } from './signal-sides.js';
+import { changeMultiple, matters, reaches, THREE_SIGMA } from './sizes.js';
 import { changeOf, describeMove, formatNumber, formatValue, WEAKER_EVIDENCE } from './wording.js';
+
+export { changeMultiple, reaches, THREE_SIGMA };
 
 export const LEAST_BASELINE_RUNS = 20;
 export const LEAST_CURRENT_RUNS = 10;
@@ -15,8 +22,6 @@ export const enoughRuns = (baseline: number, current: number): boolean =>
 /** The chance of a false finding, 1 in 100, as it is split between the families of tests. */
 const BUDGET = { signals: 0.005, mixes: 0.001, presence: 0.0035, models: 0.0005 };
 const FALSE_DISCOVERY_RATE = 0.05;
-/** The p-value of |z| = 3. Nothing more lenient ever decides a status. */
-export const THREE_SIGMA = 0.0027;
 
 const LEAST_DIVERGENCE = 0.05;
 export const LEAST_PRESENCE = { points: 0.02, relative: 0.2 };
@@ -27,9 +32,6 @@ const STRAGGLERS = 0.1;
 const MOST_FINDINGS_PER_KIND = 10;
 
 const level = (budget: number, tests: number): number => Math.min(THREE_SIGMA, budget / tests);
-
-/** Sums carry rounding, which must not decide a change that is exactly the least. */
-export const reaches = (size: number, least: number): boolean => Math.abs(size) >= least * (1 - 1e-9);
 
 function evidenceOf(
   { test, statistic, p }: TestResult,
@@ -43,12 +45,6 @@ function evidenceOf(
     baseline_runs: baselineRuns,
     current_runs: currentRuns,
   };
-}
-
-/** A difference as a multiple of the least change. An amount near zero is measured against a floor, not against itself. */
-export function changeMultiple(signal: Signal, baseline: number, difference: number): number {
-  const floor = signal.floor ?? (signal.unit === 'score' ? 0.05 : 1);
-  return difference / signal.leastChange / (signal.kind === 'rate' ? 1 : Math.max(Math.abs(baseline), floor));
 }
 
 /** The finding that a signal moved. Whether it did is for the caller to decide. */
@@ -77,11 +73,11 @@ interface SignalTest {
 
 /** One test for each signal that has enough values, and is not the same in all of them. */
 function signalTests(baseline: Summary, current: Summary): SignalTest[] {
-  return SIGNALS.flatMap((signal) => {
-    const a = momentsOf(baseline, signal);
-    const b = momentsOf(current, signal);
-    if (!a || !b || !enoughRuns(a.n, b.n) || (a.variance === 0 && a.mean === b.mean)) return [];
-    const result = testMoments(signal.kind, a, b);
+  return SIGNALS.flatMap((whole) => {
+    const { signal, a, b } = sidesOf(whole, baseline, current);
+    if (!a || !b || (a.variance === 0 && a.mean === b.mean)) return [];
+    if (!enoughRuns(baseline.signals[signal.name]!.n, current.signals[signal.name]!.n)) return [];
+    const result = testSides(signal.kind, [a, b], matters(signal));
     const finding = signalFinding(signal, a, b, result);
     return [{ finding, p: result.p, large: reaches(finding.change ?? Infinity, signal.leastChange) }];
   });
@@ -122,13 +118,43 @@ const MIXES = [
   { signal: 'transition_mix', table: 'transitions', category: 'trajectory', label: 'The order of steps' },
 ] as const;
 
+/**
+ * The largest design effect among the mix's projections and the names that add most to its divergence: the first
+ * follow the common names, and the second may be rare ones. Infinite if one user or conversation has the change.
+ */
+function mixDesignEffect(
+  table: MixTable,
+  { names, a, b }: ReturnType<typeof mixesOf>,
+  baseline: Summary,
+  current: Summary,
+): number {
+  const [before, after] = [meanShares(a), meanShares(b)];
+  const [leader] = names
+    .map((name, at) => ({ name, divergence: jensenShannon([before[at]!], [after[at]!]) }))
+    .sort((x, y) => y.divergence - x.divergence);
+  const samplesOf = (summary: Summary): Sample[] => {
+    const hits = own(summary[table].names, leader!.name)?.[0] ?? 0;
+    const runs = { hits, n: summary.transitions.runs };
+    return [presenceSample(summary, table, leader!.name, runs), ...projectionSamples(summary, table)];
+  };
+  const others = samplesOf(current);
+  const pairs = samplesOf(baseline).map((sample, at) => [sample, others[at]!] as const);
+  const moved = pairs.filter(
+    (sides) => testMoments('mean', ...sides).p <= THREE_SIGMA && sides.every(({ slices }) => slices.size > 0),
+  );
+  if (moved.length > 0 && moved.every((sides) => soleSource('mean', sides, () => true))) return Infinity;
+  return Math.max(...pairs.map((sides) => weigh('mean', sides)[0].designEffect));
+}
+
 function mixFindings(baseline: Summary, current: Summary): Finding[] {
   return MIXES.flatMap(({ signal, table, category, label }): Finding[] => {
     if (!enoughRuns(baseline[table].runs, current[table].runs)) return [];
-    const { a, b } = mixesOf(baseline[table], current[table]);
+    const mixes = mixesOf(baseline[table], current[table]);
+    const { a, b } = mixes;
     const divergence = jensenShannon(meanShares(a), meanShares(b));
-    const result = twoMixes(a, b);
-    if (divergence < LEAST_DIVERGENCE || result.p > level(BUDGET.mixes, MIXES.length)) return [];
+    if (divergence < LEAST_DIVERGENCE) return [];
+    const result = twoMixes(a, b, mixDesignEffect(table, mixes, baseline, current));
+    if (result.p > level(BUDGET.mixes, MIXES.length)) return [];
     return [
       {
         signal,
@@ -148,9 +174,9 @@ function mixFindings(baseline: Summary, current: Summary): Finding[] {
 }
 
 const PRESENCE = {
-  tool_use: { category: 'tool', label: 'Runs that use' },
-  transition: { category: 'trajectory', label: 'Runs that take' },
-  model: { category: 'model', label: 'Runs on' },
+  tool_use: { table: 'tools', category: 'tool', label: 'Runs that use' },
+  transition: { table: 'transitions', category: 'trajectory', label: 'Runs that take' },
+  model: { table: 'models', category: 'model', label: 'Runs on' },
 } as const;
 
 /** How many runs have a given tool, transition or model, on each side. */
@@ -220,34 +246,52 @@ function distinctCounts(candidates: Presence[]): Presence[] {
   return candidates.filter(({ a, b }) => !seen.has(`${a.hits} ${b.hits}`) && seen.add(`${a.hits} ${b.hits}`));
 }
 
-function presenceFindings(candidates: Presence[], budget: number, isLarge: (presence: Presence) => boolean): Finding[] {
+function presenceFindings(
+  summaries: readonly [Summary, Summary],
+  candidates: Presence[],
+  budget: number,
+  isLarge: IsLarge,
+): Finding[] {
   const testable = candidates.filter(couldBeSignificant);
   const reported = { tool_use: 0, transition: 0, model: 0 };
   return testable
-    .filter(isLarge)
+    .filter(({ a, b }) => isLarge(share(a), share(b)))
     .sort((x, y) => moved(y) - moved(x))
     .flatMap((presence) => {
       if (reported[presence.signal] === MOST_FINDINGS_PER_KIND) return [];
-      const result = twoProportions(presence.a, presence.b);
-      if (result.p > level(budget, testable.length)) return [];
+      const { signal, subject, a, b } = presence;
+      const required = level(budget, testable.length);
+      // This costs far less than the test in units, which is never more lenient.
+      if (twoProportions(a, b).p > required) return [];
+      const sampleOf = (side: 0 | 1, runs: Proportion): Sample =>
+        presenceSample(summaries[side], PRESENCE[signal].table, subject, runs);
+      const result = testSides('rate', [sampleOf(0, a), sampleOf(1, b)], isLarge);
+      if (result.p > required) return [];
       reported[presence.signal]++;
       return [presenceFinding(presence, result)];
     });
 }
 
-const isLargeStepChange = (presence: Presence): boolean =>
-  reaches(moved(presence), Math.max(LEAST_PRESENCE.points, LEAST_PRESENCE.relative * share(presence.a)));
+const isLargeStepChange: IsLarge = (before, after) =>
+  reaches(after - before, Math.max(LEAST_PRESENCE.points, LEAST_PRESENCE.relative * before));
 
-export const isNewOrGone = ({ a, b }: Pick<Presence, 'a' | 'b'>): boolean =>
-  (reaches(share(b), LEAST_NEW_MODEL_SHARE) && share(a) <= STRAGGLERS * share(b)) || share(b) <= STRAGGLERS * share(a);
+const isModelChange: IsLarge = (before, after) =>
+  (reaches(after, LEAST_NEW_MODEL_SHARE) && before <= STRAGGLERS * after) || after <= STRAGGLERS * before;
+
+export const isNewOrGone = ({ a, b }: Pick<Presence, 'a' | 'b'>): boolean => isModelChange(share(a), share(b));
 
 /** The changes that are both large and unlikely to be noise, worst first. They alone decide the status. */
 export function findChanges(baseline: Summary, current: Summary): Finding[] {
   const models = presences('model', baseline.models, current.models, baseline.models.runs, current.models.runs);
   return worstFirst([
     ...signalFindings(baseline, current),
-    ...presenceFindings(models, BUDGET.models, isNewOrGone),
-    ...presenceFindings(distinctCounts(stepPresences(baseline, current)), BUDGET.presence, isLargeStepChange),
+    ...presenceFindings([baseline, current], models, BUDGET.models, isModelChange),
+    ...presenceFindings(
+      [baseline, current],
+      distinctCounts(stepPresences(baseline, current)),
+      BUDGET.presence,
+      isLargeStepChange,
+    ),
     ...mixFindings(baseline, current),
   ]);
 }

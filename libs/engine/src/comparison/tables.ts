@@ -1,11 +1,12 @@
 import type { Comparison, Distribution, Finding, SignalRow, UsageComparison } from '@agentdrift/contracts';
-import { comesFromReplays, type Signal, SIGNALS } from '../signals.js';
-import { type Moments, twoProportions } from '../stats/two-sample.js';
+import { comesFromReplays, SIGNALS } from '../signals.js';
+import { twoProportions } from '../stats/two-sample.js';
 import { cutPatterns } from '../summary/patterns.js';
-import { momentsOf, type Summary } from '../summary/summary.js';
+import type { Summary } from '../summary/summary.js';
 import { binEdge } from '../summary/tally.js';
 import { own, pairedRows, SHARE_SCALE, type UsageRow } from '../summary/usage.js';
 import { enoughRuns, THREE_SIGMA } from './findings.js';
+import { sidesOf, type SignalSides } from './signal-sides.js';
 import { changeOf } from './wording.js';
 
 const MOST_USAGE_ROWS = 100;
@@ -15,11 +16,7 @@ const STOPPED = 0.1;
 
 const part = (count: number | undefined, total: number): number => (total > 0 ? (count ?? 0) / total : 0);
 
-export function signalRow(
-  signal: Signal,
-  a: Moments | null,
-  b: Moments | null,
-): Omit<SignalRow, 'category' | 'severity'> {
+export function signalRow({ signal, a, b }: SignalSides): Omit<SignalRow, 'category' | 'severity'> {
   return {
     signal: signal.name,
     label: signal.label,
@@ -34,7 +31,7 @@ export function signalRow(
 
 export function signalRows(baseline: Summary, current: Summary, findings: readonly Finding[]): SignalRow[] {
   return SIGNALS.map((signal) => ({
-    ...signalRow(signal, momentsOf(baseline, signal), momentsOf(current, signal)),
+    ...signalRow(sidesOf(signal, baseline, current)),
     category: signal.category,
     severity: findings.find((finding) => finding.signal === signal.name)?.severity ?? null,
   }));

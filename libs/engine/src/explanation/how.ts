@@ -1,9 +1,10 @@
 import { ERASED, type Explanation, type Finding, type Fingerprint, type StepChange } from '@agentdrift/contracts';
+import { sidesOf } from '../comparison/signal-sides.js';
 import { formatNumber, listed } from '../comparison/wording.js';
 import { signalNamed } from '../signals.js';
 import { groupBy, rankShares, sampleMoments, sum } from '../stats/sample.js';
 import { ARROW } from '../summary/patterns.js';
-import { momentsOf, type Summary } from '../summary/summary.js';
+import type { Summary } from '../summary/summary.js';
 import { pairedRows } from '../summary/usage.js';
 import { type Feature, valuesOf } from './features.js';
 
@@ -100,7 +101,7 @@ export function howChanged(
   const edges = aboutSteps ? edgesOf(before, after) : [];
   const steps = changedSteps(edges, findings);
   const loops = changedLoops(edges);
-  const [a, b] = [before, after].map((summary) => momentsOf(summary, signalNamed('cost_usd')!));
+  const { a, b } = sidesOf(signalNamed('cost_usd')!, before, after);
   return {
     summary: sentence(steps, loops, findings),
     steps,

@@ -1,16 +1,13 @@
 import type { Gate, GateCheck, GateVerdict } from '@agentdrift/contracts';
-import {
-  changeMultiple,
-  enoughRuns,
-  findChanges,
-  LEAST_BASELINE_RUNS,
-  LEAST_CURRENT_RUNS,
-  reaches,
-} from '../comparison/findings.js';
+import { soleSource, unitOf, weigh, type Weighed } from '../comparison/evidence.js';
+import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { sidesOf } from '../comparison/signal-sides.js';
+import { changeMultiple, matters } from '../comparison/sizes.js';
 import { signalRow } from '../comparison/tables.js';
 import { describeMove, listed, midSentence } from '../comparison/wording.js';
-import { comesFromReplays, type Signal, SIGNALS } from '../signals.js';
+import { comesFromReplays, type Signal, signalNamed, SIGNALS } from '../signals.js';
 import { anytimeMargin, differenceOf } from '../stats/confidence-sequence.js';
+import { type Sample, signalSample } from '../summary/samples.js';
 import { momentsOf, type Summary } from '../summary/summary.js';
 
 /** Over any number of looks: the chance of failing an unchanged agent, and of passing a regression of the tolerance. */
@@ -36,20 +33,54 @@ function applies(signal: Signal, a: Summary, b: Summary): boolean {
   return recorded > 0 && recorded >= Math.min(LEAST_RUNS_TO_PASS, a.runs / 2);
 }
 
-function check(signal: Signal, summaryA: Summary, summaryB: Summary, checks: number): GateCheck {
-  const a = momentsOf(summaryA, signal)!;
-  const b = momentsOf(summaryB, signal);
-  const row = { ...signalRow(signal, a, b), tolerance: toleranceOf(signal, a.mean) };
-  if (!b || !enoughRuns(a.n, b.n)) return { ...row, verdict: 'inconclusive', worst_case: null };
+type Bounds = Pick<GateCheck, 'verdict' | 'worst_case'>;
+const UNBOUNDED: Bounds = { verdict: 'inconclusive', worst_case: null };
 
-  const difference = differenceOf(signal.kind, a, b);
-  const regression = signal.worse === 'down' ? -difference.estimate : difference.estimate;
-  const matters = regression > 0 && reaches(changeMultiple(signal, a.mean, regression), 1);
+function boundsOf(signal: Signal, a: Sample, b: Sample, checks: number): Bounds {
+  const worse = signal.worse === 'down' ? -1 : 1;
+  const [difference, ...ratio] = weigh(signal.kind, [a, b]);
+  if (difference.designEffect === Infinity) return UNBOUNDED;
+  const bounded = (weighed: Weighed, alpha: number): { estimate: number; margin: number } => {
+    const measured = differenceOf(signal.kind, weighed.a, weighed.b, weighed.designEffect);
+    return { estimate: worse * measured.estimate, margin: anytimeMargin(measured, alpha) };
+  };
+  const regression = worse * (b.mean - a.mean);
+  const { estimate, margin } = bounded(difference, FALSE_PASS);
+  const worstCase = Math.max(regression, estimate) + margin;
+  if (regression <= 0 || !matters(signal)(a.mean, b.mean))
+    return { verdict: worstCase < toleranceOf(signal, a.mean) ? 'pass' : 'inconclusive', worst_case: worstCase };
   // A pass needs every check to pass, so only failing has to be corrected for the number of checks.
-  const worstCase = regression + anytimeMargin(difference, FALSE_PASS);
-  const fails = matters && regression > anytimeMargin(difference, FALSE_FAIL / checks);
-  const passes = !matters && worstCase < row.tolerance && Math.min(a.n, b.n) >= LEAST_RUNS_TO_PASS;
-  return { ...row, verdict: fails ? 'fail' : passes ? 'pass' : 'inconclusive', worst_case: worstCase };
+  const isSure = [difference, ...ratio]
+    .map((weighed) => bounded(weighed, FALSE_FAIL / checks))
+    .some((bound) => bound.estimate > bound.margin);
+  const fails = isSure && !soleSource(signal.kind, [a, b], matters(signal));
+  return { verdict: fails ? 'fail' : 'inconclusive', worst_case: worstCase };
+}
+
+function check(signal: Signal, baseline: Summary, candidate: Summary, checks: number): GateCheck {
+  const sides = sidesOf(signal, baseline, candidate);
+  const [allA, allB] = [signalSample(baseline, signal)!, signalSample(candidate, signal)];
+  const rowOf = (shown: typeof sides, bounds: Bounds): GateCheck => ({
+    ...signalRow(shown),
+    tolerance: toleranceOf(signal, shown.a!.mean),
+    ...bounds,
+  });
+  if (!allB || !enoughRuns(allA.n, allB.n)) return rowOf(sides, UNBOUNDED);
+  const bounds = boundsOf(signal, sides.a!, sides.b!, checks);
+  if (bounds.verdict !== 'pass') return rowOf(sides, bounds);
+  if (Math.min(allA.n, allB.n) < LEAST_RUNS_TO_PASS) return rowOf(sides, { ...bounds, verdict: 'inconclusive' });
+  if (allB.n - sides.b!.n <= 1) return rowOf(sides, bounds);
+  // One outlier is an accident. Several may be what is wrong with the candidate, so it has to pass with them too.
+  const withOutliers = boundsOf(signal, allA, allB, checks);
+  return withOutliers.verdict === 'pass' ? rowOf(sides, bounds) : rowOf({ signal, a: allA, b: allB }, withOutliers);
+}
+
+/** The unit of which an open check has too few: the one that alone has its change, or else its unit of evidence. */
+function whatIsLacking(open: GateCheck, baseline: Summary, candidate: Summary): string {
+  const { signal, a, b } = sidesOf(signalNamed(open.signal)!, baseline, candidate);
+  if (!a || !b) return 'runs';
+  const source = matters(signal)(a.mean, b.mean) ? soleSource(signal.kind, [a, b], matters(signal)) : undefined;
+  return source ?? unitOf([a, b]);
 }
 
 function reasonFor(verdict: GateVerdict, checks: GateCheck[], a: Summary, b: Summary): string {
@@ -68,7 +99,7 @@ function reasonFor(verdict: GateVerdict, checks: GateCheck[], a: Summary, b: Sum
   if (checks.length === 0) return "The baseline's runs record no signal to judge by.";
   const missing = deciding.filter(({ current }) => current === null);
   if (missing.length > 0) return `The candidate's runs do not record ${labels(missing)}.`;
-  return `More runs are needed to rule out a regression in ${labels(deciding)}.`;
+  return `More ${whatIsLacking(deciding[0]!, a, b)} are needed to rule out a regression in ${labels(deciding)}.`;
 }
 
 /** Whether candidate `b` may replace `a`. It may be asked again and again as runs arrive. */

@@ -19,14 +19,16 @@ function smoothed({ n, mean }: Moments): Moments {
 }
 
 /** `b` minus `a`, with the larger of Welch's and the pooled standard error, for the reason given at `twoMeans`. */
-export function differenceOf(kind: 'mean' | 'rate', first: Moments, second: Moments): Difference {
-  const [a, b] = kind === 'rate' ? [smoothed(first), smoothed(second)] : [first, second];
+export function differenceOf(kind: 'mean' | 'rate', first: Moments, second: Moments, designEffect = 1): Difference {
+  const effective = (moments: Moments): Moments => ({ ...moments, n: moments.n / designEffect });
+  const [x, y] = [effective(first), effective(second)];
+  const [a, b] = kind === 'rate' ? [smoothed(x), smoothed(y)] : [x, y];
   const separate = a.variance / a.n + b.variance / b.n;
   const pooled = a.variance / b.n + b.variance / a.n;
   return {
     estimate: second.mean - first.mean,
     error: Math.sqrt(Math.max(separate, pooled)),
-    information: 1 / (1 / first.n + 1 / second.n),
+    information: 1 / (1 / x.n + 1 / y.n),
   };
 }
 

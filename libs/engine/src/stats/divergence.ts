@@ -1,5 +1,5 @@
 import { chiSquaredTail } from './distributions.js';
-import { type Moments, type TestResult, twoMeans } from './two-sample.js';
+import { type Moments, testMoments, type TestResult } from './two-sample.js';
 
 /** Each run spreads a weight of 1 over the names that it used. Per name: the sum of those shares, and of their squares. */
 export interface Mix {
@@ -30,7 +30,7 @@ export const meanShares = ({ runs, shares }: Mix): number[] => shares.map((sum) 
  * Scott, 1981). The weights add up to the run-to-run variances over the mean shares, and none exceeds 1, because a
  * run's shares add up to 1. The p-value is that of the heaviest tail that those two facts allow.
  */
-function wholeMix(a: Mix, b: Mix): Omit<TestResult, 'test'> {
+function wholeMix(a: Mix, b: Mix, designEffect: number): Omit<TestResult, 'test'> {
   const runs = a.runs + b.runs;
   let g = 0;
   let pearson = 0;
@@ -43,7 +43,7 @@ function wholeMix(a: Mix, b: Mix): Omit<TestResult, 'test'> {
     pearson += (sumA / a.runs - sumB / b.runs) ** 2 / mean / (1 / a.runs + 1 / b.runs);
     expected += (a.squares[at]! + b.squares[at]! - runs * mean * mean) / (runs - 1) / mean;
   });
-  const statistic = Math.max(0, Math.min(g, pearson));
+  const statistic = Math.max(0, Math.min(g, pearson)) / designEffect;
   const weight = Math.min(1, expected);
   const p = expected > 1e-9 ? chiSquaredTail(statistic / weight, expected / weight) : 1;
   return { statistic, p };
@@ -56,11 +56,13 @@ function shareMoments({ runs, shares, squares }: Mix, at: number): Moments {
 
 /**
  * The test of the whole mix sees many small moves, and a test of each name's share sees one large move sooner, since it
- * knows that share's own variance. Each gets half of the p-value.
+ * knows that share's own variance. Each gets half of the p-value. Both variances are multiplied by the design effect.
  */
-export function twoMixes(a: Mix, b: Mix): TestResult {
-  const whole = wholeMix(a, b);
-  const single = Math.min(...a.shares.map((_, at) => twoMeans(shareMoments(a, at), shareMoments(b, at)).p));
+export function twoMixes(a: Mix, b: Mix, designEffect = 1): TestResult {
+  const whole = wholeMix(a, b, designEffect);
+  const single = Math.min(
+    ...a.shares.map((_, at) => testMoments('mean', shareMoments(a, at), shareMoments(b, at), designEffect).p),
+  );
   const p = Math.min(1, 2 * whole.p, 2 * single * Math.max(1, a.shares.length));
   return { test: 'jensen_shannon', statistic: whole.statistic, p };
 }

@@ -79,8 +79,24 @@ export function twoProportions(a: Proportion, b: Proportion): TestResult {
     : { test: 'two_proportions', statistic, p: normalTwoSided(statistic) };
 }
 
-/** The test that fits a signal's kind. A rate's moments are those of its zeros and ones. */
-export function testMoments(kind: 'mean' | 'rate', a: Moments, b: Moments): TestResult {
-  const proportion = ({ n, mean }: Moments): Proportion => ({ hits: Math.round(n * mean), n });
-  return kind === 'mean' ? twoMeans(a, b) : twoProportions(proportion(a), proportion(b));
+/** The fewer independent runs that would give the same evidence (Rao and Scott, 1992). */
+function effectiveProportion({ n, mean }: Moments, designEffect: number): Proportion {
+  const size = Math.round(n / designEffect);
+  return { hits: Math.round(size * mean), n: size };
+}
+
+export const UNTESTABLE: TestResult = { test: 'none', statistic: NaN, p: 1 };
+
+/**
+ * The test that fits a signal's kind. A rate's moments are those of its zeros and ones. The design effect is how many
+ * times larger the variance of the difference is than if the values were independent.
+ */
+export function testMoments(kind: 'mean' | 'rate', a: Moments, b: Moments, designEffect = 1): TestResult {
+  if (kind === 'rate') {
+    const [x, y] = [effectiveProportion(a, designEffect), effectiveProportion(b, designEffect)];
+    return x.n > 0 && y.n > 0 ? twoProportions(x, y) : UNTESTABLE;
+  }
+  if (Math.min(a.n, b.n) < 2 || designEffect === Infinity) return UNTESTABLE;
+  const widened = (moments: Moments): Moments => ({ ...moments, variance: moments.variance * designEffect });
+  return twoMeans(widened(a), widened(b));
 }

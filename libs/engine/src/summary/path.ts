@@ -1,4 +1,5 @@
 import type { Fingerprint } from '@agentdrift/contracts';
+import { hashOf } from './groups.js';
 import { ARROW, MORE } from './patterns.js';
 
 interface Counted {
@@ -8,9 +9,13 @@ interface Counted {
   lastRead: number;
 }
 
+interface Transition extends Counted {
+  hash: number;
+}
+
 interface Step extends Counted {
   id: number;
-  next: Map<Step, Counted>;
+  next: Map<Step, Transition>;
 }
 
 interface Prefix {
@@ -20,7 +25,7 @@ interface Prefix {
 
 export interface Path {
   /** Each distinct transition. The counts are good until the next call of `readPath`. */
-  transitions: readonly Readonly<Counted>[];
+  transitions: readonly Readonly<Transition>[];
   moves: number;
   pattern: string;
 }
@@ -47,10 +52,11 @@ function stepNamed(name: string): Step {
   return step;
 }
 
-function transition(from: Step, to: Step): Counted {
+function transition(from: Step, to: Step): Transition {
   let move = from.next.get(to);
   if (!move) {
-    from.next.set(to, (move = { name: from.name + ARROW + to.name, uses: 0, lastRead: 0 }));
+    const name = from.name + ARROW + to.name;
+    from.next.set(to, (move = { name, hash: hashOf(name), uses: 0, lastRead: 0 }));
     remembered++;
   }
   return move;
@@ -91,7 +97,7 @@ export function readPath({ trajectory, steps: length }: Fingerprint, depth: numb
   if (remembered > MOST_REMEMBERED) forget();
   reads++;
   const distinct: Step[] = [];
-  const transitions: Counted[] = [];
+  const transitions: Transition[] = [];
   let previous = START;
   for (const name of trajectory) {
     const step = stepNamed(name);

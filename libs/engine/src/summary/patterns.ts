@@ -17,13 +17,10 @@ export interface Patterns {
 
 export const emptyPatterns = (): Patterns => ({ depth: LONGEST_PATTERN, runs: {} });
 
-/** Says whether the pattern is new. */
-export function addPattern({ runs }: Patterns, pattern: string, count: number): boolean {
-  const known = own(runs, pattern);
-  const total = (known ?? 0) + count;
+export function addPattern({ runs }: Patterns, pattern: string, count: number): void {
+  const total = (own(runs, pattern) ?? 0) + count;
   if (total === 0) delete runs[pattern];
   else setOwn(runs, pattern, total);
-  return known === undefined;
 }
 
 function cutPattern(pattern: string, depth: number): string {

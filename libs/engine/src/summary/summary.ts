@@ -1,10 +1,12 @@
 import type { Fingerprint } from '@agentdrift/contracts';
 import { type Signal, signalNamed, SIGNALS } from '../signals.js';
 import type { Moments } from '../stats/two-sample.js';
+import { GroupCounter } from './group-counter.js';
+import { addGroups, filterGroups, type Groups, hashOf, NAME_TABLES } from './groups.js';
 import { readPath } from './path.js';
 import { addPattern, addPatterns, capPatterns, emptyPatterns, type Patterns } from './patterns.js';
-import { addTally, addValue, isEmptyTally, type Sign, type Tally, tallyMoments } from './tally.js';
-import { addUsage, addUse, capUsage, emptyUsage, type Usage } from './usage.js';
+import { addTally, addValue, hasAllBinSums, isEmptyTally, type Sign, type Tally, tallyMoments } from './tally.js';
+import { addUsage, addUse, capUsage, emptyUsage, isFolded, type Usage } from './usage.js';
 
 /** Many runs as plain JSON. Summaries add and subtract, and do not depend on batches or order. */
 export interface Summary {
@@ -15,11 +17,11 @@ export interface Summary {
   transitions: Usage;
   models: Usage;
   patterns: Patterns;
+  /** Runs that an older version summarised, and the measurements of replays, are in no group. */
+  groups?: Groups;
 }
 
-const MOST_TOOLS = 300;
-const MOST_TRANSITIONS = 1000;
-const MOST_MODELS = 100;
+const MOST_NAMES = { tools: 300, transitions: 1000, models: 100 };
 const RUNS_BETWEEN_CAPS = 128;
 
 export function emptySummary(): Summary {
@@ -34,59 +36,83 @@ export function emptySummary(): Summary {
 }
 
 function cap(summary: Summary): Summary {
-  capUsage(summary.tools, MOST_TOOLS);
-  capUsage(summary.transitions, MOST_TRANSITIONS);
-  capUsage(summary.models, MOST_MODELS);
+  for (const table of NAME_TABLES) {
+    const [usage, columns = {}] = [summary[table], summary.groups?.[table]];
+    capUsage(usage, MOST_NAMES[table]);
+    if (usage.other) for (const name of Object.keys(columns)) if (isFolded(usage, name)) delete columns[name];
+  }
   capPatterns(summary.patterns);
   return summary;
 }
 
-function measure({ signals }: Summary, signal: Signal, value: number | null, sign: Sign): void {
+function measure({ signals }: Summary, signal: Signal, value: number | null, sign: Sign, counter?: GroupCounter): void {
   if (value === null || !Number.isFinite(value)) return;
   const tally = (signals[signal.name] ??= { n: 0, sum: 0 });
-  addValue(tally, signal, value, sign);
+  const whole = addValue(tally, signal, value, sign);
+  counter?.add('counts', signal.name, 1);
+  counter?.add('sums', signal.name, whole);
   if (tally.n === 0 && isEmptyTally(tally)) delete signals[signal.name];
 }
 
-/** Says whether the run brought a new name. */
-function record(summary: Summary, run: Fingerprint, sign: Sign): boolean {
+function record(summary: Summary, run: Fingerprint, counter: GroupCounter): void {
   const { tools, transitions, models, patterns } = summary;
-  let grew = false;
-  summary.runs += sign;
-  for (const signal of SIGNALS) measure(summary, signal, signal.read(run), sign);
+  summary.runs++;
+  for (const signal of SIGNALS) measure(summary, signal, signal.read(run), 1, counter);
 
   let calls = 0;
   for (const tool of run.tools) calls += tool[1];
-  if (calls > 0) tools.runs += sign;
-  for (const tool of run.tools) grew = addUse(tools, tool[0], tool[1], calls, sign) || grew;
-
-  if (run.models.length > 0) models.runs += sign;
-  for (const model of run.models) grew = addUse(models, model, 1, run.models.length, sign) || grew;
-
-  if (run.steps === null) return grew;
-  const path = readPath(run, patterns.depth);
-  transitions.runs += sign;
-  for (const { name, uses } of path.transitions) grew = addUse(transitions, name, uses, path.moves, sign) || grew;
-  return addPattern(patterns, path.pattern, sign) || grew;
-}
-
-function fill(summary: Summary, runs: Iterable<Fingerprint>): Summary {
-  for (const run of runs) {
-    record(summary, run, 1);
-    if (summary.runs % RUNS_BETWEEN_CAPS === 0) cap(summary);
+  for (const [name, uses] of run.tools) {
+    if (addUse(tools, name, uses, calls)) counter.add('tools', name, 1);
+    if (calls > 0) counter.addToMix(hashOf(name), uses / calls);
   }
-  return cap(summary);
+  if (calls > 0) {
+    tools.runs++;
+    counter.endMix('tools');
+  }
+
+  for (const model of run.models) if (addUse(models, model, 1, run.models.length)) counter.add('models', model, 1);
+  if (run.models.length > 0) {
+    models.runs++;
+    counter.add('counts', 'models', 1);
+  }
+
+  if (run.steps === null) return;
+  const path = readPath(run, patterns.depth);
+  for (const { name, hash, uses } of path.transitions) {
+    if (addUse(transitions, name, uses, path.moves)) counter.add('transitions', name, 1);
+    counter.addToMix(hash, uses / path.moves);
+  }
+  transitions.runs++;
+  counter.endMix('transitions');
+  addPattern(patterns, path.pattern, 1);
 }
 
-export const summarise = (runs: Iterable<Fingerprint>): Summary => fill(emptySummary(), runs);
+function fill(summary: Summary, runs: readonly Fingerprint[]): Summary {
+  if (runs.length === 0) return summary;
+  const counter = new GroupCounter(runs);
+  runs.forEach((run, index) => {
+    counter.begin(index);
+    record(summary, run, counter);
+    if (summary.runs % RUNS_BETWEEN_CAPS === 0) cap(summary);
+  });
+  cap(summary);
+  summary.groups = counter.finish((table, name) => isFolded(summary[table], name));
+  return summary;
+}
+
+export const summarise = (runs: Iterable<Fingerprint>): Summary => fill(emptySummary(), [...runs]);
 
 /** Patterns cost more than all the rest, and only a report's table reads them. */
 export const summariseWithoutPatterns = (runs: Iterable<Fingerprint>): Summary =>
-  fill({ ...emptySummary(), patterns: { depth: 0, runs: {} } }, runs);
+  fill({ ...emptySummary(), patterns: { depth: 0, runs: {} } }, [...runs]);
 
-/** Changes `summary` and returns it. A sign of -1 takes the run out again. */
-export function addRun(summary: Summary, run: Fingerprint, sign: Sign = 1): Summary {
-  return record(summary, run, sign) ? cap(summary) : summary;
+/** Changes `summary` and returns it. A sign of -1 takes the run out again. For many runs, `summarise` is far quicker. */
+export const addRun = (summary: Summary, run: Fingerprint, sign: Sign = 1): Summary =>
+  addSummary(summary, summarise([run]), sign);
+
+function setGroups(summary: Summary, groups: Groups | undefined): void {
+  if (groups) summary.groups = groups;
+  else delete summary.groups;
 }
 
 /** Changes `into` and returns it; it shares nothing with `other` afterwards. */
@@ -101,7 +127,23 @@ export function addSummary(into: Summary, other: Summary, sign: Sign = 1): Summa
   addUsage(into.transitions, other.transitions, sign);
   addUsage(into.models, other.models, sign);
   addPatterns(into.patterns, other.patterns, sign);
+  if (other.groups) setGroups(into, addGroups(into.groups, other.groups, sign));
   return cap(into);
+}
+
+/**
+ * Taking out a run that an older version summarised leaves its values, negated, in groups and bins that never held it.
+ * This removes those from a summary that is about to be stored.
+ */
+export function dropUnmatchedRemovals(summary: Summary): Summary {
+  for (const tally of Object.values(summary.signals)) if (!hasAllBinSums(tally)) delete tally.binSums;
+  const { groups } = summary;
+  if (groups)
+    setGroups(
+      summary,
+      filterGroups(groups, (at) => groups.runs[at]! > 0),
+    );
+  return summary;
 }
 
 /** Adds a value that comes from a replay, not from a run: `summary.runs` stays as it is. */

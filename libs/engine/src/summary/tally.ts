@@ -6,17 +6,27 @@ export type Sign = 1 | -1;
 
 /**
  * One signal over many runs. Values are whole multiples of their unit's resolution and the sum of squares is kept in
- * two words, so additions are exact and their order cannot show in the result.
+ * several words, so additions are exact and their order cannot show in the result.
  */
 export interface Tally {
   n: number;
   sum: number;
   /** Absent for a rate, as are the bins. */
-  squares?: [high: number, low: number];
+  squares?: [high: number, low: number, highest?: number];
   bins?: Record<number, number>;
+  /** The sum of each bin's values, by which outliers can be left out exactly. Older summaries lack some or all. */
+  binSums?: Record<number, number>;
 }
 
-const RESOLUTION: Record<Unit, number> = { count: 1, tokens: 1, chars: 1, share: 1, ms: 1e3, score: 1e6, usd: 1e9 };
+export const RESOLUTION: Record<Unit, number> = {
+  count: 1,
+  tokens: 1,
+  chars: 1,
+  share: 1,
+  ms: 1e3,
+  score: 1e6,
+  usd: 1e9,
+};
 const WORD = 2 ** 40;
 const LARGEST = 1e14;
 
@@ -40,46 +50,67 @@ function binOf(value: number): number {
 export const binEdge = (signal: Signal, bin: number): number =>
   (Math.sign(bin) * EDGES[Math.abs(bin)]!) / RESOLUTION[signal.unit];
 
-function addSquares(tally: Tally, high: number, low: number): void {
+/** The highest word is there only while it is needed, which takes a value as absurd as a run that lasts a fortnight. */
+function addSquares(tally: Tally, high: number, low: number, highest = 0): void {
   const squares = (tally.squares ??= [0, 0]);
   const carry = Math.floor(low / WORD);
   const rest = squares[1] + (low - carry * WORD);
   const overflow = rest >= WORD ? 1 : 0;
-  squares[0] += high + carry + overflow;
   squares[1] = rest - overflow * WORD;
+  const middle = squares[0] + (high % WORD) + (carry % WORD) + overflow;
+  const above = Math.floor(middle / WORD);
+  const top = (squares[2] ?? 0) + highest + Math.trunc(high / WORD) + Math.trunc(carry / WORD) + above;
+  squares[0] = middle - above * WORD;
+  if (top !== 0) squares[2] = top;
+  else if (squares.length > 2) squares.pop();
 }
 
-function addToBin(tally: Tally, bin: number, count: number): void {
-  const bins = (tally.bins ??= {});
-  const total = (bins[bin] ?? 0) + count;
+function addToBin(bins: Record<number, number>, bin: number, amount: number): void {
+  const total = (bins[bin] ?? 0) + amount;
   if (total === 0) delete bins[bin];
   else bins[bin] = total;
 }
 
-export function addValue(tally: Tally, signal: Signal, value: number, sign: Sign): void {
+/** Returns the value as it is summed: a whole multiple of its unit's resolution. */
+export function addValue(tally: Tally, signal: Signal, value: number, sign: Sign): number {
   tally.n += sign;
   if (signal.kind === 'rate') {
     tally.sum += sign * value;
-    return;
+    return value;
   }
   const whole = Math.max(-LARGEST, Math.min(LARGEST, Math.round(value * RESOLUTION[signal.unit])));
+  const bin = binOf(whole);
   tally.sum += sign * whole;
   addSquares(tally, 0, sign * whole * whole);
-  addToBin(tally, binOf(whole), sign);
+  addToBin((tally.bins ??= {}), bin, sign);
+  addToBin((tally.binSums ??= {}), bin, sign * whole);
+  return whole;
 }
 
 export function addTally(into: Tally, other: Tally, sign: Sign): void {
   into.n += sign * other.n;
   into.sum += sign * other.sum;
-  if (other.squares) addSquares(into, sign * other.squares[0], sign * other.squares[1]);
-  for (const bin in other.bins) addToBin(into, Number(bin), sign * other.bins[Number(bin)]!);
+  if (other.squares) addSquares(into, sign * other.squares[0], sign * other.squares[1], sign * (other.squares[2] ?? 0));
+  for (const part of ['bins', 'binSums'] as const) {
+    const added = other[part];
+    if (!added) continue;
+    const bins = (into[part] ??= {});
+    for (const bin in added) addToBin(bins, Number(bin), sign * added[Number(bin)]!);
+  }
 }
+
+export const hasAllBinSums = ({ sum, binSums = {} }: Tally): boolean =>
+  Math.abs(Object.values(binSums).reduce((rest, part) => rest - part, sum)) <= Math.abs(sum) * 1e-14;
+
+export const sumOfSquares = ({ sum, squares }: Tally): number =>
+  squares ? ((squares[2] ?? 0) * WORD + squares[0]) * WORD + squares[1] : sum;
 
 export const isEmptyTally = ({ n, sum, squares, bins = {} }: Tally): boolean =>
   n === 0 && sum === 0 && !squares?.some(Boolean) && Object.keys(bins).length === 0;
 
-export function tallyMoments({ n, sum, squares }: Tally, signal: Signal): Moments {
+export function tallyMoments(tally: Tally, signal: Signal): Moments {
+  const { n, sum } = tally;
   const scale = RESOLUTION[signal.unit];
-  const spread = (squares ? squares[0] * WORD + squares[1] : sum) - (sum * sum) / n;
+  const spread = sumOfSquares(tally) - (sum * sum) / n;
   return { n, mean: sum / n / scale, variance: n > 1 ? Math.max(0, spread) / (n - 1) / scale ** 2 : 0 };
 }

@@ -30,24 +30,25 @@ export function setOwn<T>(record: Record<string, T>, name: string, value: T): T 
 /** Which names stay must not depend on which came first. Short ones do: names with an id in them are long. */
 const keptFirst = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : Number(a > b));
 
-const isFolded = ({ other }: Usage, name: string): boolean => other !== undefined && keptFirst(name, other.from) >= 0;
+export const isFolded = ({ other }: Usage, name: string): boolean =>
+  other !== undefined && keptFirst(name, other.from) >= 0;
 
-/** Says whether the name is new. */
+/** Says whether the name has a row of its own. */
 function addTo(usage: Usage, name: string, runs: number, uses: number, shares: number, squares: number): boolean {
-  const known = isFolded(usage, name) ? usage.other!.row : own(usage.names, name);
-  const row = known ?? setOwn(usage.names, name, emptyRow());
+  const folded = isFolded(usage, name);
+  const row = folded ? usage.other!.row : (own(usage.names, name) ?? setOwn(usage.names, name, emptyRow()));
   row[0] += runs;
   row[1] += uses;
   row[2] += shares;
   row[3] += squares;
   if (row[0] === 0 && !row.some(Boolean)) delete usage.names[name];
-  return known === undefined;
+  return !folded;
 }
 
-/** Counts one run that used the name `uses` times out of `total`. Says whether the name is new. */
-export function addUse(usage: Usage, name: string, uses: number, total: number, sign: Sign): boolean {
+/** Counts one run that used the name `uses` times out of `total`. Says whether the name has a row of its own. */
+export function addUse(usage: Usage, name: string, uses: number, total: number): boolean {
   const share = Math.round((SHARE_SCALE * uses) / total);
-  return addTo(usage, name, sign, sign * uses, sign * share, sign * share * share);
+  return addTo(usage, name, 1, uses, share, share * share);
 }
 
 function addRow(usage: Usage, name: string, row: UsageRow, sign: Sign): void {

@@ -1,11 +1,13 @@
 import { type DimensionVerdict, DRIFT_STATUSES, type DriftStatus, type Finding } from '@agentdrift/contracts';
-import { reaches, signalFinding, THREE_SIGMA } from '../comparison/findings.js';
+import { soleSource, testSides } from '../comparison/evidence.js';
+import { signalFinding } from '../comparison/findings.js';
 import { worstFirst } from '../comparison/score.js';
+import { sidesOf } from '../comparison/signal-sides.js';
+import { matters, reaches, THREE_SIGMA } from '../comparison/sizes.js';
 import { signalRow } from '../comparison/tables.js';
 import { formatValue } from '../comparison/wording.js';
 import { comesFromReplays, type Dimension, DIMENSIONS } from '../signals.js';
-import { testMoments } from '../stats/two-sample.js';
-import { momentsOf, type Summary } from '../summary/summary.js';
+import type { Summary } from '../summary/summary.js';
 
 export interface Thresholds {
   warn_threshold: number;
@@ -36,11 +38,11 @@ function judge(
   current: Summary,
   thresholds: Thresholds,
 ): [DimensionVerdict, Finding?] {
-  const a = pinned && momentsOf(pinned, dimension);
-  const b = momentsOf(current, dimension);
+  const sides = sidesOf(dimension, pinned, current);
+  const { signal, a, b } = sides;
   const change = a && b ? Math.abs(b.mean - a.mean) / Math.max(Math.abs(a.mean), dimension.floor) : null;
   const verdict = (status: DriftStatus, reason: string, withinNoise = false): DimensionVerdict => ({
-    ...signalRow(dimension, a, b),
+    ...signalRow(sides),
     status,
     change,
     within_noise: withinNoise,
@@ -56,12 +58,19 @@ function judge(
   if (!reaches(change, drift)) return [verdict('warn', `${moved} reaches the warn threshold of ${percent(warn)}`)];
 
   const reason = `${moved} reaches the drift threshold of ${percent(drift)}`;
-  const testable = dimension.kind === 'rate' || Math.min(a.n, b.n) > 1;
-  const result = testable ? testMoments(dimension.kind, a, b) : { test: 'none', statistic: NaN, p: 1 };
-  if (thresholds.noise_guard && result.p > THREE_SIGMA)
-    return [verdict('warn', `${reason}, but is within noise`, true)];
+  const result = testSides(signal.kind, [a, b], matters(signal));
+  if (thresholds.noise_guard && result.p > THREE_SIGMA) {
+    const source = soleSource(signal.kind, [a, b], matters(signal));
+    return [
+      verdict(
+        'warn',
+        `${reason}, but ${source ? `rests on one ${source === 'users' ? 'user' : 'conversation'}` : 'is within noise'}`,
+        true,
+      ),
+    ];
+  }
   const severity = reaches(change, 2 * drift) ? 'high' : 'medium';
-  return [verdict('drift', reason), { ...signalFinding(dimension, a, b, result), severity, rule: 'threshold' }];
+  return [verdict('drift', reason), { ...signalFinding(signal, a, b, result), severity, rule: 'threshold' }];
 }
 
 /** The nine dimensions against a pinned baseline. */

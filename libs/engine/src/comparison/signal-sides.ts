@@ -1,0 +1,33 @@
+import type { Signal } from '../signals.js';
+import { withoutOutliers } from './outliers.js';
+import { type Sample, signalSample } from '../summary/samples.js';
+import type { Summary } from '../summary/summary.js';
+import { testSides } from './evidence.js';
+import { matters, THREE_SIGMA } from './sizes.js';
+import { formatNumber } from './wording.js';
+
+/** A signal on the two sides of a comparison, as it is both tested and shown. Null where it was not recorded. */
+export interface SignalSides {
+  /** Its label says how many outliers are left out, so that whatever is said of it is true. */
+  signal: Signal;
+  a: Sample | null;
+  b: Sample | null;
+}
+
+/** Outliers are left out, unless there are enough of them to be a change themselves. */
+export function sidesOf(signal: Signal, baseline: Summary | null, current: Summary): SignalSides {
+  const summaries = [baseline, current];
+  const [allA = null, allB = null] = summaries.map((summary) => summary && signalSample(summary, signal));
+  const whole = { signal, a: allA, b: allB };
+  if (!allA || !allB) return whole;
+  const a = withoutOutliers(allA, baseline!.signals[signal.name]!, signal);
+  const b = withoutOutliers(allB, current.signals[signal.name]!, signal);
+  const outliers = allA.n - a.n + (allB.n - b.n);
+  if (outliers === 0) return whole;
+  const isLarge = matters(signal);
+  const areChange =
+    outliers > 1 && isLarge(allA.mean, allB.mean) && testSides(signal.kind, [allA, allB], isLarge).p <= THREE_SIGMA;
+  if (areChange) return whole;
+  const label = `${signal.label} without ${formatNumber(outliers)} ${outliers === 1 ? 'outlier' : 'outliers'}`;
+  return { signal: { ...signal, label }, a, b };
+}

@@ -1,0 +1,114 @@
+import {
+  effectiveGroups,
+  fewGroupsFactor,
+  type Group,
+  type GroupedSample,
+  independentPart,
+  jackknife,
+  pullOf,
+} from './design-effect.js';
+import { chiSquaredTail } from './distributions.js';
+import { sum } from './sample.js';
+
+/** Its groups are slices of time, in order. A key is a slice's start, in widths. */
+export interface SlicedSample extends GroupedSample {
+  sliceMs: number;
+}
+
+/** Fewer slices say nothing about how an agent wanders. */
+const LEAST_SLICES = 6;
+/** The p-value of |z| = 3, from which slices are taken to differ by more than chance. */
+const WANDERS = 0.0027;
+
+const pooled = (groups: readonly Group[]): Group => ({
+  n: sum(groups.map((group) => group.n)),
+  sum: sum(groups.map((group) => group.sum)),
+});
+
+function widened(sample: SlicedSample, sliceMs: number): SlicedSample {
+  const groups = new Map<number, Group>();
+  for (const [key, group] of sample.groups) {
+    const wider = Math.floor((key * sample.sliceMs) / sliceMs);
+    const known = groups.get(wider);
+    groups.set(wider, known ? pooled([known, group]) : group);
+  }
+  return { ...sample, groups, sliceMs };
+}
+
+/** The sample in its own slices and in ever wider ones, since nobody knows for how long runs stay alike. */
+function widths(sample: SlicedSample): SlicedSample[] {
+  const all: SlicedSample[] = [];
+  for (let wide = sample; wide.groups.size >= LEAST_SLICES; wide = widened(wide, 2 * wide.sliceMs)) {
+    if (wide.groups.size !== all.at(-1)?.groups.size) all.push(wide);
+  }
+  return all;
+}
+
+/** The sum of squares that is explained by giving a part of the values a mean of its own. */
+const stepSquares = (part: Group, all: Group): number =>
+  part.n > 0 && part.n < all.n * (1 - 1e-9)
+    ? (all.n * (part.sum - (part.n * all.sum) / all.n) ** 2) / (part.n * (all.n - part.n))
+    : 0;
+
+function someSlices(sample: SlicedSample, from: number, to: number): SlicedSample {
+  const groups = new Map([...sample.groups].filter((_, at) => at >= from && at < to));
+  const [part, all] = [pooled([...groups.values()]), pooled([...sample.groups.values()])];
+  const variance = Math.max(0, sample.variance - stepSquares(part, all) / sample.n);
+  return { ...sample, n: part.n, mean: part.sum / part.n, variance, groups };
+}
+
+/** A change seldom begins just where the sides meet. This leaves out the slices from there to its likeliest onset. */
+function apartFromOnset(a: SlicedSample, b: SlicedSample): SlicedSample[] {
+  const slices = [...a.groups.values(), ...b.groups.values()];
+  const all = pooled(slices);
+  let [onset, bestFit, before] = [a.groups.size, 0, pooled([])];
+  slices.forEach((slice, at) => {
+    const fit = 2 * at < a.groups.size ? 0 : stepSquares(before, all);
+    if (fit > bestFit) [onset, bestFit] = [at, fit];
+    before = { n: before.n + slice.n, sum: before.sum + slice.sum };
+  });
+  // The onset itself lies inside one of the two slices beside it.
+  return [someSlices(a, 0, onset - 1), someSlices(b, onset + 1 - a.groups.size, Infinity)];
+}
+
+/** For independent runs this is chi-squared, with one degree of freedom less than there are slices. */
+const dispersion = ({ mean, variance, groups }: SlicedSample): number =>
+  sum([...groups.values()].map((group) => (group.sum - group.n * mean) ** 2 / group.n)) / variance;
+
+/** Von Neumann's estimate (1941), from neighbours. A lasting step adds little to it, and a burst adds all of its size. */
+const successive = (pulls: readonly number[]): number =>
+  sum(pulls.slice(1).map((pull, at) => (pull - pulls[at]!) ** 2)) / 2;
+
+/** What the slices add to the variance of the mean, at the width where that is most. Two sides share the uncertainty. */
+function wanderOf(sample: SlicedSample, estimate: (pulls: readonly number[]) => number): number {
+  const variances = widths(sample).map(
+    ({ groups }) =>
+      estimate([...groups.values()].map((group) => pullOf(sample, group))) * fewGroupsFactor(2 * groups.size),
+  );
+  return Math.max(0, Math.max(...variances) - independentPart(sample));
+}
+
+/** How many of the slices of `a` would hold the runs of `b`, if they held equal shares. */
+function slicesSpanned(b: SlicedSample, { sliceMs }: SlicedSample): number {
+  return b.sliceMs < sliceMs
+    ? effectiveGroups(widened(b, sliceMs).groups)
+    : (effectiveGroups(b.groups) * b.sliceMs) / sliceMs;
+}
+
+/**
+ * How many times larger the variance of `b.mean - a.mean` is because runs resemble their neighbours in time: at least 1.
+ * Slices that differ no more than chance allows give their plain dispersion, which costs independent runs little. Once
+ * they clearly differ the estimate is a cautious one, and `b` is taken to wander at least as `a` did.
+ */
+export function slicesDesignEffect(a: SlicedSample, b: SlicedSample): number {
+  const calm = apartFromOnset(a, b).filter(({ groups, variance }) => groups.size >= LEAST_SLICES && variance > 0);
+  if (calm.length === 0) return 1;
+  const wanders = (sample: SlicedSample): boolean =>
+    chiSquaredTail(dispersion(sample), sample.groups.size - 1) <= WANDERS;
+  if (!calm.flatMap(widths).some(wanders))
+    return Math.max(1, sum(calm.map(dispersion)) / sum(calm.map(({ groups }) => groups.size - 1)));
+  const before = wanderOf(a, jackknife);
+  const spanned = slicesSpanned(b, a);
+  const expected = spanned > 0 ? (before * effectiveGroups(a.groups)) / spanned : before;
+  return 1 + (before + Math.max(expected, wanderOf(b, successive))) / (a.variance / a.n + b.variance / b.n);
+}
