@@ -30,7 +30,8 @@ const LONGEST_PHRASE = 32;
 const KEY = new RegExp(`^${WORD}(?: ${WORD}){0,4}$`, 'u');
 
 /** These scripts put no spaces between words, so more than a few of their characters may be a sentence. */
-const UNSPACED_SENTENCE = /(?:[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}].*?){7}/u;
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}`;
+const UNSPACED_SENTENCE = new RegExp(`^(?:[^${UNSPACED}]*[${UNSPACED}]){7}`, 'u');
 
 /** Under these keys, even one word is something that a person wrote, or says who they are. */
 const PERSONAL_KEY = new RegExp(

@@ -24,4 +24,4 @@ export { type MappedRequest, mapSpans } from './otlp/map-spans.js';
 export { OtlpError, type OtlpRequest } from './otlp/otlp-span.js';
 export { parseSince, parseUntil, SINCE_FORMS } from './since.js';
 export { outlineOf, restoreSteps } from './otlp/outline.js';
-export { ID_KEYS, type Identified, idsInMetadata, idsOf } from './metadata-ids.js';
+export { type Identified, idsInMetadata, idsOf } from './metadata-ids.js';

@@ -1,8 +1,6 @@
 import { ID_FIELDS, ID_KEYS, LIMITS, type RunIds } from '@agentdrift/contracts';
 import { storableName } from './identifier.js';
 
-export { ID_KEYS };
-
 type Metadata = Record<string, unknown> | null | undefined;
 
 /** A trace, a span or a fingerprint, which may have been written before runs had fields for their ids. */

@@ -1,4 +1,4 @@
-import { FINGERPRINTS, type ReceivedRun } from '@agentdrift/contracts';
+import { FINGERPRINTS, type ReceivedRun, withTextHashed } from '@agentdrift/contracts';
 import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime';
 import { AgentDirectory, type NewRun, PrivacyRepository, RunRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
@@ -25,8 +25,10 @@ export class FingerprintsSubscriber {
     for (const { origin, problem } of foreign)
       log.error({ origin, problem }, 'skipped a message that no fingerprinter wrote');
     for (const parcel of parcels) {
-      const { tombstones } = await this.privacy.of(parcel.projectId);
+      const { tombstones, hash } = await this.privacy.of(parcel.projectId);
       parcel.items = parcel.items.filter(({ fingerprint }) => !tombstones.covers(fingerprint, parcel.sentAt));
+      // The topic is encrypted, and what is stored from here on is not.
+      for (const { fingerprint } of parcel.items) fingerprint.metadata = withTextHashed(fingerprint.metadata, hash);
       for (const run of parcel.items) run.received_at ??= parcel.sentAt;
     }
     for (const [projectId, runs] of itemsByProject(parcels)) {
