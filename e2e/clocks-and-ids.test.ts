@@ -90,6 +90,7 @@ describeWithServers('runs whose times or ids mislead', () => {
       expect(await reason('counter', 'reused_ids')).toContain(': 40 so far');
       expect((await scrape(app)).agentdrift_reused_run_ids_total).toBe(41);
     });
+    expect((await app.cli(['status'])).stdout).toMatch(/counter .*dropped for a reused id: 40/);
     await expectSoon(noticesOf('counter'), [{ type: 'data.dropped', page: false }]);
   });
 
@@ -123,6 +124,7 @@ describeWithServers('runs whose times or ids mislead', () => {
     await sql(`UPDATE environments SET last_received_at = last_ended_at FROM agents
       WHERE agents.id = agent_id AND agents.name = 'trial'`);
     await untilStatus('trial', { status: 'unknown', silent_since: runs.at(-1).started_at });
+    expect(await reason('trial', 'stopped')).toContain('pages nobody');
     await app.send(supportRuns('trial', 60, 1, { startMs: Date.now() - 2 * MINUTE_MS }));
     await untilStatus('trial', { status: 'stable', silent_since: null });
     expect(await sql("SELECT FROM deliveries WHERE notice ->> 'agent' = 'trial'")).toEqual([]);

@@ -137,12 +137,7 @@ describeWithServers('the watch', () => {
 
   it('finds the episodes that scan finds, with batches repeated and shuffled within the allowance', async () => {
     const runs = story('shuffled', { startMs: Date.now() - 40 * MINUTE });
-    const batches = disorder(runs, 150, 25);
-    for (const [at, batch] of batches.entries()) {
-      await app.send(batch);
-      // Batches that wait in Kafka are read in any order, which with a backlog would pass the allowance.
-      if (at >= 3) await eventually(() => app.get(`/runs/${batches[at - 3][0].run_id}`));
-    }
+    for (const batch of disorder(runs, 150, 25)) await app.send(batch);
     await expectSameAsScan('shuffled', runs, false);
   });
 

@@ -44,4 +44,4 @@ export { BaselineKeeper } from './watch/baseline-keeper.js';
 export { DimensionReader, trailingHour, windowOf } from './watch/dimension-reader.js';
 export { EpisodeKeeper } from './watch/episode-keeper.js';
 export type { Sitting } from './watch/sitting.js';
-export { type Silence, type WatchContext, WatchKeeper, whileSilent } from './watch/watch-keeper.js';
+export { type WatchContext, WatchKeeper } from './watch/watch-keeper.js';

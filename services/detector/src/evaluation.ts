@@ -32,20 +32,17 @@ export class Evaluation implements OnApplicationBootstrap {
     const heardSince = knownTo - doorReopenedAt < SHORTEST_SILENCE_MS ? doorReopenedAt : 0;
     for await (const quiet of this.habits.quiet(knownTo)) {
       if (quiet.lastReceivedAt < heardSince) continue;
-      if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.markSilent(quiet, false);
-      else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.markSilent(quiet, true);
+      if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.mark(quiet, 'markSilent');
+      else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.mark(quiet, 'markIdle');
     }
     log.debug({ ms: Date.now() - now }, 'evaluated');
   }
 
-  private async markSilent({ id, agentId, lastRunAt }: QuietEnvironment, idle: boolean): Promise<void> {
+  private async mark({ id, agentId, lastRunAt }: QuietEnvironment, how: 'markSilent' | 'markIdle'): Promise<void> {
     await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const environment = sitting.environments.find((candidate) => candidate.id === id);
-      if (environment?.last_run_at?.getTime() === lastRunAt)
-        await this.watcher.markSilent(sitting, environment, {
-          silent_since: isoTime(lastRunAt),
-          ...(idle && { idle }),
-        });
+      if (environment?.last_run_at?.getTime() !== lastRunAt) return;
+      await this.watcher[how](sitting, environment, isoTime(lastRunAt));
     });
   }
 }

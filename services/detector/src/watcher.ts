@@ -1,13 +1,6 @@
 import { MINUTE_MS, type StoredEpisode } from '@agentdrift/contracts';
 import { closeEpisode, intendedRelease, look, type Look } from '@agentdrift/engine';
-import {
-  BaselineKeeper,
-  type Silence,
-  type Sitting,
-  type WatchContext,
-  WatchKeeper,
-  whileSilent,
-} from '@agentdrift/runtime';
+import { BaselineKeeper, type Sitting, type WatchContext, WatchKeeper } from '@agentdrift/runtime';
 import { type AgentEnvironment, type Arrivals, ReleaseRepository } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 
@@ -27,7 +20,8 @@ export class Watcher {
   /** `liveFrom` is the start of the first live run among the arrivals. */
   async show(sitting: Sitting, environment: AgentEnvironment, arrivals: Arrivals, liveFrom: number): Promise<Look> {
     const { judgement } = environment;
-    if (arrivals.new.length === 0 && judgement?.silent_since) return this.markSilent(sitting, environment, judgement);
+    if (arrivals.new.length === 0 && judgement?.silent_since && !judgement.idle)
+      return this.markSilent(sitting, environment, judgement.silent_since);
     const operate = (context: WatchContext): Look =>
       arrivals.new.length === 0 && lostItsData(context)
         ? closeEpisode({ ...context, reason: 'no_data' })
@@ -38,9 +32,15 @@ export class Watcher {
     return seen;
   }
 
-  async markSilent(sitting: Sitting, environment: AgentEnvironment, silence: Silence): Promise<Look> {
+  async markSilent(sitting: Sitting, environment: AgentEnvironment, since: string): Promise<Look> {
     const close = (context: WatchContext): Look => closeEpisode({ ...context, reason: 'no_data' });
-    return (await this.keeper.advance(sitting, environment, close, { overrule: whileSilent(silence) })).look;
+    return (await this.keeper.advance(sitting, environment, close, { silence: { silent_since: since } })).look;
+  }
+
+  /** It changes only the status. The watch goes on with the next run as if there had been no pause. */
+  async markIdle(sitting: Sitting, environment: AgentEnvironment, since: string): Promise<void> {
+    const lookAgain = (context: WatchContext): Look => look({ ...context, arrivals: [] });
+    await this.keeper.advance(sitting, environment, lookAgain, { silence: { silent_since: since, idle: true } });
   }
 
   private async hasSoaked({ tx, agent, now, knownTo = now }: Sitting, open: StoredEpisode): Promise<boolean> {

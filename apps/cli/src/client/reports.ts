@@ -1,4 +1,5 @@
-import type { AgentList, DriftReport, Report } from '@agentdrift/contracts';
+import type { AgentList, AgentSummary, DriftReport, Report } from '@agentdrift/contracts';
+import { formatTime } from '@agentdrift/engine';
 import { STATUS_STYLES } from '../render/findings.js';
 import { renderReport } from '../render/report.js';
 import { type Cell, renderTable } from '../render/table.js';
@@ -17,14 +18,25 @@ export interface CompareOptions extends ReportOptions {
   b: string;
 }
 
+/** What makes the status incomplete comes before what it found. */
+function remarks({ findings, dropped_runs, silent_since }: AgentSummary): string {
+  return [
+    dropped_runs > 0 && `Runs dropped for a reused id: ${dropped_runs.toLocaleString('en-US')}.`,
+    silent_since && `No runs since ${formatTime(silent_since)}.`,
+    findings[0]?.summary,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 function renderAgents({ agents }: AgentList): string {
   if (agents.length === 0) return 'No agents yet. Send traces with an SDK, OpenTelemetry or "agentdrift import FILE".';
-  const rows = agents.map(({ name, status, score, runs, findings }): Cell[] => [
-    name,
-    { text: status, style: STATUS_STYLES[status] },
-    String(Math.round(score)),
-    runs.toLocaleString('en-US'),
-    findings[0]?.summary ?? '',
+  const rows = agents.map((agent): Cell[] => [
+    agent.name,
+    { text: agent.status, style: STATUS_STYLES[agent.status] },
+    String(Math.round(agent.score)),
+    agent.runs.toLocaleString('en-US'),
+    remarks(agent),
   ]);
   return renderTable(
     [

@@ -38,8 +38,9 @@ function Activity({ runs, drifting }: Sparkline): ReactNode {
 }
 
 function Headline({ agent }: { agent: AgentSummary }): ReactNode {
-  const { findings, collected, silent_since, monitor, status } = agent;
-  if (isCollecting(agent)) {
+  const { findings, collected, silent_since, monitor, status, dropped_runs } = agent;
+  const dropped = dropped_runs > 0 ? [`${counted(dropped_runs, 'run')} dropped for a reused id`] : [];
+  if (isCollecting(agent) && dropped.length === 0) {
     return (
       <div className="stack tight">
         <span className="muted">
@@ -49,7 +50,7 @@ function Headline({ agent }: { agent: AgentSummary }): ReactNode {
       </div>
     );
   }
-  const [worst, ...others] = findings.map(({ summary }) => summary);
+  const [worst, ...others] = [...dropped, ...findings.map(({ summary }) => summary)];
   if (worst === undefined) {
     const quiet = silent_since ? `Went silent ${fromNow(silent_since)}` : WITHOUT_FINDINGS[status];
     return <div className="muted clip">{monitor ? quiet : 'Runs are stored, and not judged'}</div>;

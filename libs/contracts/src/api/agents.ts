@@ -36,6 +36,10 @@ export const agentSummarySchema = judgementSchema
     monitor: z.boolean(),
     runs: z.number().int(),
     pending_runs: z.number().int().describe('Of `runs`, those that the status does not reflect yet'),
+    dropped_runs: z
+      .number()
+      .int()
+      .describe('Runs that were not judged, because a different run has their id. A day with none clears it'),
     last_run_at: z.iso.datetime().nullable(),
     sparkline: sparklineSchema.optional().describe(`Given when \`limit\` is at most ${SPARKLINES_PER_PAGE}`),
   })

@@ -33,27 +33,21 @@ export interface WatchContext extends WatchInput {
   thresholds: DimensionsJudgement | undefined;
 }
 
+type Silence = Pick<Judgement, 'silent_since' | 'idle'>;
+
 export interface AdvanceOptions {
   /** Replaces parts of the judgement that the watch came to. */
   overrule?: Partial<Judgement>;
+  /** A silence that begins now. One that has begun goes on by itself. */
+  silence?: Silence;
   /** The start of the first live run that the operation shows to the watch. */
   liveFrom?: number;
 }
 
-export type Silence = Pick<Judgement, 'silent_since' | 'idle'>;
-
-export const whileSilent = ({ silent_since, idle }: Silence): Partial<Judgement> => ({
-  status: UNJUDGED.status,
-  score: 0,
-  findings: [],
-  silent_since,
-  idle,
-});
-
-/** Only a newer run ends a silence: not a pin, nor older history. */
-function lastingSilence({ judgement, last_run_at }: AgentEnvironment, { status }: Look): Partial<Judgement> {
-  const goesOn = judgement?.silent_since && judgement.silent_since === last_run_at?.toISOString();
-  return goesOn && status !== 'drift' ? whileSilent(judgement) : {};
+/** Only a newer run ends a silence: not a pin, nor older history. An open episode is never hidden behind one. */
+function whileSilent({ silent_since, idle }: Silence, lastRunAt: Date | null, { status }: Look): Partial<Judgement> {
+  if (silent_since !== lastRunAt?.toISOString() || status === 'drift') return {};
+  return { status: UNJUDGED.status, score: 0, findings: [], silent_since, idle };
 }
 
 /** An episode that opens in a backlog may end in it too, so its alert waits for the runs that had come in by then. */
@@ -127,7 +121,7 @@ export class WatchKeeper {
     sitting: Sitting,
     environment: AgentEnvironment,
     operate: (context: WatchContext) => Look | Promise<Look>,
-    { overrule, liveFrom }: AdvanceOptions = {},
+    { overrule, silence, liveFrom }: AdvanceOptions = {},
   ): Promise<{ look: Look; open: StoredEpisode | undefined; ended: StoredEpisode[] }> {
     const { tx, agent } = sitting;
     const now = sitting.knownTo ?? sitting.now;
@@ -152,7 +146,7 @@ export class WatchKeeper {
     const previousGist = gist(environment, wasOpen);
     const judgement = (environment.judgement = {
       ...judgementOf(look),
-      ...(overrule ?? lastingSilence(environment, look)),
+      ...(overrule ?? whileSilent(silence ?? previous, environment.last_run_at, look)),
     });
     const isNew = open?.id !== wasOpen?.id || open?.past !== wasOpen?.past;
     environment.backlog_found_at = open ? backlogFoundAt(sitting, environment.backlog_found_at, isNew) : null;

@@ -33,7 +33,8 @@ export class Pipeline1798820000000 extends ForwardMigration {
 
       CREATE TABLE clocks (
         environment_id integer PRIMARY KEY REFERENCES environments ON DELETE CASCADE,
-        state json NOT NULL
+        state json NOT NULL,
+        corrected_from_ms bigint
       );
 
       CREATE TABLE reused_ids (

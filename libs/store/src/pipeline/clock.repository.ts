@@ -25,12 +25,20 @@ export class ClockRepository {
     return (await this.load([environmentId])).get(environmentId)?.offsets[0]?.offsetMs ?? null;
   }
 
+  /**
+   * Also notes when a clock that had made all of an environment's runs history was first corrected. The runs before that
+   * lie at the wrong time of day, so its habit is not learnt from them.
+   */
   async save(states: ReadonlyMap<number, ClockState>): Promise<void> {
     if (states.size === 0) return;
     await this.database.query(
-      `INSERT INTO clocks (environment_id, state)
-       SELECT id, value FROM json_each($1) JOIN environments ON id = key::integer ORDER BY id
-       ON CONFLICT (environment_id) DO UPDATE SET state = excluded.state`,
+      `INSERT INTO clocks (environment_id, state, corrected_from_ms)
+       SELECT id, value, CASE WHEN NOT live AND latest."offsetMs" < 0 THEN latest."seenAt" END
+       FROM json_each($1) JOIN environments ON id = key::integer,
+         json_to_record(value -> 'offsets' -> 0) AS latest ("offsetMs" float8, "seenAt" float8)
+       ORDER BY id
+       ON CONFLICT (environment_id) DO UPDATE SET
+         state = excluded.state, corrected_from_ms = coalesce(clocks.corrected_from_ms, excluded.corrected_from_ms)`,
       [JSON.stringify(Object.fromEntries(states))],
     );
   }

@@ -19,6 +19,17 @@ export class ReusedIdRepository {
     return row ? { runs: row.runs, first_at: row.first_at.toISOString(), last_at: row.last_at.toISOString() } : null;
   }
 
+  /** The counts of the project's agents that have one, by agent. */
+  async byAgent(projectId: number): Promise<Map<number, number>> {
+    const rows = await this.database.query<{ agent_id: number; runs: number }[]>(
+      `SELECT agent_id, sum(reused_ids.runs)::bigint AS runs
+       FROM reused_ids JOIN environments ON environments.id = environment_id JOIN agents ON agents.id = agent_id
+       WHERE project_id = $1 AND last_at > ${A_DAY_AGO} GROUP BY agent_id`,
+      [projectId],
+    );
+    return new Map(rows.map(({ agent_id, runs }) => [agent_id, runs]));
+  }
+
   /**
    * Counts each digest (32 hex digits) once, however often its run is sent. Gives how many were new, and whether they
    * are the environment's first for a day.

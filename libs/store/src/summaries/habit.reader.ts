@@ -43,8 +43,9 @@ export class HabitReader {
            judgement ->> 'status' IN ('stable', 'warn') AS "seemsCalm",
            (SELECT coalesce(max(ms) <= ${STEADY.pauseMs}, false) FROM (${RECENT_PAUSES}) AS pauses) AS steady
          FROM (
-           SELECT environments.*, (extract(epoch FROM environments.last_run_at) * 1000)::bigint AS last_ms
-           FROM environments JOIN agents ON agents.id = agent_id
+           SELECT environments.*, (extract(epoch FROM environments.last_run_at) * 1000)::bigint AS last_ms,
+             corrected_from_ms
+           FROM environments JOIN agents ON agents.id = agent_id LEFT JOIN clocks ON environment_id = environments.id
            WHERE environments.id > $1 AND live AND environments.last_run_at BETWEEN $2 AND $3
              AND (environments.judgement ->> 'silent_since' IS NULL OR environments.judgement ->> 'idle' = 'true')
              AND settings ->> 'monitor' IS DISTINCT FROM 'false'
@@ -55,7 +56,8 @@ export class HabitReader {
          LATERAL (
            SELECT coalesce(json_agg(json_build_object('at', bucket_ms, 'runs', runs) ORDER BY bucket_ms), '[]') AS hours,
              coalesce(min(first_ms), quiet.last_ms) AS first_ms
-           FROM ${totals(HOUR_MS)} AND bucket_ms >= quiet.last_ms - ${HABIT_MS}) AS habit
+           FROM ${totals(HOUR_MS)}
+             AND bucket_ms >= greatest(quiet.last_ms - ${HABIT_MS}, corrected_from_ms - ${HOUR_MS})) AS habit
          ORDER BY id`,
         [after, new Date(at - HABIT_MS), new Date(at - SHORTEST_SILENCE_MS)],
       );

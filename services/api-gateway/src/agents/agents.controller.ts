@@ -24,14 +24,20 @@ import {
   versionListSchema,
 } from '@agentdrift/contracts';
 import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
-import { AgentRepository, type ListedAgent, SparklineReader, SummaryReader } from '@agentdrift/store';
+import {
+  AgentRepository,
+  type ListedAgent,
+  ReusedIdRepository,
+  SparklineReader,
+  SummaryReader,
+} from '@agentdrift/store';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { AgentFinder, named } from './agent-finder.js';
 import { PagingReader } from './paging-reader.js';
 import { Reports } from './reports.js';
 
-function agentSummary(agent: ListedAgent): AgentSummary {
+function agentSummary(agent: ListedAgent, dropped_runs = 0): AgentSummary {
   const { name, runs, pending_runs, last_run_at } = agent;
   const { status, score, findings, collected, silent_since } = agent.judgement ?? UNJUDGED;
   const { monitor } = settingsOf(agent);
@@ -42,6 +48,7 @@ function agentSummary(agent: ListedAgent): AgentSummary {
     runs,
     findings,
     pending_runs,
+    dropped_runs,
     last_run_at: last_run_at?.toISOString() ?? null,
     monitor,
     collected,
@@ -57,6 +64,7 @@ export class AgentsController {
     private readonly finder: AgentFinder,
     private readonly reports: Reports,
     private readonly paging: PagingReader,
+    private readonly reusedIds: ReusedIdRepository,
     private readonly sparklines: SparklineReader,
     private readonly summaries: SummaryReader,
   ) {}
@@ -72,10 +80,14 @@ export class AgentsController {
   ): Promise<AgentList> {
     const agents = await this.agents.list(project.id, query);
     const statuses = await this.agents.countByStatus(project.id, query.search);
+    const dropped = await this.reusedIds.byAgent(project.id);
     const drawn = query.limit <= SPARKLINES_PER_PAGE ? agents.map(({ id }) => id) : [];
     const sparklines = await this.sparklines.read(drawn, Date.now());
     return {
-      agents: agents.map((agent) => ({ ...agentSummary(agent), sparkline: sparklines.get(agent.id) })),
+      agents: agents.map((agent) => ({
+        ...agentSummary(agent, dropped.get(agent.id)),
+        sparkline: sparklines.get(agent.id),
+      })),
       total: query.status ? statuses[query.status] : Object.values(statuses).reduce((sum, count) => sum + count),
       statuses,
     };

@@ -68,7 +68,7 @@ function* whetherJudged({ settings: { monitor, sample_rate }, traffic }: PagingF
       `${formatValue(sample_rate, 'share')} of its runs are judged, so a change takes longer to find.`,
     );
   if (!traffic) return yield blocks('no_runs', 'No runs have arrived yet.');
-  const { status, collected, silent_since } = traffic.judgement;
+  const { status, collected, silent_since, idle } = traffic.judgement;
   if (status === 'unknown' && collected.runs < collected.needed)
     yield blocks(
       'learning',
@@ -79,8 +79,11 @@ function* whetherJudged({ settings: { monitor, sample_rate }, traffic }: PagingF
       'history_only',
       'Its latest runs arrived over an hour after they ended. Such runs are history, and alert nobody.',
     );
-  if (silent_since)
-    yield note('stopped', `It has sent no runs since ${formatTime(silent_since)}, which is an alert of its own.`);
+  if (!silent_since) return;
+  const stopped = `It has sent no runs since ${formatTime(silent_since)}`;
+  yield idle
+    ? limits('stopped', `${stopped}. That pages nobody, as it ran too briefly or too seldom for it to show an outage.`)
+    : note('stopped', `${stopped}, which is an alert of its own.`);
 }
 
 function* whatIsUnseen({ traffic, reusedIds, clockOffsetMs, lag }: PagingFacts): Reasons {
