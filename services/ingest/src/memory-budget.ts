@@ -24,17 +24,22 @@ export class MemoryBudget {
   constructor(private readonly config: Config) {}
 
   /** Reads the body and has it stored. If that hangs the sender is refused, but the body counts until it is let go. */
-  async withBody<T>(projectId: number, request: IncomingMessage, store: (body: Buffer) => Promise<T>): Promise<T> {
+  async withBody<T>(
+    projectId: number,
+    request: IncomingMessage,
+    store: (body: Buffer, reserve: (bytes: number) => void) => Promise<T>,
+  ): Promise<T> {
     let ownBytes = 0;
-    const reading = readBody(request, LIMITS.bodyBytes, (bytes) => {
+    const reserve = (bytes: number): void => {
       if (bytes > 0 && !this.hasRoom(projectId, bytes))
         throw new Problem(429, 'Too much is being sent at once. Try again.');
       this.add(projectId, bytes);
       ownBytes += bytes;
-    });
+    };
+    const reading = readBody(request, LIMITS.bodyBytes, reserve);
     const storing = reading
       .then((body) => this.turns.wait(projectId, body))
-      .then(store)
+      .then((body) => store(body, reserve))
       .finally(() => this.add(projectId, -ownBytes));
     const bytes = await reading.then(
       ({ length }) => length,

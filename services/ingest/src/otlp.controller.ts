@@ -21,6 +21,8 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MemoryBudget } from './memory-budget.js';
 
+const PART_BYTES = 2 * 2 ** 20;
+
 function decode(request: FastifyRequest, body: Buffer): MappedRequest {
   try {
     return mapSpans(
@@ -47,10 +49,13 @@ export class OtlpController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const limit = await this.limits.admit(project);
-    const rejected = await this.budget.withBody(project.id, request.raw, async (body) => {
+    const rejected = await this.budget.withBody(project.id, request.raw, async (body, reserve) => {
+      const parts = Math.ceil(body.length / PART_BYTES);
+      // An export cannot be parsed a slice at a time, as a list of traces is, so a large one counts twice.
+      if (parts > 1) reserve(body.length);
       const mapped = decode(request, body);
       limit?.spend(new Set(mapped.spans.map(({ trace_id }) => trace_id)).size);
-      await this.intake.accept(project.id, mapped);
+      await this.intake.accept(project.id, mapped, parts);
       return mapped.rejected;
     });
     sendOtlpResult(reply, rejected);

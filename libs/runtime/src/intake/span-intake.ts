@@ -1,6 +1,6 @@
-import { OTLP_SPANS } from '@agentdrift/contracts';
+import { inGroups, type MappedSpan, OTLP_SPANS } from '@agentdrift/contracts';
 import { LateScoreRepository } from '@agentdrift/store';
-import type { MappedRequest } from '@agentdrift/traces';
+import { groupByTrace, type MappedRequest } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { Bus } from '../bus/bus.js';
 import { TraceAdmission } from '../trace-admission.js';
@@ -14,10 +14,20 @@ export class SpanIntake {
     private readonly lateScores: LateScoreRepository,
   ) {}
 
-  /** Resolves once the spans and scores are durable. */
-  async accept(projectId: number, { spans, scores }: Pick<MappedRequest, 'spans' | 'scores'>): Promise<void> {
+  /**
+   * Resolves once the spans and scores are durable. A large export is published in `parts`, of whole traces, so that it
+   * is never all in memory a second time. It empties the list of spans.
+   */
+  async accept(
+    projectId: number,
+    { spans, scores }: Pick<MappedRequest, 'spans' | 'scores'>,
+    parts = 1,
+  ): Promise<void> {
     await this.admission.redactSpans(projectId, spans);
-    await this.bus.publish(OTLP_SPANS, projectId, spans);
+    const most = spans.length / parts;
+    const byTrace = (): MappedSpan[][] => [...groupByTrace(spans.splice(0)).values()];
+    const groups = parts > 1 ? inGroups(byTrace(), most, ({ length }) => length) : [[spans.splice(0)]];
+    for (const traces of groups) await this.bus.publish(OTLP_SPANS, projectId, traces.splice(0).flat());
     await this.lateScores.attach(projectId, scores);
   }
 }

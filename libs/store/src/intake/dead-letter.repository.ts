@@ -14,6 +14,8 @@ export interface DeadLetter extends DeadMessage {
   /** Unix milliseconds. */
   sentAt: number;
   reason: string;
+  /** Set when the value is one item, as JSON, of a message that a service wrote to this topic. */
+  itemOf?: string;
 }
 
 /** Whose dead letters a caller sees. */
@@ -26,6 +28,15 @@ const IN_SCOPE = '(project_id = $1 OR ($2 AND project_id IS NULL))';
 const inScope = ({ projectId, includesUnowned }: LetterScope): unknown[] => [projectId, includesUnowned];
 
 const binding = (projectId: number | null): Binding => bindingOf(SEALED.deadLetters, projectId ?? 0);
+
+/** The value can be 40 MB long, and needs no escaping, so it is written straight into the bytes. */
+function asJson({ value_base64, ...rest }: DeadLetter): Buffer {
+  const head = `${JSON.stringify(rest).slice(0, -1)},"value_base64":"`;
+  const json = Buffer.allocUnsafe(Buffer.byteLength(head) + value_base64.length + 2);
+  const valueAt = json.write(head);
+  json.write('"}', valueAt + json.write(value_base64, valueAt, 'latin1'));
+  return json;
+}
 
 @Injectable()
 export class DeadLetterRepository {
@@ -46,7 +57,7 @@ export class DeadLetterRepository {
         origin,
         reason,
         Buffer.byteLength(value_base64, 'base64'),
-        await this.keyring.seal(binding(projectId), JSON.stringify(letter)),
+        await this.keyring.seal(binding(projectId), asJson(letter)),
       ],
     );
   }

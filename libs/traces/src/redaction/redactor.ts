@@ -82,9 +82,11 @@ export class Redactor {
     this.custom?.begin();
     const encoding = isUtf8(value) ? 'utf8' : 'latin1';
     const blank: Mask = (match) => '*'.repeat(Buffer.byteLength(match, encoding));
+    const text = value.toString(encoding);
+    const asBytes = (kept: string): Buffer => (kept === text ? value : Buffer.from(kept, encoding));
     return {
       headers: this.object(headers) as Record<string, string>,
-      value: Buffer.from(this.settings.store_text ? this.text(value.toString(encoding), blank) : '', encoding),
+      value: asBytes(this.settings.store_text ? this.text(text, blank) : ''),
     };
   }
 
