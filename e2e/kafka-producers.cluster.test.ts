@@ -48,6 +48,20 @@ describeWithServers('Kafka producers', () => {
     await untilJudged(app, `java-${codec}`, RUNS);
   });
 
+  it('takes a committed transaction, and nothing of an aborted one', async () => {
+    const transactional = kafka.producer({ transactionalId: topic, createPartitioner: () => () => 0 });
+    await transactional.connect();
+    for (const ending of ['abort', 'commit']) {
+      const transaction = await transactional.transaction();
+      const messages = [{ value: JSON.stringify({ run_id: ending, agent: 'transactional' }) }];
+      await transaction.send({ topic, messages, compression: GZIP });
+      await transaction[ending]();
+    }
+    await transactional.disconnect();
+    await expectRun(app, 'commit', { agent: 'transactional' });
+    expect((await app.api('GET', '/runs/abort')).status).toBe(404);
+  });
+
   it('runs the Node example', async () => {
     const runId = await runExample([process.execPath, 'examples/kafka/produce.mjs', broker, topic]);
     await expectRun(app, runId.trim(), { agent: 'billing-helper', fingerprint: { input_tokens: 380 } });

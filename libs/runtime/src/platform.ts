@@ -12,6 +12,7 @@ import { DirectBus } from './bus/direct-bus.js';
 import { EnvelopeCodec } from './bus/envelope.js';
 import { KafkaBus } from './bus/kafka-bus.js';
 import { OutboxRelay } from './bus/outbox-relay.js';
+import { safeguardsOf } from './bus/safeguards.js';
 import { Config } from './config.js';
 import { withDeadline } from './deadline.js';
 import { limitHeapGrowth } from './heap.js';
@@ -176,6 +177,7 @@ export async function startPlatform(
     const app = await createApp(root, services, bus);
     closers.push(() => closeApp(app));
     internal?.countRequests(app.getHttpAdapter().getInstance());
+    if (bus instanceof KafkaBus) bus.safeguards = safeguardsOf(app, bus);
     await app.startAllMicroservices();
     const oversees = services.some((service) => service.oversees);
     if (oversees) startLagAlarm(app.get(Loops), bus);

@@ -19,6 +19,8 @@ export interface ForeignMessage {
   sentAt: number;
   headers: Record<string, string>;
   value: Buffer;
+  /** Set when its value is over the limit, and was left out. */
+  tooLarge?: string;
   /** Set when it claims to be a service's message but is not a readable one. */
   problem?: string;
 }

@@ -1,6 +1,6 @@
 import { FINGERPRINTS, type Topic } from '@agentdrift/contracts';
 import { FairQueue } from '../fair-queue.js';
-import { Bus, type Lag, type Offsets, type Parcel } from './bus.js';
+import { Bus, itemsByProject, type Lag, type Offsets, type Parcel } from './bus.js';
 
 /** While one batch waits for the database, another can use the processor. */
 const BATCHES_IN_FLIGHT = 2;
@@ -66,13 +66,17 @@ export class DirectBus extends Bus {
     const items = before - waiting.size;
     inFlight.batches++;
     inFlight.items += items;
-    const delivery = this.deliver(topicName, { parcels: taken.map(({ parcel }) => parcel), foreign: [] }).finally(
-      () => {
-        inFlight.batches--;
-        inFlight.items -= items;
-        this.dispatch(topicName, lane);
-      },
-    );
-    for (const { settle } of taken) settle(delivery);
+    // Each project's part is delivered apart, so that what fails one project's requests fails no other's.
+    const byProject = itemsByProject(taken.map((one) => ({ projectId: one.parcel.projectId, items: [one] })));
+    const deliveries = Array.from(byProject.values(), (own) => {
+      const delivery = this.deliver(topicName, { parcels: own.map(({ parcel }) => parcel), foreign: [] });
+      for (const { settle } of own) settle(delivery);
+      return delivery;
+    });
+    void Promise.allSettled(deliveries).then(() => {
+      inFlight.batches--;
+      inFlight.items -= items;
+      this.dispatch(topicName, lane);
+    });
   }
 }

@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { inGroups, type Topic } from '@agentdrift/contracts';
 import { type Binding, type Database, isRegisteredKey, type Keyring, MissingKeyError } from '@agentdrift/store';
-import type { KafkaMessage, Message } from 'kafkajs';
+import type { Message } from 'kafkajs';
 import type { ForeignMessage, Parcel } from './bus.js';
+import type { KafkaRecord } from './kafka-records.js';
 
 const ENVELOPE_HEADER = 'agentdrift-envelope';
 const ENVELOPE_VERSION = '1';
@@ -13,6 +14,12 @@ const PROOF_HEADER = 'agentdrift-proof';
 const ENVELOPE_BYTES = 890_000;
 
 const binding = (topic: Topic<never>, projectId: number): Binding => ({ projectId, purpose: topic.name });
+
+export interface Decoded<Item> {
+  message: Parcel<Item> | ForeignMessage;
+  /** In bytes, uncompressed. */
+  size: number;
+}
 
 /** Writes a topic's items as Kafka messages, and reads them back. */
 export class EnvelopeCodec {
@@ -38,34 +45,30 @@ export class EnvelopeCodec {
     return Promise.all(sealing).then((values) => values.map((value) => ({ headers, value })));
   }
 
-  async decode<Item>(
-    topic: Topic<Item>,
-    message: KafkaMessage,
-    origin: string,
-  ): Promise<Parcel<Item> | ForeignMessage> {
-    const headers = Object.fromEntries(
-      Object.entries(message.headers ?? {}).map(([name, value]) => [name, String(value)]),
-    );
-    const value = message.value ?? Buffer.alloc(0);
+  async decode<Item>(topic: Topic<Item>, record: Omit<KafkaRecord, 'offset'>, origin: string): Promise<Decoded<Item>> {
+    const { timestamp, headers, value, tooLarge, unreadable } = record;
     // A producer chooses its message's time, and may have none or a wrong one.
-    const sentAt = Number(message.timestamp) > 0 ? Math.min(Number(message.timestamp), Date.now()) : Date.now();
-    const foreign: ForeignMessage = { origin, sentAt, headers, value };
+    const sentAt = timestamp > 0 ? Math.min(timestamp, Date.now()) : Date.now();
+    const foreign = (problem?: string): Decoded<Item> => ({
+      message: { origin, sentAt, headers, value, tooLarge, problem },
+      size: Object.entries(headers).reduce((sum, [name, text]) => sum + name.length + text.length, value.length),
+    });
     const version = headers[ENVELOPE_HEADER];
-    if (version === undefined) return foreign;
-    if (version !== ENVELOPE_VERSION)
-      return { ...foreign, problem: 'an envelope of a version that this release does not read' };
+    if (version === undefined) return foreign(unreadable);
+    if (tooLarge !== undefined) return foreign(tooLarge);
+    if (version !== ENVELOPE_VERSION) return foreign('an envelope of a version that this release does not read');
     const projectId = Number(headers[PROJECT_HEADER]);
     try {
       const sealed = topic.sealed ? value : Buffer.from(headers[PROOF_HEADER] ?? '', 'base64');
       const opened = (await this.keyring.open(binding(topic, projectId), sealed)).toString();
       if (!topic.sealed && opened !== hash('sha256', value)) throw new Error('its proof is for another message');
       const items = topic.sealed ? (JSON.parse(opened) as Item[]) : [JSON.parse(value.toString()) as Item];
-      return { projectId, sentAt, items };
+      return { message: { projectId, sentAt, items }, size: topic.sealed ? opened.length : value.length };
     } catch (error) {
       // The message is sound, and has to wait for a replica that has been given the new key.
       if (error instanceof MissingKeyError && (await isRegisteredKey(this.database, error.keyId))) throw error;
       const cause = error instanceof SyntaxError ? 'not valid JSON' : (error as Error).message;
-      return { ...foreign, problem: `an envelope that cannot be opened: ${cause}` };
+      return foreign(`an envelope that cannot be opened: ${cause}`);
     }
   }
 }

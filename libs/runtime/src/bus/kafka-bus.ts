@@ -3,6 +3,7 @@ import type { Admin, Kafka } from 'kafkajs';
 import type { KafkaSettings } from '../config.js';
 import { waitFor } from '../wait-for.js';
 import { Bus, type Lag, type Offsets } from './bus.js';
+import type { Safeguards } from './careful-delivery.js';
 import type { EnvelopeCodec } from './envelope.js';
 import { createKafka, ensureTopics } from './kafka-client.js';
 import { consumerGroup, readLags, readOffsets } from './kafka-lag.js';
@@ -11,6 +12,8 @@ import { KafkaSubscriber } from './kafka-subscriber.js';
 
 /** A cluster's bus. A service reads each of its topics in the consumer group `PREFIXagentdrift.SERVICE.TOPIC`. */
 export class KafkaBus extends Bus {
+  /** They need the application, which needs the bus, so they are set between connecting and listening. */
+  safeguards!: Safeguards;
   private readonly subscribers: KafkaSubscriber<never>[] = [];
 
   private constructor(
@@ -48,6 +51,12 @@ export class KafkaBus extends Bus {
     await this.admin.describeCluster();
   }
 
+  /** Whether Kafka answers, and has kept no request to publish waiting for longer than this. */
+  async isResponsive(withinMs: number): Promise<boolean> {
+    await this.admin.describeCluster();
+    return this.publisher.waitingMs < withinMs;
+  }
+
   lags(): Promise<Lag[]> {
     return readLags(this.admin, this.prefix);
   }
@@ -62,10 +71,13 @@ export class KafkaBus extends Bus {
 
   async listen(ready: () => void): Promise<void> {
     const starting = TOPICS.filter(({ name }) => this.getHandlers().has(name)).map((topic) => {
-      const group = consumerGroup(this.prefix, this.service, topic.name);
-      const subscriber = new KafkaSubscriber(this.kafka, group, topic, this.codec, (batch) =>
-        this.deliver(topic.name, batch),
-      );
+      const subscriber = new KafkaSubscriber(this.kafka, {
+        groupId: consumerGroup(this.prefix, this.service, topic.name),
+        topic,
+        codec: this.codec,
+        safeguards: this.safeguards,
+        deliver: (batch) => this.deliver(topic.name, batch),
+      });
       this.subscribers.push(subscriber);
       return subscriber.start(this.prefix + topic.name);
     });

@@ -5,10 +5,10 @@ import kafkajs, { type Kafka, type SASLOptions } from 'kafkajs';
 import type { KafkaSettings } from '../config.js';
 import { log } from '../log.js';
 import { SetupError } from '../setup-error.js';
-import { registerCodecs } from './kafka-codecs.js';
 import { stopIdleTimers } from './kafka-idle-timer.js';
+import { leaveBatchesPacked } from './kafka-records.js';
 
-registerCodecs();
+leaveBatchesPacked();
 stopIdleTimers();
 
 function readTlsFile(settings: KafkaSettings, name: `KAFKA_TLS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {

@@ -11,6 +11,8 @@ const bytesOf = ({ value }: Message): number => Buffer.byteLength(value ?? '') +
 
 export class KafkaPublisher {
   private readonly producer: Producer;
+  /** Oldest first. */
+  private readonly unanswered = new Set<{ since: number }>();
   private nextPartition = Math.floor(Math.random() * 1000);
 
   constructor(
@@ -26,6 +28,12 @@ export class KafkaPublisher {
     });
   }
 
+  /** How long the oldest request that Kafka has not answered has been waiting. */
+  get waitingMs(): number {
+    const [oldest] = this.unanswered;
+    return oldest ? performance.now() - oldest.since : 0;
+  }
+
   connect(): Promise<void> {
     return this.producer.connect();
   }
@@ -37,7 +45,11 @@ export class KafkaPublisher {
         .then((messages) => messages.map((message) => ({ ...message, partition }))),
     );
     for (const messages of inGroups((await Promise.all(encoded)).flat(), REQUEST_BYTES, bytesOf)) {
-      await this.producer.send({ topic: this.prefix + topic.name, acks: -1, timeout: 10_000, messages });
+      const request = { since: performance.now() };
+      this.unanswered.add(request);
+      await this.producer
+        .send({ topic: this.prefix + topic.name, acks: -1, timeout: 10_000, messages })
+        .finally(() => this.unanswered.delete(request));
     }
   }
 

@@ -1,19 +1,18 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Topic } from '@agentdrift/contracts';
 import type { Consumer, EachBatchPayload, Kafka } from 'kafkajs';
+import { settlesWithin } from '../deadline.js';
 import { log } from '../log.js';
-import { METRICS } from '../operations/metrics.js';
-import { backoffMs, waitFor } from '../wait-for.js';
-import type { Batch } from './bus.js';
-import type { EnvelopeCodec } from './envelope.js';
+import { Slots } from '../slots.js';
+import { waitFor } from '../wait-for.js';
+import { PartitionWork, type Subscription } from './partition-work.js';
 
 /** How long the partitions of a killed replica wait before another takes them. */
 const SESSION_TIMEOUT_MS = 10_000;
 const HEARTBEAT_MS = 1000;
 const RESTART_PAUSE_MS = 1000;
 const STUCK_AFTER_MS = 300_000;
-/** Envelopes are compressed, so a fetch is handed over in parts to bound the memory that it takes. */
-const ITEMS_PER_BATCH = 1000;
+const BATCHES_AT_ONCE = 2;
+/** kafkajs fetches again only once every partition is done, so one that takes longer than this goes on apart. */
+const TURN_MS = 1000;
 
 /** One topic's consumer. An offset is committed only after the subscriber has finished with its message. */
 export class KafkaSubscriber<Item> {
@@ -21,13 +20,14 @@ export class KafkaSubscriber<Item> {
   private consumer: Consumer | undefined;
   private stopped = false;
   private lastSignOfLife = Date.now();
+  /** The partitions on which a batch has been committed since joining the group. Each joining makes a new set. */
+  private underWay = new Set<number>();
+  private readonly slots = new Slots(BATCHES_AT_ONCE);
+  private readonly working = new Set<Promise<void>>();
 
   constructor(
     private readonly kafka: Kafka,
-    private readonly groupId: string,
-    private readonly topic: Topic<Item>,
-    private readonly codec: EnvelopeCodec,
-    private readonly deliver: (batch: Batch<Item>) => Promise<void>,
+    private readonly subscription: Subscription<Item>,
   ) {}
 
   /** A working consumer sends heartbeats, and one that Kafka fails keeps trying. One that does neither is stuck. */
@@ -47,7 +47,7 @@ export class KafkaSubscriber<Item> {
         eachBatchAutoResolve: false,
         // Without it, kafkajs does not commit past a transaction's marker that it fetches alone, and the lag stays above 0.
         autoCommitThreshold: 1,
-        partitionsConsumedConcurrently: 2,
+        partitionsConsumedConcurrently: BATCHES_AT_ONCE,
         eachBatch: (fetched) => this.consume(fetched),
       });
     });
@@ -55,13 +55,14 @@ export class KafkaSubscriber<Item> {
 
   async stop(): Promise<void> {
     this.stopped = true;
+    await Promise.all(this.working);
     await this.consumer?.disconnect();
   }
 
   /** kafkajs restarts a consumer after some errors only, so it is replaced here after any. */
   private createConsumer(kafkaTopic: string): Consumer {
     const consumer = this.kafka.consumer({
-      groupId: this.groupId,
+      groupId: this.subscription.groupId,
       allowAutoTopicCreation: false,
       sessionTimeout: SESSION_TIMEOUT_MS,
       heartbeatInterval: HEARTBEAT_MS,
@@ -71,51 +72,28 @@ export class KafkaSubscriber<Item> {
     });
     const { CRASH, GROUP_JOIN, HEARTBEAT } = consumer.events;
     consumer.on(HEARTBEAT, () => (this.lastSignOfLife = Date.now()));
-    consumer.on(GROUP_JOIN, () => (this.joined = true));
+    consumer.on(GROUP_JOIN, () => {
+      this.joined = true;
+      this.underWay = new Set();
+    });
     const forget = consumer.on(CRASH, ({ payload: { error } }) => {
       forget();
       this.joined = false;
-      log.warn({ reason: error.message }, `the consumer of ${this.topic.name} stopped, and will be started again`);
+      this.underWay = new Set();
+      const { name } = this.subscription.topic;
+      log.warn({ reason: error.message }, `the consumer of ${name} stopped, and will be started again`);
       setTimeout(() => void this.start(kafkaTopic), RESTART_PAUSE_MS);
     });
     return consumer;
   }
 
-  /** A subscriber's error never reaches kafkajs, which would stop the consumer for good on some kinds. */
   private async consume(fetched: EachBatchPayload): Promise<void> {
-    // A failed heartbeat means a rebalance. The one after each batch fails too, and is the one that kafkajs acts on.
-    const heartbeats = setInterval(() => void fetched.heartbeat().catch(() => {}), HEARTBEAT_MS);
-    const { messages } = fetched.batch;
-    try {
-      for (let done = 0, failures = 0; done < messages.length && fetched.isRunning() && !fetched.isStale();) {
-        try {
-          done = await this.deliverFrom(fetched.batch, done);
-          fetched.resolveOffset(messages[done - 1]!.offset);
-          failures = 0;
-        } catch (error) {
-          log.error({ err: error }, `a batch of ${this.topic.name} failed, and will be tried again`);
-          METRICS.failures.inc({ work: `consuming ${this.topic.name}` });
-          await sleep(backoffMs(failures++));
-        }
-        await fetched.heartbeat();
-      }
-    } finally {
-      clearInterval(heartbeats);
-    }
-  }
-
-  /** Delivers one batch that starts at the given message, and gives the index of the first message after it. */
-  private async deliverFrom({ topic, partition, messages }: EachBatchPayload['batch'], from: number): Promise<number> {
-    const batch: Batch<Item> = { parcels: [], foreign: [] };
-    let next = from;
-    for (let items = 0; items < ITEMS_PER_BATCH && next < messages.length; next++) {
-      const message = messages[next]!;
-      const decoded = await this.codec.decode(this.topic, message, `${topic}/${partition}/${message.offset}`);
-      if ('items' in decoded) batch.parcels.push(decoded);
-      else batch.foreign.push(decoded);
-      items += 'items' in decoded ? decoded.items.length : 1;
-    }
-    await this.deliver(batch);
-    return next;
+    const { underWay, slots } = this;
+    const membership = { underWay, slots, isOwner: () => this.underWay === underWay, isStopping: () => this.stopped };
+    const work = new PartitionWork(this.subscription, fetched, membership)
+      .run()
+      .finally(() => this.working.delete(work));
+    this.working.add(work);
+    if (!(await settlesWithin(TURN_MS, work))) void work.finally(fetched.pause());
   }
 }

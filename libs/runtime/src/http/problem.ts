@@ -4,6 +4,7 @@ import { UnreadableBody } from '@agentdrift/traces';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { log } from '../log.js';
+import { isOutage } from '../outage.js';
 
 const RETRY_AFTER_SECONDS = 1;
 
@@ -17,16 +18,6 @@ export class Problem extends Error {
   ) {
     super(detail);
   }
-}
-
-/** SQLSTATE classes for a lost connection, a rollback, exhausted resources and a shutdown; and the network's own codes. */
-const OUTAGE_CODE = /^(08|40|53|57|58|E[A-Z_]+$)/;
-const OUTAGE_MESSAGE =
-  /Connection terminated|timeout exceeded when trying to connect|connection error|Query runner already released/;
-
-function isOutage(error: unknown): boolean {
-  const { code, message, name } = error as { code?: unknown; message?: unknown; name?: unknown };
-  return OUTAGE_CODE.test(String(code)) || OUTAGE_MESSAGE.test(String(message)) || String(name).startsWith('KafkaJS');
 }
 
 export const outage = (): Problem =>

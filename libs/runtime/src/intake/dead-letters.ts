@@ -1,4 +1,4 @@
-import { DEAD_TRACES, OTLP_SPANS, RAW_TRACES, type Topic } from '@agentdrift/contracts';
+import { DEAD_TRACES, OTLP_SPANS, RAW_TRACES, type Topic, TOPICS } from '@agentdrift/contracts';
 import {
   Database,
   type DeadLetter,
@@ -8,8 +8,8 @@ import {
   PrivacyRepository,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
-import type { KafkaMessage } from 'kafkajs';
 import { Bus, type ForeignMessage } from '../bus/bus.js';
+import type { Piece } from '../bus/careful-delivery.js';
 import { EnvelopeCodec } from '../bus/envelope.js';
 import { log } from '../log.js';
 import { METRICS } from '../operations/metrics.js';
@@ -38,30 +38,53 @@ export class DeadLetters {
     const { redactor, tombstones } = await this.privacy.of(projectId ?? 0);
     if (tombstones.coversMessage(message.value, sentAt)) return;
     const { headers, value } = redactor.message(message.value, message.headers);
-    const body = { headers, value_base64: value.toString('base64') };
-    log.warn({ origin, reason }, 'kept a message as a dead letter');
-    await this.letters.store({ projectId, origin, sentAt, reason, ...body });
-    METRICS.deadLetters.inc();
-    const fits = Buffer.byteLength(JSON.stringify(body)) <= LARGEST_REPUBLISHED_CHARS;
-    await this.bus.publish(DEAD_TRACES, projectId ?? 0, [{ origin, reason, ...(fits && body) }]);
+    await this.store({ projectId, origin, sentAt, reason, headers, value_base64: value.toString('base64') });
+  }
+
+  /** Keeps what a subscriber could not get through. A service's item has been redacted, and is kept just as it is. */
+  async setAside(topicName: string, piece: Piece, reason: string): Promise<void> {
+    if (!('json' in piece)) {
+      const owner = topicName === RAW_TRACES.name ? await this.produced.ownerOf(piece) : undefined;
+      return this.keep(owner?.projectId ?? null, piece, reason);
+    }
+    const { projectId, sentAt } = piece.parcel;
+    const value = Buffer.from(piece.json);
+    if ((await this.privacy.of(projectId)).tombstones.coversMessage(value, sentAt)) return;
+    const body = { headers: {}, value_base64: value.toString('base64') };
+    await this.store({ projectId, origin: piece.origin, sentAt, reason, itemOf: topicName, ...body });
   }
 
   /** Removes the letter if all of it could be used this time. Otherwise gives the reason. */
   async resend(scope: LetterScope, id: string): Promise<string | undefined> {
     const letter = await this.letters.read(scope, id);
     if (!letter) return 'there is no such dead letter';
-    if (letter.value_base64 === '') return 'it is empty, or the project stores no text';
+    if (letter.value_base64 === '') return 'it is empty, was too large to keep, or the project stores no text';
     const reason = await this.takeIn(letter);
     if (reason === undefined) await this.letters.remove(scope, id);
     else await this.letters.store({ ...letter, reason });
     return reason;
   }
 
-  private async takeIn({ projectId, origin, sentAt, headers, value_base64 }: DeadLetter): Promise<string | undefined> {
+  private async store(letter: DeadLetter): Promise<void> {
+    const { projectId, origin, reason, headers, value_base64 } = letter;
+    log.warn({ origin, reason }, 'kept a message as a dead letter');
+    await this.letters.store(letter);
+    METRICS.deadLetters.inc();
+    const fits = value_base64.length + Buffer.byteLength(JSON.stringify(headers)) <= LARGEST_REPUBLISHED_CHARS;
+    await this.bus.publish(DEAD_TRACES, projectId ?? 0, [{ origin, reason, ...(fits && { headers, value_base64 }) }]);
+  }
+
+  private async takeIn(letter: DeadLetter): Promise<string | undefined> {
+    const { projectId, origin, sentAt, headers, itemOf } = letter;
+    const value = Buffer.from(letter.value_base64, 'base64');
+    const ownTopic = TOPICS.find(({ name }) => name === itemOf);
+    if (ownTopic) {
+      await this.bus.publish(ownTopic, projectId!, [JSON.parse(value.toString()) as never]);
+      return undefined;
+    }
     const topic = (origin.split('/')[0]!.endsWith(OTLP_SPANS.name) ? OTLP_SPANS : RAW_TRACES) as Topic<unknown>;
-    const value = Buffer.from(value_base64, 'base64');
-    const fetched = { headers, value, timestamp: String(sentAt) } as KafkaMessage;
-    const message = await new EnvelopeCodec(this.keyring, this.database).decode(topic, fetched, origin);
+    const codec = new EnvelopeCodec(this.keyring, this.database);
+    const { message } = await codec.decode(topic, { headers, value, timestamp: sentAt }, origin);
     if ('items' in message) {
       await this.bus.publish(topic, message.projectId, message.items);
       return undefined;

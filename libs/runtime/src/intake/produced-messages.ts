@@ -56,12 +56,20 @@ export class ProducedMessages {
     private readonly admission: TraceAdmission,
   ) {}
 
-  async read({ headers, value, problem, sentAt }: ForeignMessage): Promise<Produced> {
-    if (problem !== undefined) return { ...NOTHING, projectId: null, problem };
+  async read(message: ForeignMessage): Promise<Produced> {
+    const { projectId, problem } = await this.ownerOf(message);
+    if (projectId === null) return { ...NOTHING, projectId, problem };
+    if (message.tooLarge !== undefined) return { ...NOTHING, projectId, problem: message.tooLarge };
+    return this.readFor(projectId, message.value, message.sentAt);
+  }
+
+  /** The message's project, or why it has none. */
+  async ownerOf({ headers, problem }: ForeignMessage): Promise<Pick<Produced, 'projectId' | 'problem'>> {
+    if (problem !== undefined) return { projectId: null, problem };
     const name = storableName(headers.project || DEFAULT_PROJECT);
     const project = await this.projects.find(name);
-    if (project) return this.readFor(project.id, value, sentAt);
-    return { ...NOTHING, projectId: null, problem: `there is no project named "${storableName(name.slice(0, 100))}"` };
+    if (project) return { projectId: project.id };
+    return { projectId: null, problem: `there is no project named "${storableName(name.slice(0, 100))}"` };
   }
 
   async readFor(projectId: number, value: Buffer, sentAt = Date.now()): Promise<Produced> {
