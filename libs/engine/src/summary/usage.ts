@@ -1,3 +1,4 @@
+import { FOLDED_ID, foldIds } from '@agentdrift/contracts';
 import type { Sign } from './tally.js';
 
 /** A share is the name's part of one run's uses, in units of 1 / SHARE_SCALE. */
@@ -79,9 +80,18 @@ export function addUsage(into: Usage, added: Usage, sign: Sign): void {
   for (const name of Object.keys(added.names)) addRow(into, name, added.names[name]!, sign);
 }
 
+/**
+ * Summaries that were stored before ids were folded have a name for each id, or have run out of room for them. Their
+ * runs cannot be added up under the folded name, so beside folded names, nothing is known of either.
+ */
+function withoutMixedSpellings(names: string[]): string[] {
+  if (!names.some((name) => name.includes(FOLDED_ID)) || names.every((name) => foldIds(name) === name)) return names;
+  return names.filter((name) => !foldIds(name).includes(FOLDED_ID));
+}
+
 /** The names that neither side has folded, in alphabetical order, each with its two rows. */
 export function pairedRows(a: Usage, b: Usage): [name: string, a: UsageRow, b: UsageRow][] {
-  return [...new Set([...Object.keys(a.names), ...Object.keys(b.names)])]
+  return withoutMixedSpellings([...new Set([...Object.keys(a.names), ...Object.keys(b.names)])])
     .filter((name) => !isFolded(a, name) && !isFolded(b, name))
     .sort()
     .map((name) => [name, own(a.names, name) ?? emptyRow(), own(b.names, name) ?? emptyRow()]);
