@@ -32,6 +32,7 @@ export { KEY_HEARTBEAT_MS } from './key-heartbeat.js';
 export { log } from './log.js';
 export { type Loop, Loops } from './loops.js';
 export { migrate } from './migrate.js';
+export { mayBeCausedByMessage } from './outage.js';
 export { Outbound, type OutboundLimits, OutboundRefused } from './outbound.js';
 export * from './operations/lag-reader.js';
 export { METRICS } from './operations/metrics.js';

@@ -1,15 +1,17 @@
 import { DAY_MS, SECOND_MS } from '@agentdrift/contracts';
-import { type Drain, itemsByProject, Loops, Sweeps } from '@agentdrift/runtime';
+import { type Drain, itemsByProject, log, Loops, mayBeCausedByMessage, METRICS, Sweeps } from '@agentdrift/runtime';
 import {
   BlockRepository,
   DeadLetterRepository,
   LateScoreRepository,
   OTLP_TRACE_KEPT_MS,
+  type OtlpTrace,
   OtlpTraceRepository,
 } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { RunAssembler } from './run-assembler.js';
 
+const CLOSING = 'closing OTLP traces';
 const TRACES_PER_CLOSING = 200;
 
 const SCORES_KEPT_MS = 7 * DAY_MS;
@@ -31,15 +33,32 @@ export class IntakeUpkeep implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.loops.start('closing OTLP traces', SECOND_MS, () => this.closeDue());
+    this.loops.start(CLOSING, SECOND_MS, () => this.closeDue());
     this.sweeps.schedule('intake-sweep', (drain) => this.sweep(drain));
   }
 
   private async closeDue(): Promise<boolean> {
     const due = await this.traces.claimDue(TRACES_PER_CLOSING);
     const parcels = due.map((trace) => ({ projectId: trace.projectId, items: [trace] }));
-    for (const [projectId, traces] of itemsByProject(parcels)) await this.assembler.close(projectId, traces);
+    for (const [projectId, traces] of itemsByProject(parcels)) await this.close(projectId, traces);
     return due.length === TRACES_PER_CLOSING;
+  }
+
+  /** A trace that fails holds up no other. It stays stored, and comes due again. */
+  private async close(projectId: number, traces: readonly OtlpTrace[]): Promise<void> {
+    try {
+      await this.assembler.close(projectId, traces);
+    } catch (error) {
+      if (!mayBeCausedByMessage(error)) throw error;
+      if (traces.length > 1) for (const trace of traces) await this.close(projectId, [trace]);
+      else {
+        log.error(
+          { err: error, trace_id: traces[0]!.traceId },
+          'an OTLP trace could not be closed, and will be tried again',
+        );
+        METRICS.failures.inc({ work: CLOSING });
+      }
+    }
   }
 
   private async sweep(drain: Drain): Promise<void> {
