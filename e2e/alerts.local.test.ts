@@ -199,7 +199,11 @@ describeWithServers('alerts', () => {
       await succeed(app, 'POST', '/integrations', { name: 'am', type: 'alertmanager', url: alertmanager.url });
       const firing = async () => (await alertmanager.firing()).filter(({ labels }) => labels.agent === 'released');
       const agent = await calmAgent(app, 'released', to('am'));
-      await succeed(app, 'POST', '/agents/released/releases', { field: 'prompt_version', value: '2' });
+      await succeed(app, 'POST', '/agents/released/releases', {
+        field: 'prompt_version',
+        value: '2',
+        budget: { all: 4 },
+      });
       await agent.drift();
       const [{ labels }] = await expectSoon(firing, [{ labels: { alertname: 'AgentDrift', severity: 'info' } }]);
       await agent.send(200, LOOPING, failing);

@@ -1,5 +1,5 @@
 import { pagingSchema } from '@agentdrift/contracts';
-import { Receiver } from '@agentdrift/testbed';
+import { eventually, Receiver } from '@agentdrift/testbed';
 import { calmAgent, expectSoon, succeed } from './support/alerts.js';
 import { deploy, describeWithServers } from './support/deploy.js';
 import { supportRuns, untilJudged } from './support/traces.js';
@@ -47,6 +47,27 @@ describeWithServers('who is paged', () => {
     expect((await app.get('/agents/shop/drift')).paging).toMatchObject({ answer: 'yes', integrations: ['oncall'] });
     await agent.drift();
     await expectSoon(noticesOf('shop'), [{ page: true }]);
+  });
+
+  it("pages for an announced release only beyond its budget, also one announced before the agent's first run", async () => {
+    const announce = (name, ...options) =>
+      app.cli(['release', name, '--field', 'prompt_version', '--value', '2', ...options]);
+    const versions = { prompt_version: '2' };
+    expect((await announce('looping', '--soak-minutes', '0')).stdout).toContain('steps 30%');
+    await (await calmAgent(app, 'looping')).drift();
+    await expectSoon(noticesOf('looping'), [{ page: true, over_budget: expect.arrayContaining(['steps']) }]);
+    expect((await announce('looping', '--soak-minutes', '0', '--budget', 'all=400%')).code).toBe(0);
+    await eventually(() => expect(noticesOf('looping')().at(-1)).toMatchObject({ reason: 'accepted' }));
+
+    await announce('slower', '--budget', 'latency_ms=150%', '--budget', 'steps=0%');
+    await (await calmAgent(app, 'slower')).send(60, { slowdown: 2, versions });
+    await expectSoon(noticesOf('slower'), [{ page: false, quiet_reason: 'intended' }]);
+    await announce('slower');
+    await expectSoon(noticesOf('slower'), [{}, { page: true, cause: 'escalated', over_budget: ['latency_ms'] }]);
+
+    expect((await announce('typo', '--budget', 'cost=50%')).stderr).toContain('"cost" is no signal with a budget');
+    expect((await announce('typo', '--budget', 'cost_usd=50')).stderr).toContain('a signal and a percentage');
+    expect((await app.api('GET', '/agents/typo/releases')).status).toBe(404);
   });
 
   it('answers for an environment that pages unless asked for another, and says that ids were folded', async () => {

@@ -198,6 +198,8 @@ describeWithServers('the watch', () => {
         '2',
         '--soak-minutes',
         '0.05',
+        '--budget',
+        'all=400%',
       ]);
       expect(announced.code).toBe(0);
       await app.send(supportRuns(name, 200, 60, { startMs, ...LOOPING }).map(spoil));

@@ -83,6 +83,7 @@ export const noticeSchema = z
     worst_signal: findingSchema.optional(),
     findings: z.array(findingSchema).optional().describe('The worst ten'),
     explanation: explanationSchema.optional(),
+    over_budget: z.array(z.string()).optional().describe("The signals beyond an announced release's budget"),
     coinciding: z.array(coincidenceSchema).optional(),
     silent_since: z.iso.datetime().optional(),
     missing: z.array(z.string()).optional().describe('Signals that are no longer recorded'),

@@ -9,9 +9,11 @@ export const storedEpisodeSchema = z
     agent: z.string(),
     environment: z.string(),
     past: z.boolean().describe('Found in history that was sent later. It alerts nobody'),
-    intended: z
-      .boolean()
-      .describe('It coincides with an announced release, and errors, quality and guardrails are no worse'),
+    intended: z.boolean().describe('It coincides with an announced release, and is within its budget'),
+    over_budget: z
+      .array(z.string())
+      .optional()
+      .describe('The signals beyond the budget of an announced release that it coincides with'),
     found_at: z.iso.datetime().describe('When the platform opened it'),
     models: z.array(z.string()).describe('Those that its runs commonly use'),
     tools: z.array(z.string()),

@@ -16,6 +16,7 @@ import { PersonalText1798800000000 } from './migrations/1798800000000-personal-t
 import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
 import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-delivery-safeguards.js';
 import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
+import { ReleaseBudgets1798830100000 } from './migrations/1798830100000-release-budgets.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -44,5 +45,6 @@ export const MIGRATIONS = [
   PersonalText1798800000000,
   Pipeline1798820000000,
   DeliverySafeguards1798830000000,
+  ReleaseBudgets1798830100000,
   ConsumerAttempts1798840000000,
 ];

@@ -1,5 +1,12 @@
-import type { EpisodeList, EpisodeView, PinList, ReleaseView, StoredEpisode } from '@agentdrift/contracts';
-import { formatTime } from '@agentdrift/engine';
+import type {
+  EpisodeList,
+  EpisodeView,
+  PinList,
+  ReleaseBudget,
+  ReleaseView,
+  StoredEpisode,
+} from '@agentdrift/contracts';
+import { formatChange, formatTime, signalNamed } from '@agentdrift/engine';
 import { CliError } from '../cli-error.js';
 import { SEVERITY_STYLES } from '../render/findings.js';
 import { type Cell, renderTable } from '../render/table.js';
@@ -20,6 +27,7 @@ export interface ReleaseOptions extends ConnectionOptions {
   field: string;
   value: string;
   soakMinutes?: string;
+  budget?: string[];
 }
 
 function episodeRow({ onset, environment, severity, resolution, past, explanation }: EpisodeView): Cell[] {
@@ -54,17 +62,38 @@ export async function acceptEpisode(agent: string, options: EpisodeOptions): Pro
   print(accepted, options, ({ explanation }) => printable(`Accepted as the new normal: ${explanation.summary}`));
 }
 
+function parseBudget(text: string): [signal: string, share: number] {
+  const [, signal, percent] = /^(\w+)=\+?(\d+(?:\.\d+)?)%$/.exec(text) ?? [];
+  if (!signal) throw new CliError(`--budget takes a signal and a percentage, such as cost_usd=80%, and not "${text}".`);
+  return [signal, Number(percent) / 100];
+}
+
+function describeBudget(budget: ReleaseBudget): string {
+  const allowed = Object.entries(budget).filter(([, share]) => share > 0);
+  const parts = allowed.map(
+    ([name, share]) => `${name} ${formatChange(share, signalNamed(name)?.unit ?? 'count').replace('+', '')}`,
+  );
+  return parts.length > 0
+    ? `It may get worse by: ${parts.join(', ')}. Anything more pages.`
+    : 'Anything that gets worse pages.';
+}
+
 export async function announceRelease(agent: string, options: ReleaseOptions): Promise<void> {
   const { field, value, soakMinutes } = options;
   if (soakMinutes !== undefined && !/^\d+(\.\d+)?$/.test(soakMinutes))
     throw new CliError('--soak-minutes takes a number.');
-  const body = { field, value, soak_minutes: soakMinutes && Number(soakMinutes) };
+  const body = {
+    field,
+    value,
+    soak_minutes: soakMinutes && Number(soakMinutes),
+    budget: options.budget && Object.fromEntries(options.budget.map(parseBudget)),
+  };
   const release = await new ApiClient(options).request<ReleaseView>('POST', `${agentPath(agent)}/releases`, body);
   print(
     release,
     options,
-    ({ soak_minutes }) =>
-      `Announced ${field} ${value}. Its episode will page nobody, and is accepted after ${soak_minutes} minutes unless errors, quality or guardrails get worse.`,
+    ({ soak_minutes, budget }) =>
+      `${printable(`Announced ${field} ${value} for ${agent}.`)} Within its budget, its episode pages nobody and is accepted after ${soak_minutes} minutes.\n${describeBudget(budget)}`,
   );
 }
 

@@ -13,10 +13,15 @@ export function declareEpisodeCommands(program: Command): void {
     .option('--environment <name>', 'needed when several are drifting')
     .action(async (agent: string, options: EpisodeOptions) => (await load()).acceptEpisode(agent, options));
 
-  jsonCommand(program, 'release <agent>', 'announce an intended change, so that its episode pages nobody')
+  jsonCommand(program, 'release <agent>', 'announce an intended change, which pages only if it is beyond its budget')
     .requiredOption('--field <field>', 'such as model or prompt_version')
     .requiredOption('--value <value>', 'the new value')
     .option('--soak-minutes <minutes>', 'how long its episode stays open before it is accepted (default: 60)')
+    .option(
+      '--budget <signal=percent>',
+      "how much worse it may get, such as cost_usd=80% or all=100%; repeatable (default: the gate's tolerances)",
+      (budget: string, earlier?: string[]) => [...(earlier ?? []), budget],
+    )
     .action(async (agent: string, options: ReleaseOptions) => (await load()).announceRelease(agent, options));
 
   jsonCommand(program, 'pin <agent>', "pin a range of an agent's runs as its baseline")

@@ -1,4 +1,5 @@
 import type { EpisodeView } from '@agentdrift/contracts';
+import { describeOverBudget } from '@agentdrift/engine';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useAgent } from '../agent/agent.js';
@@ -17,10 +18,9 @@ export function Notes({ episode }: { episode: EpisodeView | null }): ReactNode {
         </Notice>
       ))}
       {episode?.intended && (
-        <Notice tone="accent">
-          This coincides with an announced release, and errors, quality and guardrails are no worse.
-        </Notice>
+        <Notice tone="accent">This coincides with an announced release, and is within its budget.</Notice>
       )}
+      {episode?.over_budget && <Notice tone="warn">{describeOverBudget(episode.over_budget)}</Notice>}
       {episode?.improvement_only && <Notice tone="good">Every finding is an improvement.</Notice>}
       {episode?.past && <Notice tone="neutral">Found in history that was sent later, so it alerted nobody.</Notice>}
       {episode && episode.coinciding.length > 0 && (

@@ -30,6 +30,11 @@ export type EpisodeDetail = z.infer<typeof episodeDetailSchema>;
 export const verdictListSchema = z.object({ verdicts: z.array(verdictSchema).describe('Newest first') });
 export type VerdictList = z.infer<typeof verdictListSchema>;
 
+const releaseBudgetSchema = z
+  .record(nameSchema.max(100), z.number().min(0).max(1000))
+  .describe('How much worse each signal may get: a share of its baseline for an amount, a difference for a rate');
+export type ReleaseBudget = z.infer<typeof releaseBudgetSchema>;
+
 export const newReleaseSchema = z.strictObject({
   field: nameSchema.min(1).max(256),
   value: z.union([nameSchema.min(1).max(256), z.number()]).transform(String),
@@ -39,6 +44,11 @@ export const newReleaseSchema = z.strictObject({
     .max(10_080)
     .default(60)
     .describe('How long its episode stays open before it is accepted'),
+  budget: releaseBudgetSchema
+    .default({})
+    .describe(
+      "By signal: 0.5 allows 50% more, or 50 points of a rate. `all` sets steps, calls, latency, tokens and cost, which by default have the gate's tolerances. Errors, quality and guardrails have 0 unless named",
+    ),
 });
 export type NewRelease = z.infer<typeof newReleaseSchema>;
 
@@ -47,6 +57,7 @@ export const releaseSchema = z
     field: z.string(),
     value: z.string(),
     soak_minutes: z.number(),
+    budget: releaseBudgetSchema,
     announced_at: z.iso.datetime(),
     expires_at: z.iso.datetime(),
   })

@@ -2,29 +2,20 @@ import type { Gate, GateCheck, GateVerdict } from '@agentdrift/contracts';
 import { soleSource, unitOf, weigh, type Weighed } from '../comparison/evidence.js';
 import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
 import { sidesOf } from '../comparison/signal-sides.js';
-import { changeMultiple, matters } from '../comparison/sizes.js';
+import { matters } from '../comparison/sizes.js';
 import { signalRow } from '../comparison/tables.js';
 import { describeMove, listed, midSentence } from '../comparison/wording.js';
-import { comesFromReplays, type Signal, signalNamed, SIGNALS } from '../signals.js';
+import { comesFromReplays, type Signal, signalNamed } from '../signals.js';
 import { anytimeMargin, differenceOf } from '../stats/confidence-sequence.js';
 import { type Sample, signalSample } from '../summary/samples.js';
 import { momentsOf, type Summary } from '../summary/summary.js';
+import { GATED, toleranceOf } from './tolerance.js';
 
 /** Over any number of looks: the chance of failing an unchanged agent, and of passing a regression of the tolerance. */
 const FALSE_FAIL = 0.01;
 const FALSE_PASS = 0.05;
 const LEAST_RUNS_TO_PASS = 30;
-const RATE_TOLERANCE = 0.1;
 const WORST_FIRST: GateVerdict[] = ['fail', 'inconclusive', 'pass'];
-
-/** More steps or calls is a regression for a release, and fewer is not. An answer's length is neither. */
-const GATED = SIGNALS.filter(({ worse, unit }) => worse !== 'either' || unit === 'count');
-
-function toleranceOf(signal: Signal, baseline: number): number {
-  if (signal.kind === 'rate') return RATE_TOLERANCE;
-  if (signal.unit === 'score') return RATE_TOLERANCE * Math.max(1, Math.abs(baseline));
-  return 2 / changeMultiple(signal, baseline, 1);
-}
 
 /** A signal that the baseline hardly has could never be settled. One that only the candidate lacks holds the gate. */
 function applies(signal: Signal, a: Summary, b: Summary): boolean {

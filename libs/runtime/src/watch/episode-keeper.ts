@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isoTime, type StoredEpisode } from '@agentdrift/contracts';
-import { footprintOf, intendedRelease, type WatchedEpisode } from '@agentdrift/engine';
+import { footprintOf, intendedRelease, overBudget, type WatchedEpisode } from '@agentdrift/engine';
 import { type AgentEnvironment, EpisodeRepository, ReleaseRepository } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
 import type { Sitting } from './sitting.js';
@@ -41,7 +41,11 @@ export class EpisodeKeeper {
   /** For an open episode that the watch has not changed: live traffic may have resumed, or a release been announced. */
   async refresh(sitting: Sitting, environment: AgentEnvironment, open: StoredEpisode): Promise<StoredEpisode> {
     const stored = await this.withStanding(sitting, environment, open);
-    if (stored.past !== open.past || stored.intended !== open.intended) {
+    if (
+      stored.past !== open.past ||
+      stored.intended !== open.intended ||
+      String(stored.over_budget) !== String(open.over_budget)
+    ) {
       await this.episodes.save(sitting.tx, sitting.agent.project_id, environment.id, stored);
     }
     return stored;
@@ -53,10 +57,13 @@ export class EpisodeKeeper {
     episode: StoredEpisode,
   ): Promise<StoredEpisode> {
     const past = episode.past && !(live && episode.resolution === null);
+    const releases = await this.releases.current(agent.id, tx);
+    const beyond = overBudget(episode, releases);
     return {
       ...episode,
       past,
-      intended: intendedRelease(episode, await this.releases.current(agent.id, tx)) !== undefined,
+      intended: intendedRelease(episode, releases) !== undefined,
+      over_budget: beyond.length > 0 ? beyond : undefined,
     };
   }
 }

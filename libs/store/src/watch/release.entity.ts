@@ -1,3 +1,4 @@
+import type { ReleaseBudget } from '@agentdrift/contracts';
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
 /** A change of version that a person has announced as intended. */
@@ -7,6 +8,8 @@ export class Release {
   @PrimaryColumn('text') field!: string;
   @PrimaryColumn('text') value!: string;
   @Column('double precision') soak_minutes!: number;
+  /** Only what a person has set. `fullBudget` fills in the defaults. */
+  @Column('json') budget!: ReleaseBudget;
   @Column('timestamptz') announced_at!: Date;
   @Column('timestamptz') expires_at!: Date;
 }

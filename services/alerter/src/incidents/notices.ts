@@ -53,7 +53,7 @@ function trouble({
   }
   const { where } = episode!.explanation;
   const shown = where && FREE_TEXT.hasLabel(where) ? eraseFromEpisode(episode!, FREE_TEXT) : episode!;
-  const { findings, explanation, improvement_only } = shown;
+  const { findings, explanation, over_budget, improvement_only } = shown;
   return {
     type: 'drift.detected',
     headline: improvement_only ? 'Improvement' : 'Drift',
@@ -61,6 +61,7 @@ function trouble({
     worst_signal: findings[0],
     findings: findings.slice(0, FINDINGS_IN_NOTICE),
     explanation,
+    over_budget,
     missing,
   };
 }

@@ -1,5 +1,5 @@
 import type { DimensionVerdict, Notice, NoticeCause, QuietReason } from '@agentdrift/contracts';
-import { formatValue } from '@agentdrift/engine';
+import { describeOverBudget, formatValue } from '@agentdrift/engine';
 
 const FINDINGS_SHOWN = 5;
 const OTHERS_SHOWN = 10;
@@ -16,7 +16,7 @@ const CAUSES: Record<NoticeCause, string> = {
 const QUIET: Record<QuietReason, string> = {
   environment: 'Nobody is paged for this environment.',
   improvement: 'Nobody is paged for an improvement.',
-  intended: 'Nobody is paged, as the release was announced.',
+  intended: 'Nobody is paged, as the release was announced and is within its budget.',
   grouped: 'An agent that drifted with it, in the same way, has already paged.',
   over: 'Nobody is paged, as it was already over when it was found.',
   informational: '',
@@ -40,6 +40,7 @@ export function paragraphs(notice: Notice): string[] {
   const more = others.length > OTHERS_SHOWN ? ` and ${others.length - OTHERS_SHOWN} more` : '';
   return [
     [summary],
+    notice.over_budget ? [describeOverBudget(notice.over_budget)] : [],
     findings.slice(0, FINDINGS_SHOWN).map((finding) => `• ${finding.summary}`),
     dimensions.filter(({ status }) => status !== 'unknown').map(dimensionLine),
     Object.entries(details).map(([name, value]) => `${name}: ${value}`),

@@ -3,11 +3,13 @@ import {
   MINUTE_MS,
   type NewRelease,
   newReleaseSchema,
+  type ReleaseBudget,
   releaseListSchema,
   releaseSchema,
   type ReleaseView,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
+import { fullBudget } from '@agentdrift/engine';
+import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
 import { type Release, ReleaseRepository } from '@agentdrift/store';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -16,13 +18,23 @@ import { AgentFinder } from '../agents/agent-finder.js';
 /** An announcement that is never followed by its change must not excuse one months later. */
 const TIME_TO_ROLL_OUT_MS = 7 * DAY_MS;
 
-const view = ({ field, value, soak_minutes, announced_at, expires_at }: Release): ReleaseView => ({
+const view = ({ field, value, soak_minutes, budget, announced_at, expires_at }: Release): ReleaseView => ({
   field,
   value,
   soak_minutes,
+  budget: fullBudget(budget),
   announced_at: announced_at.toISOString(),
   expires_at: expires_at.toISOString(),
 });
+
+/** A mistyped signal would keep its default, and page for what was meant to be allowed. */
+function refuseUnknownSignals(budget: ReleaseBudget): void {
+  const known = ['all', ...Object.keys(fullBudget({}))];
+  const unknown = Object.keys(budget).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const reason = `"${unknown}" is no signal with a budget. These are: ${known.join(', ')}`;
+  throw new Problem(400, `budget: ${reason}`, { errors: [{ field: 'budget', reason }] });
+}
 
 @ApiTags('Episodes')
 @Controller(`${API_ROOT}/agents/:name/releases`)
@@ -45,7 +57,7 @@ export class ReleasesController {
   @Endpoint('POST', '', {
     summary: 'Announce an intended change of version',
     description:
-      'Its episode notifies without paging, and is accepted after the soak, unless errors, quality or guardrails get worse.',
+      'Its episode notifies without paging, and is accepted after the soak, unless it is beyond the budget. The agent need not have run yet.',
     permission: 'agents:operate',
     response: releaseSchema,
     status: 201,
@@ -55,7 +67,8 @@ export class ReleasesController {
     @Param('name') name: string,
     @Body({ schema: newReleaseSchema }) body: NewRelease,
   ): Promise<ReleaseView> {
-    return this.finder.change(await this.finder.find(caller, name), async ({ tx, agent, now }) => {
+    refuseUnknownSignals(body.budget);
+    return this.finder.change(await this.finder.findOrCreate(caller, name), async ({ tx, agent, now }) => {
       const expires_at = new Date(now + TIME_TO_ROLL_OUT_MS + body.soak_minutes * MINUTE_MS);
       const release = { ...body, agent_id: agent.id, announced_at: new Date(now), expires_at };
       await this.releases.save(tx, release);

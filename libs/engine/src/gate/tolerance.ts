@@ -1,0 +1,18 @@
+import { changeMultiple } from '../comparison/sizes.js';
+import { type Signal, SIGNALS } from '../signals.js';
+
+const RATE_TOLERANCE = 0.1;
+const LEAST_CHANGES_TOLERATED = 2;
+
+/** More steps or calls is a regression for a release, and fewer is not. An answer's length is neither. */
+export const GATED = SIGNALS.filter(({ worse, unit }) => worse !== 'either' || unit === 'count');
+
+/** The regression that a release has to stay below, in the signal's unit. */
+export function toleranceOf(signal: Signal, baseline: number): number {
+  if (signal.kind === 'rate') return RATE_TOLERANCE;
+  if (signal.unit === 'score') return RATE_TOLERANCE * Math.max(1, Math.abs(baseline));
+  return LEAST_CHANGES_TOLERATED / changeMultiple(signal, baseline, 1);
+}
+
+/** The same for an amount, as a share of its baseline. */
+export const relativeToleranceOf = ({ leastChange }: Signal): number => LEAST_CHANGES_TOLERATED * leastChange;
