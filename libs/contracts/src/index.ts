@@ -8,6 +8,7 @@ export * from './api/intake.js';
 export * from './api/audit.js';
 export * from './api/baselines.js';
 export * from './api/episodes.js';
+export * from './api/paging.js';
 export * from './api/parameters.js';
 export * from './api/patchable.js';
 export * from './api/privacy.js';

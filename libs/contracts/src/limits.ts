@@ -20,6 +20,7 @@ export const LIMITS = {
   indexedMetadataChars: 100,
   agentsPerProject: 50_000,
   environmentsPerAgent: 50,
+  archivedEnvironmentsPerAgent: 5000,
   valuesPerFieldPerDay: 100,
 } as const;
 

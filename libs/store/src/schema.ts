@@ -17,6 +17,7 @@ import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
 import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-delivery-safeguards.js';
 import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
 import { ReleaseBudgets1798830100000 } from './migrations/1798830100000-release-budgets.js';
+import { ArchivedEnvironments1798830200000 } from './migrations/1798830200000-archived-environments.js';
 import { Pin } from './watch/pin.entity.js';
 import { Release } from './watch/release.entity.js';
 
@@ -46,5 +47,6 @@ export const MIGRATIONS = [
   Pipeline1798820000000,
   DeliverySafeguards1798830000000,
   ReleaseBudgets1798830100000,
+  ArchivedEnvironments1798830200000,
   ConsumerAttempts1798840000000,
 ];

@@ -10,9 +10,10 @@ const routed = (fields) => ({
 });
 const silence = (environment) => ({ silences: [{ agent: 'sup*', environment, ends_at: AT, created_by: 'admin' }] });
 
-const traffic = ({ live = true, tools = {}, ...judgement } = {}) => ({
+const traffic = ({ live = true, archived = false, tools = {}, ...judgement } = {}) => ({
   traffic: {
     live,
+    archived,
     judgement: { status: 'stable', collected: { runs: 30, needed: 30 }, missing: [], silent_since: null, ...judgement },
     lastHour: { tools: { names: {}, ...tools }, transitions: { names: {} }, models: { names: {} } },
   },
@@ -56,6 +57,7 @@ const CASES = [
   ['partly', 'no_route', routed({ min_severity: 'high' }), 'of low and medium severity'],
   ['partly', 'integration_disabled', { integrations: [{ ...oncall, disabled: true }, chat], ...routed() }, 'oncall'],
   ['partly', 'integration_failing', { integrations: [oncall, { ...chat, failure: 'It answered 500.' }] }, '"chat"'],
+  ['partly', 'environment_limit', traffic({ archived: true, live: false }), 'gave up its place'],
   ['partly', 'pipeline_behind', { lag: { lagMs: 15 * MINUTE_MS, behind: true } }, '15 min behind'],
   ['partly', 'missing_signals', traffic({ missing: ['cost_usd'] }), 'No longer recorded: Cost.'],
   ['partly', 'reused_ids', { reusedIds: { runs: 1200, last_at: AT } }, '1,200 so far'],

@@ -3,6 +3,7 @@ import { isIdle, isSilent, SHORTEST_SILENCE_MS } from '@agentdrift/engine';
 import { Config, Jobs, log, WatchKeeper } from '@agentdrift/runtime';
 import { AgentRepository, HabitReader, PipelineRepository, type QuietEnvironment } from '@agentdrift/store';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { wasVacated } from './environment-limit.js';
 import { Watcher } from './watcher.js';
 
 /** The periodic evaluation. New runs bring their own looks, so this one is for what changes when none arrive. */
@@ -42,6 +43,7 @@ export class Evaluation implements OnApplicationBootstrap {
     await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const environment = sitting.environments.find((candidate) => candidate.id === id);
       if (environment?.last_run_at?.getTime() !== lastRunAt) return;
+      if (wasVacated(environment, sitting.environments)) return this.watcher.retire(sitting, environment);
       await this.watcher[how](sitting, environment, isoTime(lastRunAt));
     });
   }

@@ -3,6 +3,7 @@ import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime'
 import { AgentDirectory, type NewRun, PrivacyRepository, RunRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
 import { ClockCorrection } from './clock-correction.js';
+import { EnvironmentAdmission } from './environment-admission.js';
 import { LookScheduler } from './look-scheduler.js';
 import { PipelineTracker } from './pipeline-tracker.js';
 import { ReusedIdCheck } from './reused-id-check.js';
@@ -12,6 +13,7 @@ import { isJudged } from './sampling.js';
 export class FingerprintsSubscriber {
   constructor(
     private readonly agents: AgentDirectory,
+    private readonly environments: EnvironmentAdmission,
     private readonly privacy: PrivacyRepository,
     private readonly runs: RunRepository,
     private readonly scheduler: LookScheduler,
@@ -52,8 +54,8 @@ export class FingerprintsSubscriber {
       const agent = agents.get(fingerprint.agent);
       if (!agent) continue;
       const environmentId =
-        agent.environmentIds.get(fingerprint.environment) ??
-        (await this.agents.addEnvironment(agent, fingerprint.environment));
+        agent.environmentIds.get(fingerprint.environment) ?? (await this.environments.idFor(agent, fingerprint));
+      if (environmentId === undefined) continue;
       placed.push({
         fingerprint,
         block_id,

@@ -2,6 +2,7 @@ import type { Service } from '@agentdrift/runtime';
 import { Module } from '@nestjs/common';
 import { Backfill } from './backfill.js';
 import { ClockCorrection } from './clock-correction.js';
+import { EnvironmentAdmission } from './environment-admission.js';
 import { Evaluation } from './evaluation.js';
 import { FingerprintsSubscriber } from './fingerprints.subscriber.js';
 import { HistorySweep } from './history-sweep.js';
@@ -16,6 +17,7 @@ import { Watcher } from './watcher.js';
   controllers: [FingerprintsSubscriber],
   providers: [
     Backfill,
+    EnvironmentAdmission,
     Evaluation,
     Watcher,
     Looker,

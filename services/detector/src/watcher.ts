@@ -1,4 +1,4 @@
-import { MINUTE_MS, type StoredEpisode } from '@agentdrift/contracts';
+import { MINUTE_MS, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
 import { closeEpisode, intendedRelease, look, type Look } from '@agentdrift/engine';
 import { BaselineKeeper, type Sitting, type WatchContext, WatchKeeper } from '@agentdrift/runtime';
 import { type AgentEnvironment, type Arrivals, ReleaseRepository } from '@agentdrift/store';
@@ -7,6 +7,8 @@ import { Injectable } from '@nestjs/common';
 /** With nothing in the trailing hour, the thresholds' findings are gone, but not because anything recovered. */
 const lostItsData = ({ open, thresholds }: WatchContext): boolean =>
   thresholds?.status === 'unknown' && open !== undefined && open.findings.every(({ rule }) => rule === 'threshold');
+
+const closeForNoData = (context: WatchContext): Look => closeEpisode({ ...context, reason: 'no_data' });
 
 /** What the detector does to a watch. */
 @Injectable()
@@ -24,7 +26,7 @@ export class Watcher {
       return this.markSilent(sitting, environment, judgement.silent_since);
     const operate = (context: WatchContext): Look =>
       arrivals.new.length === 0 && lostItsData(context)
-        ? closeEpisode({ ...context, reason: 'no_data' })
+        ? closeForNoData(context)
         : look({ ...context, arrivals: arrivals.new, revised: arrivals.revised });
     const { look: seen, open } = await this.keeper.advance(sitting, environment, operate, { liveFrom });
     if (open?.intended && (await this.hasSoaked(sitting, open)))
@@ -33,14 +35,22 @@ export class Watcher {
   }
 
   async markSilent(sitting: Sitting, environment: AgentEnvironment, since: string): Promise<Look> {
-    const close = (context: WatchContext): Look => closeEpisode({ ...context, reason: 'no_data' });
-    return (await this.keeper.advance(sitting, environment, close, { silence: { silent_since: since } })).look;
+    return (await this.keeper.advance(sitting, environment, closeForNoData, { silence: { silent_since: since } })).look;
   }
 
   /** It changes only the status. The watch goes on with the next run as if there had been no pause. */
   async markIdle(sitting: Sitting, environment: AgentEnvironment, since: string): Promise<void> {
     const lookAgain = (context: WatchContext): Look => look({ ...context, arrivals: [] });
     await this.keeper.advance(sitting, environment, lookAgain, { silence: { silent_since: since, idle: true } });
+  }
+
+  /** For an environment from which no more runs are expected. Its open episode ends, and its silence pages nobody. */
+  async retire(sitting: Sitting, environment: AgentEnvironment): Promise<void> {
+    const { judgement, last_run_at } = environment;
+    environment.live = false;
+    if (!judgement || judgement.silent_since || !last_run_at || !settingsOf(sitting.agent).monitor) return;
+    const silence = { silent_since: last_run_at.toISOString(), idle: true };
+    await this.keeper.advance(sitting, environment, closeForNoData, { silence });
   }
 
   private async hasSoaked({ tx, agent, now, knownTo = now }: Sitting, open: StoredEpisode): Promise<boolean> {

@@ -8,8 +8,6 @@ import { episodeViewSchema } from './episodes.js';
 import { pagingSchema } from './paging.js';
 import { countParameter, environmentQuerySchema, nameSchema, rangeQuerySchema } from './parameters.js';
 
-export * from './paging.js';
-
 export const agentsQuerySchema = z.object({
   search: nameSchema.optional().describe('Part of the name, in any letter case'),
   status: z.enum(DRIFT_STATUSES).optional(),

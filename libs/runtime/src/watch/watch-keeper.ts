@@ -87,7 +87,10 @@ export class WatchKeeper {
     private readonly relay: OutboxRelay,
   ) {}
 
-  /** Gives undefined if the agent is gone or, with `skip`, if another sitting is under way. */
+  /**
+   * Gives undefined if the agent is gone or, with `skip`, if another sitting is under way. `skip` is for the detector's
+   * frequent work, so it also leaves out the archived environments that have nothing waiting.
+   */
   async sit<T>(
     agentId: number,
     whenTaken: 'wait' | 'skip',
@@ -95,7 +98,10 @@ export class WatchKeeper {
   ): Promise<T | undefined> {
     let announced = false;
     const result = await this.agents.withLock(agentId, whenTaken, async (tx, agent) => {
-      const sitting = { tx, agent, environments: await this.agents.environments(agent, tx), now: Date.now() };
+      const environments = await (whenTaken === 'skip'
+        ? this.agents.watchedEnvironments(agent, tx)
+        : this.agents.environments(agent, tx));
+      const sitting = { tx, agent, environments, now: Date.now() };
       const before = {
         sequence: agent.verdict_sequence,
         environments: sitting.environments.map((item) => JSON.stringify(item)),
@@ -173,7 +179,6 @@ export class WatchKeeper {
     const [worst = UNJUDGED] = environments.flatMap(({ judgement }) => judgement ?? []).sort(worstStatusFirst);
     const lastRuns = environments.flatMap(({ last_run_at }) => last_run_at?.getTime() ?? []);
     return Object.assign(agent, {
-      runs: environments.reduce((sum, { runs }) => sum + runs, 0),
       last_run_at: lastRuns.length > 0 ? new Date(Math.max(...lastRuns)) : null,
       status: worst.status,
       score: worst.score,

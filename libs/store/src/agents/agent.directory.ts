@@ -1,7 +1,7 @@
-import { type AgentSettings, LIMITS, OTHER, settingsOf } from '@agentdrift/contracts';
+import { type AgentSettings, LIMITS, settingsOf } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Database } from '../database.js';
+import { Database, type Transaction } from '../database.js';
 
 /** How long a replica may go on using an agent's old settings. */
 const CACHE_MS = 2000;
@@ -9,6 +9,7 @@ const CACHE_MS = 2000;
 export interface KnownAgent {
   id: number;
   settings: AgentSettings;
+  /** Those that are not archived. */
   environmentIds: Map<string, number>;
 }
 
@@ -49,23 +50,18 @@ export class AgentDirectory {
     return found;
   }
 
-  /** Past the agent's limit of environments, new ones share one named `other`. */
-  async addEnvironment(agent: KnownAgent, name: string): Promise<number> {
-    const stored = agent.environmentIds.size < LIMITS.environmentsPerAgent ? name : OTHER;
-    let id = agent.environmentIds.get(stored);
-    if (id === undefined) {
-      const parameters = [agent.id, stored];
-      await this.database.query(
-        'INSERT INTO environments (agent_id, name) VALUES ($1, $2) ON CONFLICT DO NOTHING',
-        parameters,
-      );
-      [{ id }] = await this.database.query<[{ id: number }]>(
-        'SELECT id FROM environments WHERE agent_id = $1 AND name = $2',
-        parameters,
-      );
-      agent.environmentIds.set(stored, id);
-    }
+  /** Creates the environment, or takes it out of the archive. The caller has made sure that it has a place. */
+  async openEnvironment(agentId: number, name: string, tx: Transaction = this.database.manager): Promise<number> {
+    const [{ id }] = await tx.query<[{ id: number }]>(
+      `INSERT INTO environments (agent_id, name, placed_at) VALUES ($1, $2, now())
+       ON CONFLICT (agent_id, name) DO UPDATE SET archived = false, placed_at = now() RETURNING id`,
+      [agentId, name],
+    );
     return id;
+  }
+
+  async archiveEnvironment(tx: Transaction, id: number): Promise<void> {
+    await tx.query('UPDATE environments SET archived = true WHERE id = $1', [id]);
   }
 
   forget(projectId: number, name: string): void {
@@ -77,7 +73,7 @@ export class AgentDirectory {
     if (names.length === 0) return [];
     const rows = await this.database.query<AgentRow[]>(
       `SELECT id, name, settings,
-         (SELECT json_agg(json_build_array(name, id)) FROM environments WHERE agent_id = agents.id) AS environments
+         (SELECT json_agg(json_build_array(name, id)) FROM environments WHERE agent_id = agents.id AND NOT archived) AS environments
        FROM agents WHERE project_id = $1 AND name = ANY($2)`,
       [projectId, names],
     );

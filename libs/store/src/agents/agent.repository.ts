@@ -17,7 +17,6 @@ const MATCHING = `project_id = $1 AND strpos(lower(name COLLATE "default"), lowe
 
 const CHANGEABLE = [
   'settings',
-  'runs',
   'last_run_at',
   'status',
   'score',
@@ -85,6 +84,25 @@ export class AgentRepository {
     return environments.map((environment) => Object.assign(environment, { agent: agent.name }));
   }
 
+  async environment(
+    agent: Pick<Agent, 'id' | 'name'>,
+    name: string,
+    tx: Transaction,
+  ): Promise<AgentEnvironment | undefined> {
+    const environment = await tx.findOneBy(Environment, { agent_id: agent.id, name });
+    return environment ? Object.assign(environment, { agent: agent.name }) : undefined;
+  }
+
+  /** Leaves out the archived ones, of which there may be thousands, unless they have work waiting. */
+  async watchedEnvironments(agent: Pick<Agent, 'id' | 'name'>, tx: Transaction): Promise<AgentEnvironment[]> {
+    const environments = await tx.query<Environment[]>(
+      `SELECT * FROM environments WHERE agent_id = $1
+         AND (NOT archived OR needs_rebuild OR id IN (SELECT environment_id FROM arrivals WHERE agent_id = $1)) ORDER BY id`,
+      [agent.id],
+    );
+    return environments.map((environment) => Object.assign(environment, { agent: agent.name }));
+  }
+
   /**
    * Runs `work` in a transaction that holds the agent's lock, under which its summaries, watch and episodes change.
    * Gives undefined if the agent is gone or, with `skip`, if another has the lock.
@@ -104,8 +122,12 @@ export class AgentRepository {
     });
   }
 
+  /** Its count of runs is taken from its stored environments, archived ones included, so save those first. */
   async save(tx: Transaction, agent: Agent): Promise<void> {
-    await tx.update(Agent, agent.id, Object.fromEntries(CHANGEABLE.map((column) => [column, agent[column]])));
+    await tx.update(Agent, agent.id, {
+      ...Object.fromEntries(CHANGEABLE.map((column) => [column, agent[column]])),
+      runs: () => '(SELECT coalesce(sum(runs), 0) FROM environments WHERE agent_id = agents.id)',
+    });
   }
 
   async saveEnvironment(tx: Transaction, environment: Environment): Promise<void> {

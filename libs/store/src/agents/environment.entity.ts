@@ -23,6 +23,10 @@ export class Environment {
   @Column('boolean') live!: boolean;
   /** History arrived out of order, so the watch has to read the stored runs again. */
   @Column('boolean') needs_rebuild!: boolean;
+  /** It was idle and gave up its place to another. Its runs stay, but it is not watched. */
+  @Column('boolean') archived!: boolean;
+  /** When it was created, or last taken out of the archive. Null for one from before this was kept. */
+  @Column('timestamptz', { nullable: true }) placed_at!: Date | null;
 }
 
 export interface EnvironmentRef {

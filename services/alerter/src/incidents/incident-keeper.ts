@@ -147,8 +147,8 @@ export class IncidentKeeper {
     };
   }
 
-  private async environmentOf({ tx }: Round, agent: Agent, verdict: Verdict): Promise<AgentEnvironment | undefined> {
-    return (await this.agents.environments(agent, tx)).find(({ name }) => name === verdict.environment);
+  private environmentOf({ tx }: Round, agent: Agent, verdict: Verdict): Promise<AgentEnvironment | undefined> {
+    return this.agents.environment(agent, verdict.environment, tx);
   }
 
   private dateline({ now }: Round): Dateline {

@@ -1,8 +1,10 @@
-import { DEFAULT_ENVIRONMENT, UNJUDGED, worstStatusFirst } from '@agentdrift/contracts';
+import { DEFAULT_ENVIRONMENT, OTHER, OTHER_QUIET, UNJUDGED, worstStatusFirst } from '@agentdrift/contracts';
 import { type Principal, Problem, type Sitting, WatchKeeper } from '@agentdrift/runtime';
 import { type Agent, AgentDirectory, TOO_MANY_AGENTS, type AgentEnvironment, AgentRepository } from '@agentdrift/store';
 import { decodeTrace, storableName, TraceError } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
+
+const ENVIRONMENTS_NAMED = 20;
 
 export interface FoundAgent {
   agent: Agent;
@@ -47,8 +49,15 @@ export class AgentFinder {
 export function named(environments: readonly AgentEnvironment[], name: string): AgentEnvironment {
   const environment = environments.find((candidate) => candidate.name === name);
   if (environment) return environment;
-  const known = environments.map((candidate) => candidate.name).join(', ') || 'none yet';
-  throw new Problem(404, `The agent has no runs in the environment "${name}". Its environments: ${known}.`);
+  const names = environments.toSorted((a, b) => b.runs - a.runs).map((candidate) => candidate.name);
+  const more = names.length > ENVIRONMENTS_NAMED ? ` and ${names.length - ENVIRONMENTS_NAMED} more` : '';
+  const known = names.slice(0, ENVIRONMENTS_NAMED).join(', ') || 'none yet';
+  const shared = names.filter((other) => other === OTHER || other === OTHER_QUIET).map((other) => `"${other}"`);
+  const filed = shared.length > 0 ? ` Runs past its limit of environments are filed under ${shared.join(' or ')}.` : '';
+  throw new Problem(
+    404,
+    `The agent has no runs in the environment "${name}". Its environments: ${known}${more}.${filed}`,
+  );
 }
 
 /** Of equally bad environments, the busiest. */

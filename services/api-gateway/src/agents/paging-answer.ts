@@ -28,7 +28,7 @@ export interface PagingFacts {
   environment: string;
   settings: AgentSettings;
   /** Undefined while the environment has had no runs. */
-  traffic: { judgement: Judgement; live: boolean; lastHour: Summary } | undefined;
+  traffic: { judgement: Judgement; live: boolean; archived: boolean; lastHour: Summary } | undefined;
   /** The names of the agent's environments that have had runs lately. */
   activeEnvironments: string[];
   quietEnvironments: readonly string[];
@@ -68,13 +68,18 @@ function* whetherJudged({ settings: { monitor, sample_rate }, traffic }: PagingF
       `${formatValue(sample_rate, 'share')} of its runs are judged, so a change takes longer to find.`,
     );
   if (!traffic) return yield blocks('no_runs', 'No runs have arrived yet.');
+  if (traffic.archived)
+    return yield limits(
+      'environment_limit',
+      'It was idle, and gave up its place to another environment. It is watched again once it sends runs and a place is free.',
+    );
   const { status, collected, silent_since, idle } = traffic.judgement;
   if (status === 'unknown' && collected.runs < collected.needed)
     yield blocks(
       'learning',
       `It is still learning what is normal, and has ${collected.runs} of the ${collected.needed} runs that it needs.`,
     );
-  if (!traffic.live)
+  if (!traffic.live && !idle)
     yield blocks(
       'history_only',
       'Its latest runs arrived over an hour after they ended. Such runs are history, and alert nobody.',

@@ -45,7 +45,9 @@ export class PagingReader {
     const now = Date.now();
     const settings = settingsOf(agent);
     const { AGENTDRIFT_QUIET_ENVIRONMENTS: quietEnvironments, AGENTDRIFT_MAX_ALERTS } = this.config.settings;
-    const canPage = environments.filter(({ name }) => !isQuietEnvironment(quietEnvironments, name));
+    const canPage = environments.filter(
+      ({ name, archived }) => !archived && !isQuietEnvironment(quietEnvironments, name),
+    );
     const environment = asked ?? mainEnvironment(canPage) ?? mainEnvironment(environments);
     const name = environment?.name ?? DEFAULT_ENVIRONMENT;
     return answerPaging({
@@ -56,6 +58,7 @@ export class PagingReader {
         ? {
             judgement: environment.judgement ?? UNJUDGED,
             live: environment.live,
+            archived: environment.archived,
             lastHour: await this.summaries.total({ agent, environments: [environment] }, trailingHour(now)),
           }
         : undefined,
