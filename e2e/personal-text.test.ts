@@ -39,7 +39,7 @@ describeWithServers('personal text', () => {
     JSON.parse(await cli('runs', name, '--json', '--limit', '1000', ...filter)).runs.map(({ run_id }) => run_id);
 
   /** Every second run has the metadata, and those begin to loop. Each run is another user's. */
-  async function driftIn(name, metadata, settings = {}) {
+  async function sendDrift(name, metadata, settings = {}) {
     const runs = Array.from({ length: 500 }, (_, at) => {
       const options = at % 2 === 0 ? { metadata, loops: at < 300 ? 0 : 4 } : {};
       return { ...supportRuns(name, at, 1, { startMs, ...options })[0], user_id: `${name}-${at}@example.com` };
@@ -47,8 +47,9 @@ describeWithServers('personal text', () => {
     await succeed(app, 'PATCH', `/agents/${name}/settings`, settings);
     await app.send(runs);
     expect(await untilJudged(app, name, 500)).toMatchObject({ status: 'drift' });
-    return (await untilNotices(name, 1))[0];
   }
+  const driftIn = (name, metadata, settings?) =>
+    sendDrift(name, metadata, settings).then(async () => (await untilNotices(name, 1))[0]);
 
   it('keeps free text out of tables, topics and notices, and still finds runs by it', async () => {
     const notice = await driftIn('asked', { question: QUESTION }, { segment_by: 'question' });
@@ -95,6 +96,17 @@ describeWithServers('personal text', () => {
     const shown = JSON.stringify([reminders, await app.get('/agents/shared/drift')]);
     expect(placesWith({ ...(await readable()), shown }, 'doe-family')).toEqual([]);
   });
+
+  if (mode === 'cluster')
+    it('does not send an erased label from a verdict that waited on its topic', async () => {
+      const { daemon } = app.daemons.find(({ service }) => service === 'alerter');
+      await daemon.stop();
+      await sendDrift('waiting', { account: 'roe-family' });
+      await cli('erase', 'metadata', 'account=roe-family');
+      await daemon.start();
+      expect(JSON.stringify(await untilNotices('waiting', 1))).not.toContain('roe-family');
+      expect((await topicMessages(app)).map(({ value }) => value).join()).toContain('account roe-family');
+    });
 
   it('lists, exports and erases a user and a conversation, however their ids came', async () => {
     const run = (run_id, fields) => ({ run_id, agent: 'chat', ...fields });
