@@ -67,6 +67,15 @@ test('the order of runs and files, and repeats among them, make no difference', 
   expect(await scan([file(runs.slice(80).toReversed()), file(runs.slice(0, 120))])).toEqual(await scan([file(runs)]));
 });
 
+test('different runs with one id are reported, and repeats are not', () => {
+  const runs = traces('wordy');
+  const restarted = runs.slice(100).map((run, at) => ({ ...run, run_id: runs[at].run_id }));
+  expect(agentdrift(lines([...runs, ...runs]), '-').stderr).toBe('');
+  expect(agentdrift(lines([...runs.slice(0, 100), ...restarted]), '-').stderr).toBe(
+    'For 60 of the run ids, such as wordy-production-0, there are different runs. Only the first run with each id is judged.\n',
+  );
+});
+
 test('each environment is watched on its own', async () => {
   const [agent] = await scan([file([...traces('a'), ...traces('a', 100, 'staging'), ...traces('a', 0, 'test')])]);
   expect(agent).toMatchObject({ runs: 480, status: 'drift', episodes: [{ environment: 'staging' }] });

@@ -25,3 +25,4 @@ export { OtlpError, type OtlpRequest } from './otlp/otlp-span.js';
 export { parseSince, parseUntil, SINCE_FORMS } from './since.js';
 export { outlineOf, restoreSteps } from './otlp/outline.js';
 export { type Identified, idsInMetadata, idsOf } from './metadata-ids.js';
+export { identityOf } from './run-identity.js';

@@ -17,6 +17,7 @@ import {
   HistoryReplay,
   type WatchedEpisode,
 } from '@agentdrift/engine';
+import { identityOf } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { printable } from '../render/terminal.js';
 import { readRunFile } from '../run-files.js';
@@ -55,12 +56,15 @@ async function readAgents(
   now: number,
 ): Promise<Map<string, Map<string, Fingerprint>>> {
   const agents = new Map<string, Map<string, Fingerprint>>();
+  const reusedIds = new Set<string>();
   let count = 0;
   function take(run: Fingerprint): void {
     if (only !== undefined && run.agent !== only) return;
     let runs = agents.get(run.agent);
     if (!runs) agents.set(run.agent, (runs = new Map<string, Fingerprint>()));
-    if (!runs.has(run.run_id)) runs.set(run.run_id, run);
+    const first = runs.get(run.run_id);
+    if (!first) runs.set(run.run_id, run);
+    else if (identityOf(first, first.started_at) !== identityOf(run, run.started_at)) reusedIds.add(run.run_id);
     if (++count % RUNS_PER_MEMORY_CHECK > 0) return;
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     if (used < FULLEST_HEAP * limit) return;
@@ -74,6 +78,11 @@ async function readAgents(
     if (skipped > 0) console.error(printable(`Left out ${skipped} of the traces in ${fileLabel(path)}.`));
   }
   if (only !== undefined && count === 0) throw new CliError(printable(`There is no run of the agent ${only}.`));
+  if (reusedIds.size > 0) {
+    const [example] = reusedIds;
+    const ids = `${formatNumber(reusedIds.size)} of the run ids, such as ${example},`;
+    console.error(printable(`For ${ids} there are different runs. Only the first run with each id is judged.`));
+  }
   return agents;
 }
 
