@@ -1,5 +1,6 @@
 import {
   foldIds,
+  ID_FIELDS,
   LIMITS,
   type SentSpan,
   type SentTrace,
@@ -13,7 +14,8 @@ import { z } from 'zod';
 import { fitTrace } from './fit.js';
 import { storableName } from './identifier.js';
 import { parseInstant, unixToRfc3339 } from './instant.js';
-import { isObject } from './json-value.js';
+import { isObject, type JsonObject } from './json-value.js';
+import { asId } from './metadata-ids.js';
 import { TraceError } from './trace-error.js';
 import { isToolCall } from './trajectory.js';
 
@@ -37,9 +39,6 @@ function requiredIdentifier(value: string | number, field: string): string {
   if (text.trim() === '') throw new TraceError(field, 'is empty');
   return text;
 }
-
-const optionalIdentifier = (value: Sent, field: string): string | undefined =>
-  value == null || String(value).trim() === '' ? undefined : requiredIdentifier(value, field);
 
 /** A label is cut where an identifier would be refused: a long span name is no reason to lose its run. */
 const label = (value: string | number): string => storableName(String(value).slice(0, LIMITS.identifierChars));
@@ -143,8 +142,16 @@ function checkCounts({ spans, versions }: Partial<SentTrace>): void {
   if (isObject(versions) && Object.keys(versions).length > MOST_SENT_VERSION_FIELDS) throw tooManyVersions();
 }
 
+/** Works in place. An id that cannot be used is no reason to lose its run, which can be judged without it. */
+function keepUsableIds(sent: JsonObject): void {
+  for (const field of ID_FIELDS) if (sent[field] !== undefined) sent[field] = asId(sent[field]);
+}
+
 function canonicalTrace(value: unknown): Trace {
-  if (isObject(value)) checkCounts(value);
+  if (isObject(value)) {
+    checkCounts(value);
+    keepUsableIds(value);
+  }
   let parsed = compiledSchema.safeParse(value);
   if (!parsed.success && unquoteNumbers(value, parsed.error.issues)) parsed = compiledSchema.safeParse(value);
   if (!parsed.success) throw shapeError(value, parsed.error.issues[0]!);
@@ -154,9 +161,6 @@ function canonicalTrace(value: unknown): Trace {
   trace.agent = requiredIdentifier(sent.agent, 'agent');
   if (trace.agent === '.' || trace.agent === '..')
     throw new TraceError('agent', 'cannot be only dots, which no URL can name');
-  if (sent.conversation_id !== undefined)
-    trace.conversation_id = optionalIdentifier(sent.conversation_id, 'conversation_id');
-  if (sent.user_id !== undefined) trace.user_id = optionalIdentifier(sent.user_id, 'user_id');
   trace.status = sent.status ? oneOf(STATUSES, sent.status, 'status') : undefined;
   trace.started_at = time(sent.started_at, 'started_at');
   trace.ended_at = time(sent.ended_at, 'ended_at');

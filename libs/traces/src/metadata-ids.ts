@@ -9,13 +9,19 @@ export type Identified = Partial<RunIds> & { metadata?: Metadata };
 /** Rules most keys out with one test. */
 const MAY_BE_ID_KEY = /id$/i;
 
-/** What programs write for a missing value, and a redacted one, are the same for everyone and tell nobody apart. */
-const NO_ID = /^\s*(?:null|None|undefined|NaN|nan)?\s*$|\[redacted:/;
+/** What programs write for a missing value or for a visitor who has not signed in. */
+const MISSING = /^\s*(?:null|none|nil|undefined|nan|n\/a|unknown|anonymous|guest|-)?\s*$/i;
+/** What a redaction rule or a mask leaves, such as `[email]`, `<EMAIL_ADDRESS>` or `***`. */
+const MASKED = /\[redacted:|^(?:\[[a-z_ ]+\]|<[a-z_ ]+>|\*+)$/i;
 
-function asId(value: unknown): string | undefined {
-  if (typeof value !== 'string' && typeof value !== 'number') return undefined;
+/**
+ * A value as an id, if it tells one conversation or user from another. A placeholder would make everyone the same user,
+ * and a number too large to be read exactly could name another one.
+ */
+export function asId(value: unknown): string | undefined {
+  if (typeof value !== 'string' && !Number.isSafeInteger(value)) return undefined;
   const text = storableName(String(value));
-  return text.length > LIMITS.identifierChars || NO_ID.test(text) ? undefined : text;
+  return text.length > LIMITS.identifierChars || MISSING.test(text) || MASKED.test(text) ? undefined : text;
 }
 
 /** The ids that a run's metadata holds under their usual names, such as `session_id`, `threadId` or `user.id`. */

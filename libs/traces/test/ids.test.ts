@@ -21,16 +21,13 @@ describe("a run's conversation and user", () => {
     [{ metadata: { conversation_id: '', session_id: 's', user_id: { name: 'u' } } }, ['s', null]],
     [{ metadata: { ...crowd, user_id: 'u'.repeat(200) } }, [null, 'u'.repeat(200)]],
     [{ metadata: { superuser_id: 'x', session_idle: 'x', user_id: '[redacted:email]' } }, [null, null]],
+    [{ conversation_id: '***', user_id: '[email]', metadata: { user_id: '<EMAIL_ADDRESS>' } }, [null, null]],
+    [{ conversation_id: 'N/A', user_id: 'Anonymous' }, [null, null]],
+    [{ conversation_id: '[hash:0123456789abcdef01234567]', user_id: 'guest-7' }, [expect.any(String), 'guest-7']],
+    [{ conversation_id: 'c'.repeat(257), user_id: { name: 'u' }, metadata: { user_id: 'u' } }, [null, 'u']],
+    [{ conversation_id: 2 ** 60, metadata: { user_id: 2 ** 60 } }, [null, null]],
   ])('of %j', (fields, expected) => {
     expect(idsIn(fingerprintTrace(decoded(fields), 0))).toEqual(expected);
-  });
-
-  it.each([
-    [{ user_id: { name: 'u' } }, 'user_id: expected a string or a number'],
-    [{ user_id: 2 ** 60 }, 'user_id: this number cannot be read exactly; send it as a string'],
-    [{ conversation_id: 'c'.repeat(257) }, 'conversation_id: longer than 256 characters'],
-  ])('cannot be %j', (fields, message) => {
-    expect(decoded(fields).message).toBe(message);
   });
 
   const fromOtlp = (onAgent, onCall = {}, resource?) => {
@@ -46,6 +43,8 @@ describe("a run's conversation and user", () => {
     ['agentdrift.conversation_id', 'agentdrift.user_id'],
     ['ai.telemetry.metadata.sessionId', 'ai.telemetry.metadata.userId'],
     ['ai.settings.context.threadId', 'ai.settings.context.userId'],
+    ['langsmith.metadata.thread_id', 'langsmith.metadata.user_id'],
+    ['mastra.metadata.threadId', 'mastra.metadata.userId'],
     ['traceloop.association.properties.session_id', 'traceloop.association.properties.user_id'],
     ['langfuse.observation.metadata.thread_id', 'llm.user'],
   ])('come from %s and %s, on any span', (conversation, user) => {

@@ -273,6 +273,10 @@ const PYDANTIC_AI: Dialect = {
   },
 };
 
+/** LangSmith and Mastra describe their spans with the GenAI names, and put the user's own values apart. */
+const LANGSMITH: Dialect = { families: { context: ['langsmith.metadata.'] } };
+const MASTRA: Dialect = { families: { context: ['mastra.metadata.'] } };
+
 const OPEN_TELEMETRY: Dialect = {
   versions: {
     agent_version: ['agent_version', 'service.version'],
@@ -294,5 +298,7 @@ export const DIALECTS = [
   OPEN_LLMETRY,
   LANGFUSE,
   PYDANTIC_AI,
+  LANGSMITH,
+  MASTRA,
   OPEN_TELEMETRY,
 ];
