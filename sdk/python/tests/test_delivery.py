@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -80,7 +81,7 @@ def test_a_batch_that_is_too_large_is_halved(ingest):
 
 
 def run_program(ingest, tmp_path, source):
-    header = "import os, sys, multiprocessing, agentdrift\n@agentdrift.observe\ndef agent(n): return 1 / n\n"
+    header = "import os, signal, sys, multiprocessing, agentdrift\n@agentdrift.observe\ndef agent(n): return 1 / n\n"
     (tmp_path / "program.py").write_text(f"{header}if __name__ == '__main__':\n    {source}")
     command = [sys.executable, tmp_path / "program.py"]
     return subprocess.run(command, env={"AGENTDRIFT_ENDPOINT": ingest.url}, capture_output=True, timeout=90).returncode
@@ -89,6 +90,19 @@ def run_program(ingest, tmp_path, source):
 def test_the_run_that_crashes_the_process_is_delivered(ingest, tmp_path):
     assert run_program(ingest, tmp_path, "agent(1); agent(0)") == 1
     assert [trace["status"] for trace in ingest.traces] == ["success", "error"]
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("agent(1)", -signal.SIGTERM),
+        ("signal.signal(signal.SIGTERM, lambda *_: sys.exit(4)); agent(1)", 4),
+        ("agent(1); chained = signal.signal(signal.SIGTERM, lambda *args: chained(*args) or sys.exit(4))", 4),
+    ],
+)
+def test_sigterm_delivers_and_ends_the_process_as_it_would_have(ingest, tmp_path, source, code):
+    assert run_program(ingest, tmp_path, f"{source}; signal.raise_signal(signal.SIGTERM); agent(2)") == code
+    assert [trace["input"] for trace in ingest.traces] == [1]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this platform")

@@ -23,7 +23,7 @@ export function configure(changes: Options = {}): void {
   queue.connect(current.exporter ?? httpExporter(current.endpoint, current.apiKey), current.maxQueueBytes);
   if (exitHooked) return;
   exitHooked = true;
-  process.on('beforeExit', flushBeforeExit).on('exit', flushAtExit);
+  process.on('beforeExit', flushBeforeExit).on('exit', flushAtExit).prependOnceListener('SIGTERM', flushAtSigterm);
 }
 
 export function settings(): Settings {
@@ -73,4 +73,17 @@ function flushAtExit(): void {
   unfinished.closeAll();
   if (finishedRuns() !== finishedAtLastExit) queue.flushSync(EXIT_FLUSH_MS);
   abandonQueue();
+}
+
+/**
+ * SIGTERM, which stops a container, ends a process with no `exit` event. A program that listens for it decides for
+ * itself when to end. This listener has been removed by now, so the signal kills the process when it is sent again.
+ */
+function flushAtSigterm(): void {
+  if (process.listenerCount('SIGTERM') > 0) return;
+  unfinished.closeAll();
+  void queue.flush(EXIT_FLUSH_MS).then(() => {
+    abandonQueue();
+    process.kill(process.pid, 'SIGTERM');
+  });
 }

@@ -18,7 +18,7 @@ afterAll(() => rmSync(app, { recursive: true }));
 const node = (args, env) =>
   new Promise((done) => {
     execFile(process.execPath, args, { cwd: app, env }, (error, stdout, stderr) =>
-      done({ code: error?.code ?? 0, stdout, stderr }),
+      done({ code: error?.code ?? error?.signal ?? 0, stdout, stderr }),
     );
   });
 
@@ -51,6 +51,19 @@ test('process.exit() delivers, and keeps its code', async () => {
 test('the run that crashes the process is delivered', async () => {
   const result = await runProgram('d.mjs', `${IMPORT} run('a', async () => { throw new Error('fatal'); });`);
   expect(result).toMatchObject({ code: 1, traces: [{ status: 'error', error: 'Error: fatal' }] });
+});
+
+const TERMINATED = "run('a', () => 1); setInterval(() => {}, 1000); process.kill(process.pid, 'SIGTERM');";
+
+test('SIGTERM delivers, and still kills the process', async () => {
+  const result = await runProgram('g.mjs', `${IMPORT} ${TERMINATED}`);
+  expect(result).toMatchObject({ code: 'SIGTERM', stderr: '', traces: [{ output: 1 }] });
+});
+
+test("SIGTERM is left to the program's own listener", async () => {
+  const listener = "process.once('SIGTERM', () => setTimeout(() => process.exit(run('a', () => 4)), 300));";
+  const result = await runProgram('h.mjs', `${IMPORT} ${listener} ${TERMINATED}`);
+  expect(result).toMatchObject({ code: 4, traces: [{ output: 1 }, { output: 4 }] });
 });
 
 test('a server that hangs does not keep the process alive', async () => {

@@ -2,10 +2,13 @@ from __future__ import annotations
 
 import asyncio
 import atexit
+import contextlib
 import dataclasses
 import multiprocessing
 import multiprocessing.util
 import os
+import signal
+import threading
 from typing import TYPE_CHECKING, Any
 
 from ._exporter import HttpExporter
@@ -48,6 +51,7 @@ def configure(**options: Unpack[Options]) -> None:
     queue.exporter = resolved.exporter or HttpExporter(resolved.endpoint, resolved.api_key)
     queue.max_bytes = resolved.max_queue_bytes
     _current = resolved
+    _catch_sigterm()
 
 
 def settings() -> Settings:
@@ -86,6 +90,7 @@ def start_delivery() -> None:
     queue.start()
     if _started_in_process != os.getpid():
         _started_in_process = os.getpid()
+        _catch_sigterm()
         # Its children skip `atexit`.
         if multiprocessing.parent_process():
             multiprocessing.util.Finalize(None, shutdown, [_EXIT_FLUSH_SECONDS], exitpriority=0)
@@ -104,7 +109,36 @@ def deliver(trace: str) -> None:
         queue.flush(_EXIT_FLUSH_SECONDS)
 
 
+def _catch_sigterm() -> None:
+    """SIGTERM, which stops a container, skips `atexit`. A pool's workers are left to die of it at once."""
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL and not multiprocessing.current_process().daemon:
+        # Only the main thread may set a handler.
+        with contextlib.suppress(ValueError):
+            signal.signal(signal.SIGTERM, _flush_at_sigterm)
+
+
+def _release_sigterm() -> bool:
+    """False if the program has a handler of its own, and so decides for itself when to end."""
+    if signal.getsignal(signal.SIGTERM) is not _flush_at_sigterm:
+        return False
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    return True
+
+
+def _flush_at_sigterm(*_: object) -> None:
+    if not _release_sigterm():
+        return
+    # In another thread, because the interrupted one may be halfway through a change to the queue.
+    flushing = threading.Thread(target=shutdown, args=[_EXIT_FLUSH_SECONDS], daemon=True)
+    try:
+        flushing.start()
+        flushing.join(_EXIT_FLUSH_SECONDS)
+    finally:
+        signal.raise_signal(signal.SIGTERM)
+
+
 atexit.register(shutdown, _EXIT_FLUSH_SECONDS)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=queue.reset)
     os.register_at_fork(after_in_child=unfinished.clear)
+    os.register_at_fork(after_in_child=_release_sigterm)
