@@ -19,3 +19,4 @@ export * from './episodes/index.js';
 export * from './watch/index.js';
 export * from './thresholds/intended-release.js';
 export * from './thresholds/silence.js';
+export { groupBy } from './stats/sample.js';

@@ -23,7 +23,7 @@ const OTHERS_AGREE = 0.05;
 const UNITS = ['users', 'conversations'] as const;
 export type IdUnit = (typeof UNITS)[number];
 type Kind = 'mean' | 'rate';
-type Sides = readonly [a: Sample, b: Sample];
+export type Sides = readonly [a: Sample, b: Sample];
 
 /**
  * Many users, or conversations, are units of evidence. So are a few that differ between the sides, though they can prove
@@ -93,14 +93,14 @@ export function soleSource(kind: Kind, sides: Sides, isLarge: IsLarge): IdUnit |
 }
 
 /** The test of two sides in their unit of evidence. It is never more lenient than the test of independent runs. */
-export function testSides(kind: Kind, sides: Sides, isLarge: IsLarge): TestResult {
+export function testSides(kind: Kind, sides: Sides, isLarge: IsLarge, leastDesignEffect = 1): TestResult {
   const [a, b] = sides;
   const ofRuns = testMoments(kind, a, b);
   if (a.mean === b.mean) return ofRuns;
   if (soleSource(kind, sides, isLarge)) return UNTESTABLE;
   const [ofUnits = UNTESTABLE] = weigh(kind, sides)
     .filter((weighed) => (weighed.b.mean - weighed.a.mean) * (b.mean - a.mean) > 0)
-    .map((weighed) => testMoments(kind, weighed.a, weighed.b, weighed.designEffect))
+    .map((weighed) => testMoments(kind, weighed.a, weighed.b, Math.max(leastDesignEffect, weighed.designEffect)))
     .sort((x, y) => x.p - y.p);
   return ofUnits.p > ofRuns.p ? ofUnits : ofRuns;
 }

@@ -1,12 +1,12 @@
 import type { Finding } from '@agentdrift/contracts';
 import { directionOf, type Signal, SIGNALS } from '../signals.js';
 import { jensenShannon, meanShares, type Mix, twoMixes } from '../stats/divergence.js';
-import { type Moments, type Proportion, testMoments, type TestResult, twoProportions } from '../stats/two-sample.js';
-import type { MixTable } from '../summary/group-counter.js';
-import { presenceSample, projectionSamples, type Sample } from '../summary/samples.js';
+import { type Moments, type Proportion, type TestResult, twoProportions } from '../stats/two-sample.js';
+import { presenceSample, type Sample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
-import { own, pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
-import { type IsLarge, soleSource, testSides, weigh } from './evidence.js';
+import { pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
+import { type IsLarge, testSides } from './evidence.js';
+import { leastNameDesignEffect, mixDesignEffect, type Summaries } from './mix-evidence.js';
 import { severityOf, worstFirst } from './score.js';
 import { sidesOf } from './signal-sides.js';
 import { changeMultiple, matters, reaches, THREE_SIGMA } from './sizes.js';
@@ -118,42 +118,16 @@ const MIXES = [
   { signal: 'transition_mix', table: 'transitions', category: 'trajectory', label: 'The order of steps' },
 ] as const;
 
-/**
- * The largest design effect among the mix's projections and the names that add most to its divergence: the first
- * follow the common names, and the second may be rare ones. Infinite if one user or conversation has the change.
- */
-function mixDesignEffect(
-  table: MixTable,
-  { names, a, b }: ReturnType<typeof mixesOf>,
-  baseline: Summary,
-  current: Summary,
-): number {
-  const [before, after] = [meanShares(a), meanShares(b)];
-  const [leader] = names
-    .map((name, at) => ({ name, divergence: jensenShannon([before[at]!], [after[at]!]) }))
-    .sort((x, y) => y.divergence - x.divergence);
-  const samplesOf = (summary: Summary): Sample[] => {
-    const hits = own(summary[table].names, leader!.name)?.[0] ?? 0;
-    const runs = { hits, n: summary.transitions.runs };
-    return [presenceSample(summary, table, leader!.name, runs), ...projectionSamples(summary, table)];
-  };
-  const others = samplesOf(current);
-  const pairs = samplesOf(baseline).map((sample, at) => [sample, others[at]!] as const);
-  const moved = pairs.filter(
-    (sides) => testMoments('mean', ...sides).p <= THREE_SIGMA && sides.every(({ slices }) => slices.size > 0),
-  );
-  if (moved.length > 0 && moved.every((sides) => soleSource('mean', sides, () => true))) return Infinity;
-  return Math.max(...pairs.map((sides) => weigh('mean', sides)[0].designEffect));
-}
-
 function mixFindings(baseline: Summary, current: Summary): Finding[] {
   return MIXES.flatMap(({ signal, table, category, label }): Finding[] => {
     if (!enoughRuns(baseline[table].runs, current[table].runs)) return [];
-    const mixes = mixesOf(baseline[table], current[table]);
-    const { a, b } = mixes;
-    const divergence = jensenShannon(meanShares(a), meanShares(b));
+    const { names, a, b } = mixesOf(baseline[table], current[table]);
+    const [before, after] = [meanShares(a), meanShares(b)];
+    const divergence = jensenShannon(before, after);
     if (divergence < LEAST_DIVERGENCE) return [];
-    const result = twoMixes(a, b, mixDesignEffect(table, mixes, baseline, current));
+    const parts = before.map((share, at) => jensenShannon([share], [after[at]!]));
+    const leader = names[parts.indexOf(Math.max(...parts))]!;
+    const result = twoMixes(a, b, mixDesignEffect([baseline, current], table, leader));
     if (result.p > level(BUDGET.mixes, MIXES.length)) return [];
     return [
       {
@@ -246,13 +220,9 @@ function distinctCounts(candidates: Presence[]): Presence[] {
   return candidates.filter(({ a, b }) => !seen.has(`${a.hits} ${b.hits}`) && seen.add(`${a.hits} ${b.hits}`));
 }
 
-function presenceFindings(
-  summaries: readonly [Summary, Summary],
-  candidates: Presence[],
-  budget: number,
-  isLarge: IsLarge,
-): Finding[] {
+function presenceFindings(summaries: Summaries, candidates: Presence[], budget: number, isLarge: IsLarge): Finding[] {
   const testable = candidates.filter(couldBeSignificant);
+  let leastDesignEffect: number | undefined;
   const reported = { tool_use: 0, transition: 0, model: 0 };
   return testable
     .filter(({ a, b }) => isLarge(share(a), share(b)))
@@ -265,7 +235,12 @@ function presenceFindings(
       if (twoProportions(a, b).p > required) return [];
       const sampleOf = (side: 0 | 1, runs: Proportion): Sample =>
         presenceSample(summaries[side], PRESENCE[signal].table, subject, runs);
-      const result = testSides('rate', [sampleOf(0, a), sampleOf(1, b)], isLarge);
+      const result = testSides(
+        'rate',
+        [sampleOf(0, a), sampleOf(1, b)],
+        isLarge,
+        (leastDesignEffect ??= leastNameDesignEffect(summaries)),
+      );
       if (result.p > required) return [];
       reported[presence.signal]++;
       return [presenceFinding(presence, result)];

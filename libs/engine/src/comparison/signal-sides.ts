@@ -1,4 +1,4 @@
-import type { Signal } from '../signals.js';
+import { comesFromReplays, type Signal } from '../signals.js';
 import { withoutOutliers } from './outliers.js';
 import { type Sample, signalSample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
@@ -10,6 +10,8 @@ import { formatNumber } from './wording.js';
 export interface SignalSides {
   /** Its label says how many outliers are left out, so that whatever is said of it is true. */
   signal: Signal;
+  /** As in " without 2 outliers", or empty. */
+  without: string;
   a: Sample | null;
   b: Sample | null;
 }
@@ -18,8 +20,9 @@ export interface SignalSides {
 export function sidesOf(signal: Signal, baseline: Summary | null, current: Summary): SignalSides {
   const summaries = [baseline, current];
   const [allA = null, allB = null] = summaries.map((summary) => summary && signalSample(summary, signal));
-  const whole = { signal, a: allA, b: allB };
-  if (!allA || !allB) return whole;
+  const whole = { signal, without: '', a: allA, b: allB };
+  // A replay's own measurements are bounded, so none of them is an accident.
+  if (!allA || !allB || comesFromReplays(signal)) return whole;
   const a = withoutOutliers(allA, baseline!.signals[signal.name]!, signal);
   const b = withoutOutliers(allB, current.signals[signal.name]!, signal);
   const outliers = allA.n - a.n + (allB.n - b.n);
@@ -28,6 +31,6 @@ export function sidesOf(signal: Signal, baseline: Summary | null, current: Summa
   const areChange =
     outliers > 1 && isLarge(allA.mean, allB.mean) && testSides(signal.kind, [allA, allB], isLarge).p <= THREE_SIGMA;
   if (areChange) return whole;
-  const label = `${signal.label} without ${formatNumber(outliers)} ${outliers === 1 ? 'outlier' : 'outliers'}`;
-  return { signal: { ...signal, label }, a, b };
+  const without = ` without ${formatNumber(outliers)} ${outliers === 1 ? 'outlier' : 'outliers'}`;
+  return { signal: { ...signal, label: signal.label + without }, without, a, b };
 }

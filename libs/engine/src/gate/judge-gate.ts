@@ -1,7 +1,7 @@
 import type { Gate, GateCheck, GateVerdict } from '@agentdrift/contracts';
 import { soleSource, unitOf, weigh, type Weighed } from '../comparison/evidence.js';
 import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
-import { sidesOf } from '../comparison/signal-sides.js';
+import { sidesOf, type SignalSides } from '../comparison/signal-sides.js';
 import { matters } from '../comparison/sizes.js';
 import { signalRow } from '../comparison/tables.js';
 import { describeMove, listed, midSentence } from '../comparison/wording.js';
@@ -51,7 +51,7 @@ function boundsOf(signal: Signal, a: Sample, b: Sample, checks: number): Bounds 
 function check(signal: Signal, baseline: Summary, candidate: Summary, checks: number): GateCheck {
   const sides = sidesOf(signal, baseline, candidate);
   const [allA, allB] = [signalSample(baseline, signal)!, signalSample(candidate, signal)];
-  const rowOf = (shown: typeof sides, bounds: Bounds): GateCheck => ({
+  const rowOf = (shown: SignalSides, bounds: Bounds): GateCheck => ({
     ...signalRow(shown),
     tolerance: toleranceOf(signal, shown.a!.mean),
     ...bounds,
@@ -63,7 +63,9 @@ function check(signal: Signal, baseline: Summary, candidate: Summary, checks: nu
   if (allB.n - sides.b!.n <= 1) return rowOf(sides, bounds);
   // One outlier is an accident. Several may be what is wrong with the candidate, so it has to pass with them too.
   const withOutliers = boundsOf(signal, allA, allB, checks);
-  return withOutliers.verdict === 'pass' ? rowOf(sides, bounds) : rowOf({ signal, a: allA, b: allB }, withOutliers);
+  return withOutliers.verdict === 'pass'
+    ? rowOf(sides, bounds)
+    : rowOf({ signal, without: '', a: allA, b: allB }, withOutliers);
 }
 
 /** The unit of which an open check has too few: the one that alone has its change, or else its unit of evidence. */

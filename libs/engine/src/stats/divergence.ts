@@ -8,6 +8,9 @@ export interface Mix {
   squares: number[];
 }
 
+/** Shares are kept in thousandths. Without this, one that is the same in every run could differ by a rounding error. */
+const ROUNDING_VARIANCE = 0.001 ** 2 / 12;
+
 const surprise = (p: number, q: number): number => (p > 0 ? p * Math.log(p / q) : 0);
 
 /** The Jensen–Shannon divergence in bits: 0 for equal distributions, 1 for disjoint ones. */
@@ -51,7 +54,7 @@ function wholeMix(a: Mix, b: Mix, designEffect: number): Omit<TestResult, 'test'
 
 function shareMoments({ runs, shares, squares }: Mix, at: number): Moments {
   const mean = shares[at]! / runs;
-  return { n: runs, mean, variance: Math.max(0, squares[at]! - runs * mean * mean) / (runs - 1) };
+  return { n: runs, mean, variance: Math.max(ROUNDING_VARIANCE, (squares[at]! - runs * mean * mean) / (runs - 1)) };
 }
 
 /**

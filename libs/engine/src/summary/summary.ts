@@ -1,8 +1,9 @@
 import type { Fingerprint } from '@agentdrift/contracts';
 import { type Signal, signalNamed, SIGNALS } from '../signals.js';
+import { sum } from '../stats/sample.js';
 import type { Moments } from '../stats/two-sample.js';
 import { GroupCounter } from './group-counter.js';
-import { addGroups, filterGroups, type Groups, hashOf, NAME_TABLES } from './groups.js';
+import { addGroups, filterGroups, type Groups, hashOf, NAME_TABLES, offsetOf } from './groups.js';
 import { readPath } from './path.js';
 import { addPattern, addPatterns, capPatterns, emptyPatterns, type Patterns } from './patterns.js';
 import { addTally, addValue, hasAllBinSums, isEmptyTally, type Sign, type Tally, tallyMoments } from './tally.js';
@@ -132,18 +133,18 @@ export function addSummary(into: Summary, other: Summary, sign: Sign = 1): Summa
 }
 
 /**
- * Taking out a run that an older version summarised leaves its values, negated, in groups and bins that never held it.
- * This removes those from a summary that is about to be stored.
+ * Changes `stored` and returns it. Taking out a run that an older version summarised would leave its values, negated, in
+ * groups and bins that never held it, so those are dropped.
  */
-export function dropUnmatchedRemovals(summary: Summary): Summary {
-  for (const tally of Object.values(summary.signals)) if (!hasAllBinSums(tally)) delete tally.binSums;
-  const { groups } = summary;
-  if (groups)
-    setGroups(
-      summary,
-      filterGroups(groups, (at) => groups.runs[at]! > 0),
-    );
-  return summary;
+export function addToStored(stored: Summary, change: Summary): Summary {
+  const grouped = stored.groups ? sum(stored.groups.runs.slice(offsetOf(stored.groups, 'slices'))) : 0;
+  const hasOlderRuns = grouped < stored.runs;
+  const { signals, groups } = addSummary(stored, change);
+  if (!hasOlderRuns) return stored;
+  for (const tally of Object.values(signals)) if (!hasAllBinSums(tally)) delete tally.binSums;
+  const hasRuns = (position: number): boolean => groups!.runs[position]! > 0;
+  setGroups(stored, groups && filterGroups(groups, hasRuns));
+  return stored;
 }
 
 /** Adds a value that comes from a replay, not from a run: `summary.runs` stays as it is. */

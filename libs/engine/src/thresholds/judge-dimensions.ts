@@ -39,7 +39,7 @@ function judge(
   thresholds: Thresholds,
 ): [DimensionVerdict, Finding?] {
   const sides = sidesOf(dimension, pinned, current);
-  const { signal, a, b } = sides;
+  const { signal, without, a, b } = sides;
   const change = a && b ? Math.abs(b.mean - a.mean) / Math.max(Math.abs(a.mean), dimension.floor) : null;
   const verdict = (status: DriftStatus, reason: string, withinNoise = false): DimensionVerdict => ({
     ...signalRow(sides),
@@ -52,8 +52,8 @@ function judge(
 
   const warn = thresholds.warn_threshold;
   const drift = Math.max(warn, thresholds.drift_threshold);
-  const moved = `A change of ${percent(change)}`;
-  if (change === 0) return [verdict('stable', 'No change')];
+  const moved = `A change of ${percent(change)}${without}`;
+  if (change === 0) return [verdict('stable', `No change${without}`)];
   if (!reaches(change, warn)) return [verdict('stable', `${moved} is below the warn threshold of ${percent(warn)}`)];
   if (!reaches(change, drift)) return [verdict('warn', `${moved} reaches the warn threshold of ${percent(warn)}`)];
 

@@ -1,0 +1,44 @@
+import { testMoments } from '../stats/two-sample.js';
+import type { MixTable } from '../summary/group-counter.js';
+import { presenceSample, projectionSamples, type Sample } from '../summary/samples.js';
+import type { Summary } from '../summary/summary.js';
+import { own } from '../summary/usage.js';
+import { type Sides, soleSource, unitOf, weigh } from './evidence.js';
+import { THREE_SIGMA } from './sizes.js';
+
+export type Summaries = readonly [baseline: Summary, current: Summary];
+
+function projectionsOf([baseline, current]: Summaries, table: MixTable): Sides[] {
+  const after = projectionSamples(current, table);
+  return projectionSamples(baseline, table).map((before, at) => [before, after[at]!]);
+}
+
+const largestDesignEffect = (all: readonly Sides[]): number =>
+  Math.max(1, ...all.map((sides) => weigh('mean', sides)[0].designEffect));
+
+/**
+ * The design effect of a mix: the largest among its projections, which follow the common names, and the name that adds
+ * most to its divergence, which may be a rare one. Infinite if one user or conversation has all that moved.
+ */
+export function mixDesignEffect(summaries: Summaries, table: MixTable, leader: string): number {
+  const sampleOf = (summary: Summary): Sample =>
+    presenceSample(summary, table, leader, {
+      hits: own(summary[table].names, leader)?.[0] ?? 0,
+      n: summary.transitions.runs,
+    });
+  const all: Sides[] = [[sampleOf(summaries[0]), sampleOf(summaries[1])], ...projectionsOf(summaries, table)];
+  const moved = all.filter(
+    (sides) => sides.every(({ slices }) => slices.size > 0) && testMoments('mean', ...sides).p <= THREE_SIGMA,
+  );
+  const hasOneSource = moved.length > 0 && moved.every((sides) => soleSource('mean', sides, () => true));
+  return hasOneSource ? Infinity : largestDesignEffect(all);
+}
+
+/**
+ * With no ids, a name that one conversation brought looks like a change, and its own past cannot say otherwise. So a name
+ * is taken to wander at least as much as the mix of all steps does.
+ */
+export function leastNameDesignEffect(summaries: Summaries): number {
+  const projections = [...projectionsOf(summaries, 'tools'), ...projectionsOf(summaries, 'transitions')];
+  return largestDesignEffect(projections.filter((sides) => unitOf(sides) === 'runs' && sides.every(({ n }) => n > 1)));
+}
