@@ -13,6 +13,7 @@ import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
 import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.js';
 import { PersonalText1798800000000 } from './migrations/1798800000000-personal-text.js';
+import { RunSegments1798810000000 } from './migrations/1798810000000-run-segments.js';
 import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
 import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-delivery-safeguards.js';
 import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
@@ -44,6 +45,7 @@ export const MIGRATIONS = [
   IntakeExpiry1798762200000,
   FailedRuns1798762300000,
   PersonalText1798800000000,
+  RunSegments1798810000000,
   Pipeline1798820000000,
   DeliverySafeguards1798830000000,
   ReleaseBudgets1798830100000,

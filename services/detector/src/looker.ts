@@ -73,7 +73,7 @@ export class Looker {
   ): Promise<number> {
     const { tx, agent, now, knownTo } = sitting;
     const settings = settingsOf(agent);
-    await this.summaries.add(tx, environment.id, fineCells(arrivals, settings.segment_by), now);
+    await this.summaries.add(tx, environment.id, fineCells(arrivals), now);
     const newestBefore = environment.last_run_at?.getTime() ?? -Infinity;
     environment.runs += arrivals.newRuns;
     const { history, liveFrom } = splitArrivals(arrivals);

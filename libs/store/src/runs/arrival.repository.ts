@@ -15,11 +15,14 @@ export interface Arrivals {
   /** Higher revisions of runs that were counted before. Their old revisions are in `removed`. */
   revised: Fingerprint[];
   removed: Fingerprint[];
+  /** The metadata key by whose value each of these runs is summarised, for those that have one. */
+  segmentBy: Map<Fingerprint, string>;
 }
 
 interface ArrivalRow {
   environment_id: number;
   kind: 'new' | 'revised' | 'removed';
+  segment_by: string | null;
   new_runs: number;
   fingerprints: string | null;
   received_at: Date;
@@ -70,11 +73,12 @@ const runsIn = (row: ArrivalRow, { agent, name }: EnvironmentRef): Fingerprint[]
   unpackFingerprints(row.fingerprints, { agent, environment: name });
 
 function arrivalsOf(rows: readonly ArrivalRow[], environment: EnvironmentRef): Arrivals {
-  const arrivals: Arrivals = { newRuns: 0, new: [], receivedAt: [], revised: [], removed: [] };
+  const arrivals: Arrivals = { newRuns: 0, new: [], receivedAt: [], revised: [], removed: [], segmentBy: new Map() };
   for (const row of rows.filter(({ environment_id }) => environment_id === environment.id)) {
     arrivals.newRuns += row.new_runs;
     for (const run of runsIn(row, environment)) {
       arrivals[row.kind].push(run);
+      if (row.segment_by !== null) arrivals.segmentBy.set(run, row.segment_by);
       if (row.kind === 'new') arrivals.receivedAt.push(row.received_at.getTime());
     }
   }

@@ -35,20 +35,28 @@ const SENT = `sent AS (
 
 /** Queues changes that have the columns `received_at` and `held_until`. */
 const queue = (changes: string): string => `
-  INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints, received_at, held_until)
-  SELECT (SELECT agent_id FROM environments WHERE id = environment_id), environment_id, kind, sum(new_runs),
+  INSERT INTO arrivals (agent_id, environment_id, kind, segment_by, new_runs, fingerprints, received_at, held_until)
+  SELECT (SELECT agent_id FROM environments WHERE id = environment_id), environment_id, kind, segment_by, sum(new_runs),
     string_agg(${runJsonSql('changes')}, ',') FILTER (WHERE counted), max(received_at), max(held_until)
-  FROM (${changes}) AS changes GROUP BY environment_id, kind, ${doorSlot('received_at')}`;
+  FROM (${changes}) AS changes GROUP BY environment_id, kind, segment_by, ${doorSlot('received_at')}`;
 
 /** Queues changes that are made now, not brought by the bus. */
 export const recordArrivals = (changes: string): string =>
   queue(`SELECT *, now() AS received_at, now() AS held_until FROM (${changes}) AS made`);
 
-export const RUN_COLUMNS = 'run_id, started_us, fingerprint, environment_id, counted';
+/** A run keeps the `segment_by` that its agent had when it was first stored, so it leaves the summaries that it joined. */
+export const RUN_COLUMNS = 'run_id, started_us, fingerprint, environment_id, counted, segment_by';
+
+const SEGMENTED = `segmented AS MATERIALIZED (
+  SELECT environments.id AS environment_id, settings ->> 'segment_by' AS segment_by
+  FROM environments JOIN agents ON agents.id = agent_id
+  WHERE environments.id = ANY(ARRAY(SELECT DISTINCT unnest($6::float8[])::integer)))`;
 
 // Both statements take their rows in the order of run_id, so that overlapping batches cannot deadlock.
 const INSERT_NEW = `
-  WITH ${SENT}, first AS MATERIALIZED (SELECT DISTINCT ON (run_id) * FROM sent ORDER BY run_id, revision DESC, received_at),
+  WITH ${SENT}, ${SEGMENTED}, first AS MATERIALIZED (
+    SELECT DISTINCT ON (run_id) * FROM sent LEFT JOIN segmented USING (environment_id)
+    ORDER BY run_id, revision DESC, received_at),
   inserted AS (
     INSERT INTO runs (project_id, block_id, revision, stated_us, ${RUN_COLUMNS})
     SELECT $1, block_id, revision, stated_us, ${RUN_COLUMNS} FROM first
@@ -66,7 +74,7 @@ const REPLACE_OLDER = `
       (latest.started_us, latest.stated_us, latest.block_id, latest.environment_id, latest.revision, latest.counted,
         latest.fingerprint)
     FROM latest JOIN older USING (run_id) WHERE runs.project_id = $1 AND runs.run_id = latest.run_id
-    RETURNING latest.*, older.counted AND older.environment_id = latest.environment_id AS was_counted)
+    RETURNING latest.*, older.segment_by, older.counted AND older.environment_id = latest.environment_id AS was_counted)
   ${queue(`
     SELECT ${RUN_COLUMNS}, received_at, held_until, 'removed' AS kind, -1 AS new_runs FROM older UNION ALL
     SELECT ${RUN_COLUMNS}, received_at, held_until, CASE WHEN was_counted THEN 'revised' ELSE 'new' END, 1 FROM replaced`)}`;

@@ -1,5 +1,5 @@
 import { type Fingerprint, segmentField } from '@agentdrift/contracts';
-import { addSummary, emptySummary, summarise, type Summary } from '@agentdrift/engine';
+import { addSummary, emptySummary, groupBy, summarise, type Summary } from '@agentdrift/engine';
 import type { Arrivals } from '../runs/arrival.repository.js';
 import { FINE_MS, floorTo } from './buckets.js';
 
@@ -30,38 +30,48 @@ function mergeCell(cells: Map<string, Cell>, cell: Cell, sign: 1 | -1 = 1): void
   addSummary(into.summary, cell.summary, sign);
 }
 
-function labelsOf(run: Fingerprint, segmentBy: string | null): [field: string, value: string][] {
+function labelsOf(run: Fingerprint, segmentBy: string | undefined): [field: string, value: string][] {
   const labels = Object.entries(run.versions).filter(([field]) => field !== 'environment');
-  if (segmentBy !== null && Object.hasOwn(run.metadata, segmentBy))
+  if (segmentBy !== undefined && Object.hasOwn(run.metadata, segmentBy))
     labels.push([segmentField(segmentBy), run.metadata[segmentBy]!]);
-  return [[TOTAL, TOTAL], ...labels];
+  return labels;
 }
 
-/** Runs that fall in the same cells are summarised together once, which is most of the work. */
-function cohorts(runs: readonly Fingerprint[], segmentBy: string | null): Iterable<Fingerprint[]> {
-  const byKey = new Map<string, Fingerprint[]>();
+type Contents = Pick<Cell, 'first' | 'last' | 'summary'>;
+
+const contentsOf = (runs: readonly Fingerprint[]): Contents => ({
+  first: Math.floor(runs.reduce((least, run) => Math.min(least, run.started_at), Infinity)),
+  last: Math.floor(runs.reduce((most, run) => Math.max(most, run.started_at), 0)),
+  summary: summarise(runs),
+});
+
+function* cellsOf(bucket: number, runs: readonly Fingerprint[], segmentBy: Arrivals['segmentBy']): Generator<Cell> {
+  const fields = new Map<string, Map<string, Fingerprint[]>>();
   for (const run of runs) {
-    const key = `${floorTo(run.started_at, FINE_MS)}${JSON.stringify(run.versions)}${segmentBy && run.metadata[segmentBy]}`;
-    const cohort = byKey.get(key);
-    if (cohort) cohort.push(run);
-    else byKey.set(key, [run]);
+    for (const [field, value] of labelsOf(run, segmentBy.get(run))) {
+      const values = fields.get(field) ?? fields.set(field, new Map()).get(field)!;
+      (values.get(value) ?? values.set(value, []).get(value)!).push(run);
+    }
   }
-  return byKey.values();
+  const whole = contentsOf(runs);
+  yield { width: FINE_MS, bucket, field: TOTAL, value: TOTAL, ...whole };
+  for (const [field, values] of fields) {
+    // Summarising is most of the work, and most version values are on all of a bucket's runs.
+    for (const [value, some] of values)
+      yield { width: FINE_MS, bucket, field, value, ...(some.length === runs.length ? whole : contentsOf(some)) };
+  }
 }
 
 /** What the arrivals change, as cells of the finest width. */
-export function fineCells(arrivals: Arrivals, segmentBy: string | null): Cell[] {
+export function fineCells(arrivals: Arrivals): Cell[] {
   const cells = new Map<string, Cell>();
   for (const [runs, sign] of [
     [arrivals.new, 1],
     [arrivals.revised, 1],
     [arrivals.removed, -1],
   ] as const) {
-    for (const cohort of cohorts(runs, segmentBy)) {
-      const first = Math.floor(cohort.reduce((least, run) => Math.min(least, run.started_at), Infinity));
-      const last = Math.floor(cohort.reduce((most, run) => Math.max(most, run.started_at), 0));
-      const cell = { width: FINE_MS, bucket: floorTo(first, FINE_MS), first, last, summary: summarise(cohort) };
-      for (const [field, value] of labelsOf(cohort[0]!, segmentBy)) mergeCell(cells, { ...cell, field, value }, sign);
+    for (const [bucket, some] of groupBy(runs, (run) => floorTo(run.started_at, FINE_MS))) {
+      for (const cell of cellsOf(bucket, some, arrivals.segmentBy)) mergeCell(cells, cell, sign);
     }
   }
   return [...cells.values()];

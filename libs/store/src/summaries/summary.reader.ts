@@ -1,4 +1,4 @@
-import { DAY_MS, MINUTE_MS, settingsOf } from '@agentdrift/contracts';
+import { DAY_MS, MINUTE_MS } from '@agentdrift/contracts';
 import { addSummary, emptySummary, type Summary } from '@agentdrift/engine';
 import { Injectable } from '@nestjs/common';
 import type { Agent } from '../agents/agent.entity.js';
@@ -10,7 +10,7 @@ import { type Cell, fineCells, TOTAL, widen } from './cells.js';
 
 /** Which of an agent's runs to read. With no label, all of them. */
 export interface Traffic {
-  agent: Pick<Agent, 'id' | 'settings'>;
+  agent: Pick<Agent, 'id'>;
   environments: readonly EnvironmentRef[];
   label?: { field: string; value: string };
 }
@@ -109,10 +109,7 @@ export class SummaryReader {
 
   private async waiting(view: Transaction, { agent, environments }: Traffic): Promise<WaitingCell[]> {
     const arrivals = await this.arrivals.peek(view, agent.id, environments);
-    const segmentBy = settingsOf(agent).segment_by;
-    return environments.flatMap(({ id }, i) =>
-      fineCells(arrivals[i]!, segmentBy).map((cell) => ({ ...cell, environmentId: id })),
-    );
+    return environments.flatMap(({ id }, i) => fineCells(arrivals[i]!).map((cell) => ({ ...cell, environmentId: id })));
   }
 
   private async cells(

@@ -1,5 +1,5 @@
 import { DAY_MS, HOUR_MS, LIMITS, MINUTE_MS, OTHER } from '@agentdrift/contracts';
-import { addSummary, type Summary } from '@agentdrift/engine';
+import { addToStored, type Summary } from '@agentdrift/engine';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import type { Transaction } from '../database.js';
@@ -21,15 +21,20 @@ const placeColumns = (cells: readonly Cell[]): Buffer[] => [
 class DailyValues {
   private readonly days = new Map<number, Map<string, Set<string>>>();
 
-  /** The value to file under: its own while there is room, then `other`; undefined when there is no room for the field. */
-  admit({ bucket, field, value }: Pick<Cell, 'bucket' | 'field' | 'value'>): string | undefined {
+  /**
+   * The value to file under: its own while there is room, then `other`; undefined when there is no room for the field.
+   * Erasure makes room, so runs that are taken out or revised must not claim it: they were filed under `other`.
+   */
+  admit({ bucket, field, value }: Pick<Cell, 'bucket' | 'field' | 'value'>, addsRuns = true): string | undefined {
     const day = floorTo(bucket, DAY_MS);
     const fields = this.days.get(day) ?? new Map<string, Set<string>>();
     if (!fields.has(field) && fields.size >= FIELDS_PER_DAY) return undefined;
     const values = fields.get(field) ?? new Set<string>();
     this.days.set(day, fields.set(field, values));
-    if (value !== OTHER && (values.has(value) || values.size < LIMITS.valuesPerFieldPerDay)) values.add(value);
-    return values.has(value) ? value : OTHER;
+    const isFull = values.size - Number(values.has(OTHER)) >= LIMITS.valuesPerFieldPerDay;
+    const filed = values.has(value) || !(isFull || (!addsRuns && values.has(OTHER))) ? value : OTHER;
+    values.add(filed);
+    return filed;
   }
 }
 
@@ -50,8 +55,10 @@ export class SummaryRepository {
          ($1, cell.width::integer, cell.field, cell.bucket::bigint, cell.value) LIMIT 1) AS stored`,
       [environmentId, ...places],
     );
-    for (const { position, summary } of stored)
-      addSummary(cells[position - 1]!.summary, JSON.parse(summary) as Summary);
+    for (const { position, summary } of stored) {
+      const cell = cells[position - 1]!;
+      cell.summary = addToStored(JSON.parse(summary) as Summary, cell.summary);
+    }
     await tx.query(
       `INSERT INTO summaries (environment_id, width_minutes, field, bucket_ms, value, runs, first_ms, last_ms, summary)
        SELECT $1, * FROM unnest(${PLACES}, $6::float8[], $7::float8[], $8::float8[], $9::text[])
@@ -79,7 +86,7 @@ export class SummaryRepository {
     const daily = new DailyValues();
     for (const place of known) daily.admit(place);
     return cells.flatMap((cell) => {
-      const value = daily.admit(cell);
+      const value = daily.admit(cell, cell.summary.runs > 0);
       return value === undefined ? [] : [{ ...cell, value }];
     });
   }

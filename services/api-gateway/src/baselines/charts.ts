@@ -1,9 +1,11 @@
 import { DAY_MS, HOUR_MS, isoTime, SECOND_MS, type Series, type SeriesQuery, settingsOf } from '@agentdrift/contracts';
-import { addSummary, emptySummary, judgeDimensions, momentsOf, type Signal, SIGNALS } from '@agentdrift/engine';
+import { judgeDimensions, momentsOf, type Signal, SIGNALS } from '@agentdrift/engine';
 import { Problem, windowOf } from '@agentdrift/runtime';
 import {
+  ceilTo,
   FINE_MS,
   finestWidthAt,
+  floorTo,
   PinRepository,
   PrivacyRepository,
   SummaryReader,
@@ -50,18 +52,11 @@ export class Charts {
         ? undefined
         : { field, value: (await this.privacy.filedUnder(agent.project_id, field, [value!]))[0] };
     const step = stepFor(range, now);
-    const cells = await this.summaries.series(
-      { agent, environments: environment ? [environment] : [], label },
-      range,
-      step,
-      'signals',
-    );
+    const traffic = { agent, environments: environment ? [environment] : [], label };
+    const cells = await this.summaries.series(traffic, range, step, 'signals');
     const { pin, shown } = await findPin(this.pins, environment);
     const settings = settingsOf(agent);
-    const whole = cells.reduce(
-      (sum, { summary }) => addSummary(sum, { ...emptySummary(), runs: summary.runs, signals: summary.signals }),
-      emptySummary(),
-    );
+    const whole = await this.summaries.total(traffic, { from: floorTo(range.from, step), to: ceilTo(range.to, step) });
     const { dimensions } = judgeDimensions(pin?.summary ?? null, whole, settings);
     return {
       ...shown,
@@ -70,13 +65,14 @@ export class Charts {
       times: cells.map(({ bucket }) => isoTime(bucket)),
       runs: cells.map(({ summary }) => summary.runs),
       signals: SIGNALS.map((signal) => {
-        const baseline = (pin && momentsOf(pin.summary, signal)?.mean) ?? null;
+        const dimension = dimensions.find((verdict) => verdict.signal === signal.name) ?? null;
+        const baseline = dimension?.baseline ?? (pin && momentsOf(pin.summary, signal)?.mean) ?? null;
         return {
           signal: signal.name,
           label: signal.label,
           unit: signal.unit,
           values: cells.map(({ summary }) => momentsOf(summary, signal)?.mean ?? null),
-          dimension: dimensions.find((dimension) => dimension.signal === signal.name) ?? null,
+          dimension,
           baseline,
           warn_band: band(signal, baseline, settings.warn_threshold),
           drift_band: band(signal, baseline, Math.max(settings.warn_threshold, settings.drift_threshold)),
