@@ -73,6 +73,29 @@ test('several outliers on both sides hide nothing', () => {
   expect(compare(a!, b!).findings[0]!.summary).toMatch(/^Latency without 5 outliers rose/);
 });
 
+const until2100 = (runs, every) =>
+  runs.map((run, at) => (at % every === 0 ? { ...run, latency_ms: UNTIL_2100_MS } : run));
+
+test.each([
+  ['baseline', 5, 0],
+  ['current runs', 0, 10],
+  ['runs on both sides', 10, 10],
+])('many of the %s may end in 2100', (_, inBaseline, inCurrent) => {
+  const runs = researchAgent(6);
+  const [a, b] = [until2100(runs(300), inBaseline), until2100(runs(60, { slowdown: 4 }), inCurrent)].map(summarise);
+  expect(compare(a!, b!)).toMatchObject({ status: 'drift', findings: [{ signal: 'latency_ms', direction: 'worse' }] });
+  expect(judgeGate(a!, b!).verdict).toBe('fail');
+});
+
+test.each([20, 35, 50, 80, 120])('timeouts of %i times the usual latency on both sides are no change', (factor) => {
+  const runs = researchAgent(7);
+  const timeout = factor * meanOf(runs(100), 'latency_ms');
+  const sample = (count) => summarise(runs(count, (chance) => (chance < 0.04 ? { latency_ms: timeout } : {})));
+  const [many, few] = [sample(4000), sample(600)];
+  expect([compare(many, few).findings, compare(few, many).findings]).toEqual([[], []]);
+  expect(judgeGate(few, many).verdict).not.toBe('fail');
+});
+
 test('several outliers in a candidate keep it from passing', () => {
   const runs = researchAgent(3);
   const gate = judgeGate(summarise(runs(1000)), summarise(stalled(runs(1000), 4, 1e7)));
@@ -86,10 +109,10 @@ test('enough of them are the change', () => {
   expect(judgeGate(a, b).verdict).toBe('fail');
 });
 
-test('a summary from before bins had sums loses its outlier too', () => {
+test.each([1, 3])('a summary from before bins had sums loses its %i outliers too', (count) => {
   const runs = researchAgent(5);
   const before = runs(200);
-  const pin = summarise([...before, ...runs(1, { latency_ms: UNTIL_2100_MS })]);
+  const pin = summarise([...before, ...runs(count, { latency_ms: UNTIL_2100_MS })]);
   delete pin.groups;
   delete pin.signals.latency_ms!.binSums;
   const { findings } = judgeDimensions(pin, summarise(runs(50, { slowdown: 4 })), thresholds);

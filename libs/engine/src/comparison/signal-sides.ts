@@ -1,8 +1,8 @@
 import { comesFromReplays, type Signal } from '../signals.js';
-import { withoutOutliers } from './outliers.js';
 import { type Sample, signalSample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
 import { testSides } from './evidence.js';
+import { isAbsurd, withoutOutliers } from './outliers.js';
 import { matters, THREE_SIGMA } from './sizes.js';
 import { formatNumber } from './wording.js';
 
@@ -23,14 +23,18 @@ export function sidesOf(signal: Signal, baseline: Summary | null, current: Summa
   const whole = { signal, without: '', a: allA, b: allB };
   // A replay's own measurements are bounded, so none of them is an accident.
   if (!allA || !allB || comesFromReplays(signal)) return whole;
-  const a = withoutOutliers(allA, baseline!.signals[signal.name]!, signal);
-  const b = withoutOutliers(allB, current.signals[signal.name]!, signal);
+  const [a, b] = withoutOutliers(
+    signal,
+    { sample: allA, tally: baseline!.signals[signal.name]! },
+    { sample: allB, tally: current.signals[signal.name]! },
+  );
   const outliers = allA.n - a.n + (allB.n - b.n);
   if (outliers === 0) return whole;
   const isLarge = matters(signal);
   const areChange =
     outliers > 1 && isLarge(allA.mean, allB.mean) && testSides(signal.kind, [allA, allB], isLarge).p <= THREE_SIGMA;
-  if (areChange) return whole;
+  // Beside a baseline's faulty recordings, any regression would read as an improvement.
+  if (areChange && !isAbsurd(allA, a, signal)) return whole;
   const without = ` without ${formatNumber(outliers)} ${outliers === 1 ? 'outlier' : 'outliers'}`;
   return { signal: { ...signal, label: signal.label + without }, without, a, b };
 }
