@@ -62,6 +62,13 @@ test('with no ids, runs that resemble their neighbours seldom give a finding', (
   expect(flagged.length).toBeLessThanOrEqual(3);
 });
 
+test('with no ids, one burst of slow runs in a candidate does not fail it', () => {
+  const runs = researchAgent(10);
+  const baseline = summarise(runs(300));
+  const candidate = summarise([...runs(150), ...runs(100, { slowdown: 2 })]);
+  expect(judgeGate(baseline, candidate).verdict).toBe('inconclusive');
+});
+
 test('a gate that is polled as conversations arrive does not fail an unchanged agent', () => {
   const verdicts = repeat(20, (seed) => {
     const [next, a, b] = [conversations(seed), emptySummary(), emptySummary()];

@@ -1,4 +1,4 @@
-import { slicesDesignEffect } from '../stats/batch-means.js';
+import { betweenPeriods } from '../stats/batch-means.js';
 import {
   effectiveGroups,
   type GroupedSample,
@@ -51,7 +51,11 @@ export interface Weighed {
 }
 
 /** The difference of two sides, counted in their unit of evidence; and for positive amounts, their ratio too. */
-export function weigh(kind: Kind, sides: Sides): [difference: Weighed, ...ratio: Weighed[]] {
+export function weigh(
+  kind: Kind,
+  sides: Sides,
+  slicesDesignEffect = betweenPeriods,
+): [difference: Weighed, ...ratio: Weighed[]] {
   const unit = unitOf(sides);
   const [x, y] = sides.map((side) => {
     const weighed = reweighed(side, side[unit === 'runs' ? 'slices' : unit]);

@@ -6,6 +6,7 @@ import { matters } from '../comparison/sizes.js';
 import { signalRow } from '../comparison/tables.js';
 import { describeMove, listed, midSentence } from '../comparison/wording.js';
 import { comesFromReplays, type Signal, signalNamed } from '../signals.js';
+import { betweenReleases } from '../stats/batch-means.js';
 import { anytimeMargin, differenceOf } from '../stats/confidence-sequence.js';
 import { type Sample, signalSample } from '../summary/samples.js';
 import { momentsOf, type Summary } from '../summary/summary.js';
@@ -29,7 +30,7 @@ const UNBOUNDED: Bounds = { verdict: 'inconclusive', worst_case: null };
 
 function boundsOf(signal: Signal, a: Sample, b: Sample, checks: number): Bounds {
   const worse = signal.worse === 'down' ? -1 : 1;
-  const [difference, ...ratio] = weigh(signal.kind, [a, b]);
+  const [difference, ...ratio] = weigh(signal.kind, [a, b], betweenReleases);
   if (difference.designEffect === Infinity) return UNBOUNDED;
   const bounded = (weighed: Weighed, alpha: number): { estimate: number; margin: number } => {
     const measured = differenceOf(signal.kind, weighed.a, weighed.b, weighed.designEffect);

@@ -19,6 +19,8 @@ export interface SlicedSample extends GroupedSample {
 const LEAST_SLICES = 6;
 /** The p-value of |z| = 3, from which slices are taken to differ by more than chance. */
 const WANDERS = 0.0027;
+/** The same for a release. At the stricter level, bursty users with no ids failed 1 unchanged candidate in 100. */
+const RELEASE_WANDERS = 0.05;
 
 const pooled = (groups: readonly Group[]): Group => ({
   n: sum(groups.map((group) => group.n)),
@@ -96,19 +98,32 @@ function slicesSpanned(b: SlicedSample, { sliceMs }: SlicedSample): number {
 }
 
 /**
- * How many times larger the variance of `b.mean - a.mean` is because runs resemble their neighbours in time: at least 1.
- * Slices that differ no more than chance allows give their plain dispersion, which costs independent runs little. Once
- * they clearly differ the estimate is a cautious one, and `b` is taken to wander at least as `a` did.
+ * The plain dispersion of slices that differ no more than chance allows at this level, which costs independent runs
+ * little. Undefined if they do differ, at any width.
  */
-export function slicesDesignEffect(a: SlicedSample, b: SlicedSample): number {
-  const calm = apartFromOnset(a, b).filter(({ groups, variance }) => groups.size >= LEAST_SLICES && variance > 0);
-  if (calm.length === 0) return 1;
-  const wanders = (sample: SlicedSample): boolean =>
-    chiSquaredTail(dispersion(sample), sample.groups.size - 1) <= WANDERS;
-  if (!calm.flatMap(widths).some(wanders))
-    return Math.max(1, sum(calm.map(dispersion)) / sum(calm.map(({ groups }) => groups.size - 1)));
+function steadyDispersion(samples: readonly SlicedSample[], level: number): number | undefined {
+  const sliced = samples.filter(({ groups, variance }) => groups.size >= LEAST_SLICES && variance > 0);
+  if (sliced.length === 0) return 1;
+  if (sliced.flatMap(widths).some((sample) => chiSquaredTail(dispersion(sample), sample.groups.size - 1) <= level))
+    return undefined;
+  return Math.max(1, sum(sliced.map(dispersion)) / sum(sliced.map(({ groups }) => groups.size - 1)));
+}
+
+/** A cautious estimate, in which `b` wanders at least as `a` did. */
+function wanderingDesignEffect(a: SlicedSample, b: SlicedSample, wanderOfB: number): number {
   const before = wanderOf(a, jackknife);
   const spanned = slicesSpanned(b, a);
   const expected = spanned > 0 ? (before * effectiveGroups(a.groups)) / spanned : before;
-  return 1 + (before + Math.max(expected, wanderOf(b, successive))) / (a.variance / a.n + b.variance / b.n);
+  return 1 + (before + Math.max(expected, wanderOfB)) / (a.variance / a.n + b.variance / b.n);
 }
+
+/** How many times larger the variance of `b.mean - a.mean` is because runs resemble their neighbours in time: at least 1. */
+export type SlicesDesignEffect = (a: SlicedSample, b: SlicedSample) => number;
+
+/** For two periods, where a change may begin inside either. One lasting step is not taken for wandering. */
+export const betweenPeriods: SlicesDesignEffect = (a, b) =>
+  steadyDispersion(apartFromOnset(a, b), WANDERS) ?? wanderingDesignEffect(a, b, wanderOf(b, successive));
+
+/** For two releases. What a release changes is in all of its runs, so any step inside a side comes from the traffic. */
+export const betweenReleases: SlicesDesignEffect = (a, b) =>
+  steadyDispersion([a, b], RELEASE_WANDERS) ?? wanderingDesignEffect(a, b, wanderOf(b, jackknife));
