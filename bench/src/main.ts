@@ -12,6 +12,7 @@ const SCRIPTS: Record<string, string> = {
   alerts: 'alerts/main',
   sdk: 'sdk/main',
   detection: 'detection/main',
+  gate: 'gate/main',
   privacy: 'privacy/main',
 };
 
