@@ -213,6 +213,26 @@ describeWithServers('replay', () => {
       expect(await measured(name)).toMatchObject({ status: 'drift', current: 0 });
     });
 
+    it.concurrent('keeps the sessions from before a silent change until its episode ends', async () => {
+      const held = await agent('held', { sessions: 200, max_sessions: 20 });
+      await untilJudged(app, 'held', 200);
+      await held.replay();
+      await app.api('POST', '/agents/held/baseline');
+      held.respond = () => ({ text: OTHER_ANSWER });
+      await held.replay();
+      await expectNotices('held', [{ type: 'drift.detected' }]);
+      let sent = 200;
+      const oldestAfterAnotherCall = async () => {
+        await app.send(recordedCalls('held', sent++, 1));
+        await untilJudged(app, 'held', sent);
+        return (await sessionsOf('held')).at(-1).run_id;
+      };
+      await sql(`UPDATE replay_sessions SET created_at = now() - interval '1 day' WHERE agent_id = (${idOf})`, 'held');
+      for (const until = Date.now() + 2000; Date.now() < until;) expect(await oldestAfterAnotherCall()).toBe('held-0');
+      await app.api('DELETE', '/agents/held/baseline');
+      await eventually(async () => expect(await oldestAfterAnotherCall()).not.toBe('held-0'));
+    });
+
     it.concurrent('runs an experiment from the command line, and leaves the charts alone', async () => {
       const tried = await agent('tried', { sessions: 20, variants: { chef: { system_prompt: 'You are a chef.' } } });
       tried.respond = ({ body, number }) =>

@@ -10,6 +10,7 @@ import {
   type Span,
   type Trace,
 } from '@agentdrift/contracts';
+import { comesFromReplays, DIMENSIONS } from '@agentdrift/engine';
 import { type Loop, Loops } from '@agentdrift/runtime';
 import { ReplaySessionRepository, type SessionStock } from '@agentdrift/store';
 import { evenlySpread, readSession, type Session, storableName } from '@agentdrift/traces';
@@ -22,7 +23,7 @@ const LONGEST_WAIT_MS = 10 * SECOND_MS;
 /** After a burst, a process takes at most 20 turns or 100 sessions a second, however many agents are due. */
 const PACE_MS = { burst: MINUTE_MS, turn: 50, session: 10 };
 const FRUITLESS_CALLS = 10;
-const UNMONITORED_REST_MS = 2 * SECOND_MS;
+const PAUSED_REST_MS = 2 * SECOND_MS;
 /** Sessions may be deleted elsewhere, so a long wait is checked again. */
 const LONGEST_REST_MS = MINUTE_MS;
 /** A provider's change shows only against sessions from before it, so the set reaches back this many self-runs. */
@@ -45,6 +46,10 @@ export function sessionGapMs({
   const widest = Math.max(DAY_MS, SCHEDULED_RUNS_COVERED * (scheduleSeconds ?? 0) * SECOND_MS);
   return Math.max(SECOND_MS, Math.min(2 * (oldestAgeMs ?? 0), widest) / SESSIONS_KEPT);
 }
+
+/** Newer sessions would hold the changed model's answers, and the episode would end with nothing mended. */
+const selfRunStrays = ({ driftingSignals }: SessionStock): boolean =>
+  DIMENSIONS.some((dimension) => comesFromReplays(dimension) && driftingSignals.includes(dimension.name));
 
 function callsOf({ run_id, versions, spans = [] }: Trace): Call[] {
   const environment = versions.environment ?? DEFAULT_ENVIRONMENT;
@@ -112,8 +117,9 @@ export class SessionCapture implements OnModuleInit {
   /** Gives how long the agent needs no more calls. */
   private async capture({ projectId, agent, calls }: Waiting): Promise<number> {
     const stock = await this.sessions.stock(projectId, agent);
-    if (!stock || !settingsOf(stock).monitor) return UNMONITORED_REST_MS;
+    if (!stock || !settingsOf(stock).monitor) return PAUSED_REST_MS;
     const room = SESSIONS_KEPT - stock.sessions;
+    if (room <= 0 && selfRunStrays(stock)) return PAUSED_REST_MS;
     const gapMs = sessionGapMs(stock);
     if (room <= 0 && stock.newestAgeMs! < gapMs) return gapMs - stock.newestAgeMs!;
     // At random, so that an agent's first call is not the only kind that is ever kept.

@@ -11,6 +11,8 @@ export type SessionText = Pick<SessionDetail, 'request' | 'answer'>;
 export interface SessionStock extends ReplayAgent {
   settings: Record<string, unknown>;
   scheduleSeconds: number | null;
+  /** Those that have a finding in any of its environments. */
+  driftingSignals: string[];
   sessions: number;
   oldestAgeMs: number | null;
   newestAgeMs: number | null;
@@ -33,7 +35,9 @@ export class ReplaySessionRepository {
   async stock(projectId: number, agentName: string): Promise<SessionStock | undefined> {
     const [stock] = await this.database.query<SessionStock[]>(
       `SELECT id, project_id, settings, kept.*,
-         (SELECT schedule_seconds FROM replay_settings WHERE agent_id = agents.id) AS "scheduleSeconds"
+         (SELECT schedule_seconds FROM replay_settings WHERE agent_id = agents.id) AS "scheduleSeconds",
+         ARRAY(SELECT finding ->> 'signal' FROM environments, json_array_elements(judgement -> 'findings') AS finding
+           WHERE agent_id = agents.id) AS "driftingSignals"
        FROM agents, LATERAL (
          SELECT count(*) AS sessions, 1000 * date_part('epoch', now() - min(created_at)) AS "oldestAgeMs",
            1000 * date_part('epoch', now() - max(created_at)) AS "newestAgeMs"
