@@ -13,6 +13,7 @@ export {
   itemsByProject,
   type Offsets,
   type Parcel,
+  type Publisher,
   Subscribe,
 } from './bus/bus.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
@@ -24,6 +25,7 @@ export { readBody } from './http/body.js';
 export { API_ROOT, Endpoint, SendTracesEndpoint, StreamedBody } from './http/endpoint.js';
 export { isProtobuf, OtlpEndpoint, sendOtlpProblem, sendOtlpResult } from './http/otlp.js';
 export { asProblem, outage, Problem, sendProblem } from './http/problem.js';
+export { CarefulPublisher } from './intake/careful-publisher.js';
 export { DeadLetters } from './intake/dead-letters.js';
 export { type Produced, ProducedMessages } from './intake/produced-messages.js';
 export { SpanIntake } from './intake/span-intake.js';

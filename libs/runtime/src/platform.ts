@@ -19,6 +19,7 @@ import { limitHeapGrowth } from './heap.js';
 import { HealthController } from './http/health.controller.js';
 import { outage, ProblemFilter } from './http/problem.js';
 import { createHttpAdapter, validation } from './http/server.js';
+import { CarefulPublisher } from './intake/careful-publisher.js';
 import { DeadLetters } from './intake/dead-letters.js';
 import { ProducedMessages } from './intake/produced-messages.js';
 import { SpanIntake } from './intake/span-intake.js';
@@ -84,6 +85,7 @@ function rootModule(services: readonly Service[], instances: Provider[]): Dynami
     SpanIntake,
     ProducedMessages,
     DeadLetters,
+    CarefulPublisher,
     LagReader,
     DimensionReader,
     EpisodeKeeper,

@@ -3,7 +3,7 @@ import { jsonProblem, listedTraces } from './json-records.js';
 /** The traces of one request or message, unchecked. */
 export interface SentTraces {
   count: number;
-  /** Each gives the next traces, in order. Call it once, when they are needed. */
+  /** Each gives the next traces, in order. Call it when they are needed; a second call parses them afresh. */
   slices: (() => unknown[])[];
 }
 
@@ -83,5 +83,6 @@ export function splitBody(body: Buffer): SentTraces {
   const inSlices = body.length > 2 * SLICE_BYTES ? sliced(body) : undefined;
   if (inSlices) return inSlices;
   const traces = listedTraces(parseJson(body));
-  return { count: traces.length, slices: [() => traces.splice(0)] };
+  const slice = (): unknown[] => (traces.length > 0 ? traces.splice(0) : listedTraces(parseJson(body)));
+  return { count: traces.length, slices: [slice] };
 }

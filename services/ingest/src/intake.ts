@@ -1,5 +1,5 @@
 import { type IngestResult, RAW_TRACES } from '@agentdrift/contracts';
-import { Bus, log, Problem, TraceAdmission } from '@agentdrift/runtime';
+import { CarefulPublisher, log, Problem, type Publisher, TraceAdmission } from '@agentdrift/runtime';
 import type { SentTraces } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 
@@ -7,7 +7,7 @@ import { Injectable } from '@nestjs/common';
 export class Intake {
   constructor(
     private readonly admission: TraceAdmission,
-    private readonly bus: Bus,
+    private readonly publisher: CarefulPublisher,
   ) {}
 
   /** Resolves once the accepted traces are durable. */
@@ -15,16 +15,24 @@ export class Intake {
     const result: IngestResult = { accepted: 0, rejected: [] };
     try {
       for (const slice of slices) {
-        const { traces, rejected } = await this.admission.admit(projectId, slice());
+        const { accepted, rejected } = await this.publisher.withSecondTry((publisher) =>
+          this.publish(projectId, slice, publisher),
+        );
         const before = result.accepted + result.rejected.length;
         for (const rejection of rejected) result.rejected.push({ ...rejection, index: before + rejection.index });
-        result.accepted += traces.length;
-        await this.bus.publish(RAW_TRACES, projectId, traces);
+        result.accepted += accepted;
       }
       return result;
     } catch (error) {
       log.error({ err: error }, 'traces could not be made durable');
       throw new Problem(503, 'The traces could not be stored. Send them again: a run counts once.');
     }
+  }
+
+  private async publish(projectId: number, slice: () => unknown[], publisher: Publisher): Promise<IngestResult> {
+    const { traces, rejected } = await this.admission.admit(projectId, slice());
+    const accepted = traces.length;
+    await publisher.publish(RAW_TRACES, projectId, traces);
+    return { accepted, rejected };
   }
 }

@@ -1,5 +1,6 @@
 import {
   Caller,
+  CarefulPublisher,
   isProtobuf,
   OtlpEndpoint,
   type Principal,
@@ -40,6 +41,7 @@ export class OtlpController {
     private readonly limits: RateLimits,
     private readonly budget: MemoryBudget,
     private readonly intake: SpanIntake,
+    private readonly publisher: CarefulPublisher,
   ) {}
 
   @OtlpEndpoint()
@@ -55,7 +57,9 @@ export class OtlpController {
       if (parts > 1) reserve(body.length);
       const mapped = decode(request, body);
       limit?.spend(new Set(mapped.spans.map(({ trace_id }) => trace_id)).size);
-      await this.intake.accept(project.id, mapped, parts);
+      await this.publisher.withSecondTry((publisher, isSecond) =>
+        this.intake.accept(project.id, isSecond ? decode(request, body) : mapped, parts, publisher),
+      );
       return mapped.rejected;
     });
     sendOtlpResult(reply, rejected);

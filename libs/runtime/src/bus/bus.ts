@@ -69,6 +69,8 @@ export class PassOnErrors implements ExceptionFilter {
   }
 }
 
+export type Publisher = Pick<Bus, 'publish'>;
+
 /** Publishes to topics, and is the Nest transport that hands batches to their subscribers, at least once. */
 export abstract class Bus extends Server implements CustomTransportStrategy {
   /**

@@ -13,6 +13,7 @@ import type { Piece } from '../bus/careful-delivery.js';
 import { EnvelopeCodec } from '../bus/envelope.js';
 import { log } from '../log.js';
 import { METRICS } from '../operations/metrics.js';
+import { mayBeCausedByMessage } from '../outage.js';
 import { ProducedMessages } from './produced-messages.js';
 import { SpanIntake } from './span-intake.js';
 
@@ -79,8 +80,11 @@ export class DeadLetters {
     const value = Buffer.from(letter.value_base64, 'base64');
     const ownTopic = TOPICS.find(({ name }) => name === itemOf);
     if (ownTopic) {
-      await this.bus.publish(ownTopic, projectId!, [JSON.parse(value.toString()) as never]);
-      return undefined;
+      // In local mode, publishing runs the subscriber that failed on it.
+      return this.bus.publish(ownTopic, projectId!, [JSON.parse(value.toString()) as never]).then(
+        () => undefined,
+        (error: unknown) => (mayBeCausedByMessage(error) ? letter.reason : Promise.reject(error)),
+      );
     }
     const topic = (origin.split('/')[0]!.endsWith(OTLP_SPANS.name) ? OTLP_SPANS : RAW_TRACES) as Topic<unknown>;
     const codec = new EnvelopeCodec(this.keyring, this.database);

@@ -2,7 +2,7 @@ import { inGroups, type MappedSpan, OTLP_SPANS } from '@agentdrift/contracts';
 import { LateScoreRepository } from '@agentdrift/store';
 import { groupByTrace, type MappedRequest } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { Bus } from '../bus/bus.js';
+import { Bus, type Publisher } from '../bus/bus.js';
 import { TraceAdmission } from '../trace-admission.js';
 
 /** The door for OpenTelemetry spans, from HTTP or from Kafka. */
@@ -22,12 +22,13 @@ export class SpanIntake {
     projectId: number,
     { spans, scores }: Pick<MappedRequest, 'spans' | 'scores'>,
     parts = 1,
+    publisher: Publisher = this.bus,
   ): Promise<void> {
     await this.admission.redactSpans(projectId, spans);
     const most = spans.length / parts;
     const byTrace = (): MappedSpan[][] => [...groupByTrace(spans.splice(0)).values()];
     const groups = parts > 1 ? inGroups(byTrace(), most, ({ length }) => length) : [[spans.splice(0)]];
-    for (const traces of groups) await this.bus.publish(OTLP_SPANS, projectId, traces.splice(0).flat());
+    for (const traces of groups) await publisher.publish(OTLP_SPANS, projectId, traces.splice(0).flat());
     await this.lateScores.attach(projectId, scores);
   }
 }
