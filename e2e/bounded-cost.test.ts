@@ -194,6 +194,18 @@ describeWithServers(`processes that are held to ${MOST_MB} MB`, () => {
     expect(fingerprint.tools).toEqual({ 'GET /orders/«id»': 100 });
   });
 
+  it('judge runs whose long tool names never recur, and hold no id to fold', async () => {
+    const word = () => String.fromCharCode(...randomBytes(200).map((n) => 97 + (n % 26)));
+    const calls = () => many(100, () => ({ type: 'tool', name: `GET /wiki/${word()}` }));
+    const versions = (n) => Object.fromEntries(many(8, (field) => [`part_${field}`, `v${n % 100}`]));
+    const traces = many(1000, (n) => ({ run_id: `wiki-${n}`, agent: 'wiki', versions: versions(n), spans: calls() }));
+    await expectPageDuring(
+      '1,000 runs with 100 new names each',
+      () => [post({ traces })],
+      () => expectRuns('wiki', 1000),
+    );
+  });
+
   it('refuse only the trace whose ids and models cannot fit in a message', async () => {
     const label = () =>
       String.fromCharCode(...new Uint16Array(randomBytes(512).buffer).map((n) => 0x3400 + (n % 0xa000)));

@@ -14,7 +14,10 @@ const COMPACT_EVERY_MS = 5000;
 /** Gives agents their looks. Replicas share the work through the agents' locks, and keep nothing in memory. */
 @Injectable()
 export class LookScheduler implements OnApplicationBootstrap {
-  private looking: Loop | undefined;
+  /** Each takes agents from the round by itself, so that a long look holds up no other. */
+  private lanes: Loop[] = [];
+  private round: number[] = [];
+  private readonly underWay = new Set<number>();
   private lastRoundAt = 0;
   private lookedSinceCompacting = false;
 
@@ -29,7 +32,9 @@ export class LookScheduler implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.relay.start(VERDICTS);
-    this.looking = this.loops.start('looking at agents', POLL_MS, () => this.round());
+    this.lanes = Array.from({ length: LOOKS_AT_ONCE }, (_, lane) =>
+      this.loops.start('looking at agents', POLL_MS, () => this.lookAtNext(lane)),
+    );
     let before = performance.eventLoopUtilization();
     this.loops.start('measuring load', SECOND_MS, async () => {
       this.pacing.noteLoad(performance.eventLoopUtilization(before).utilization);
@@ -44,26 +49,34 @@ export class LookScheduler implements OnApplicationBootstrap {
 
   /** Spares a quiet installation the wait for the next poll. A busy one is polling often enough. */
   runsArrived(): void {
-    if (Date.now() - this.lastRoundAt > POLL_MS / 4) this.looking?.wake();
+    if (Date.now() - this.lastRoundAt > POLL_MS / 4) this.wake();
   }
 
   /** For arrivals that were held, and no longer are. */
   wake(): void {
-    this.looking?.wake();
+    for (const lane of this.lanes) lane.wake();
   }
 
-  /** Says whether any agent was looked at. */
-  private async round(): Promise<boolean> {
+  /** Says whether to go on at once. */
+  private async lookAtNext(lane: number): Promise<boolean> {
+    if (this.round.length === 0 || Date.now() > this.lastRoundAt + ROUND.ms) {
+      // While nothing is under way, it is enough that one lane polls.
+      if (lane > 0 && this.underWay.size === 0) return false;
+      await this.beginRound();
+      if (lane === 0 && this.round.length > 1) for (const other of this.lanes.slice(1)) other.wake();
+    }
+    const id = this.round.shift();
+    if (id === undefined) return false;
+    this.underWay.add(id);
+    const looked = await this.lookAt(id).finally(() => this.underWay.delete(id));
+    this.lookedSinceCompacting ||= looked;
+    return looked || this.round.length > 0;
+  }
+
+  private async beginRound(): Promise<void> {
     this.lastRoundAt = Date.now();
     const due = await this.agents.due(ROUND.agents, this.pacing.busyPauseMs);
-    const endsAt = Date.now() + ROUND.ms;
-    let looked = false;
-    const work = async (): Promise<void> => {
-      while (due.length > 0 && Date.now() < endsAt) looked = (await this.lookAt(due.shift()!)) || looked;
-    };
-    await Promise.all(Array.from({ length: LOOKS_AT_ONCE }, work));
-    this.lookedSinceCompacting ||= looked;
-    return looked;
+    this.round = due.filter((id) => !this.underWay.has(id));
   }
 
   /** One agent's failure holds up no other. */

@@ -5,7 +5,6 @@ import {
   ArrivalRepository,
   type Arrivals,
   fineCells,
-  RUNS_PER_TAKE,
   SummaryRepository,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
@@ -38,7 +37,7 @@ export class Looker {
   async look(agentId: number): Promise<boolean> {
     const looked = await this.keeper.sit(agentId, 'skip', async (sitting) => {
       const { tx, agent, environments, now } = sitting;
-      const { arrivals, takenTo } = await this.arrivals.take(tx, agent.id, environments);
+      const { arrivals, takenTo, hasMore } = await this.arrivals.take(tx, agent.id, environments);
       if (takenTo < now - BACKLOG_MS) sitting.knownTo = takenTo;
       const wantedAt = agent.look_wanted_at?.getTime() ?? Infinity;
       const wanted = wantedAt <= now;
@@ -49,9 +48,8 @@ export class Looker {
       const taken = arrivals.reduce((sum, { newRuns, revised }) => sum + newRuns + revised.length, 0);
       const backfilling = environments.some(({ needs_rebuild }) => needs_rebuild);
       const busyMs = this.pacing.noteLook(agent.id, taken, now);
-      const moreWaiting = taken >= RUNS_PER_TAKE / 2;
-      agent.next_look_at = new Date(now + (backfilling && !moreWaiting ? BACKFILL_PAUSE_MS : SHORTEST_PAUSE_MS));
-      agent.busy_until = new Date(moreWaiting ? now : now + busyMs);
+      agent.next_look_at = new Date(now + (backfilling && !hasMore ? BACKFILL_PAUSE_MS : SHORTEST_PAUSE_MS));
+      agent.busy_until = new Date(hasMore ? now : now + busyMs);
       agent.look_wanted_at = againAt === Infinity ? null : new Date(againAt);
       return true;
     });

@@ -33,10 +33,15 @@ export interface TakenArrivals {
   arrivals: Arrivals[];
   /** With these, the agent's runs that came through the door before this time have all been taken. Unix milliseconds. */
   takenTo: number;
+  /** More could have been taken, but for the bounds on one take. */
+  hasMore: boolean;
 }
 
-/** Bounds a look's memory. One row holds at most one batch. */
-export const RUNS_PER_TAKE = 20_000;
+/** These bound a look's memory and time. A take ends with the row that reaches either. The bytes are of stored text. */
+export const TAKE_BOUNDS = { runs: 20_000, bytes: 4 * 2 ** 20 };
+
+/** A row is taken whole, so it ends with the run that reaches this size. */
+export const ROW_BYTES = TAKE_BOUNDS.bytes / 8;
 
 /** A row holds runs that came through the door within one such slot of time. */
 export const doorSlot = (time: string): string => `date_bin('250 ms', ${time}, 'epoch')`;
@@ -49,15 +54,25 @@ const PATIENCE = `interval '30 seconds'`;
 export const IS_HELD = `(held_until > ${READ_TO}
   AND greatest(stored_at, (SELECT moved_at FROM pipeline)) > now() - ${PATIENCE})`;
 
-/** The first rows in the given order, up to the bound. */
+/** Postgres knows a text's length without reading it. */
+const SIZES = 'id, abs(new_runs) AS runs, coalesce(octet_length(fingerprints), 0) AS bytes';
+
+/** The first of these rows, which have the columns of `SIZES`, in the given order and up to the bounds. */
 const firstOf = (rows: string, order: string): string => `
-  SELECT id FROM (SELECT id, sum(abs(new_runs)) OVER (ORDER BY ${order}) - abs(new_runs) AS before FROM ${rows}) AS ranked
-  WHERE before < ${RUNS_PER_TAKE}`;
+  SELECT id FROM (
+    SELECT id, sum(runs) OVER earlier - runs AS runs_before, sum(bytes) OVER earlier - bytes AS bytes_before
+    FROM ${rows} WINDOW earlier AS (ORDER BY ${order})) AS ranked
+  WHERE runs_before < ${TAKE_BOUNDS.runs} AND bytes_before < ${TAKE_BOUNDS.bytes}`;
+
+/** Reads the oldest of agent $1's rows that meet the condition, up to the bounds. */
+const oldest = (condition: string): string => `
+  WITH matching AS (SELECT ${SIZES} FROM arrivals WHERE agent_id = $1 AND ${condition})
+  SELECT * FROM arrivals WHERE agent_id = $1 AND id IN (${firstOf('matching', 'id')}) ORDER BY id`;
 
 // No row overtakes a held one. The answer has a row even if nothing is taken, to carry `taken_to`.
 const TAKE = `
   WITH queued AS MATERIALIZED (
-    SELECT id, new_runs, received_at, ${IS_HELD} AS held FROM arrivals WHERE agent_id = $1),
+    SELECT ${SIZES}, received_at, ${IS_HELD} AS held FROM arrivals WHERE agent_id = $1),
   free AS (
     SELECT * FROM queued
     WHERE received_at < (SELECT coalesce(${doorSlot('min(received_at)')}, 'infinity') FROM queued WHERE held)),
@@ -67,7 +82,8 @@ const TAKE = `
   reached AS (
     SELECT least(now(), min(received_at), greatest(${READ_TO}, (SELECT max(held_until) FROM taken))) AS at
     FROM queued WHERE id NOT IN (SELECT id FROM taken))
-  SELECT taken.*, ${epochMs('at')} AS taken_to FROM reached LEFT JOIN taken ON true ORDER BY id`;
+  SELECT taken.*, ${epochMs('at')} AS taken_to, (SELECT count(*) FROM free) > (SELECT count(*) FROM taken) AS has_more
+  FROM reached LEFT JOIN taken ON true ORDER BY id`;
 
 const runsIn = (row: ArrivalRow, { agent, name }: EnvironmentRef): Fingerprint[] =>
   unpackFingerprints(row.fingerprints, { agent, environment: name });
@@ -92,18 +108,17 @@ export class ArrivalRepository {
 
   /** Removes the agent's oldest arrivals, by their time at the door, apart from those that are held. */
   async take(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<TakenArrivals> {
-    const rows = await tx.query<(ArrivalRow & { taken_to: number })[]>(TAKE, [
+    const rows = await tx.query<(ArrivalRow & { taken_to: number; has_more: boolean })[]>(TAKE, [
       agentId,
       environments.map(({ id }) => id),
     ]);
-    return { arrivals: environments.map((environment) => arrivalsOf(rows, environment)), takenTo: rows[0]!.taken_to };
+    const { taken_to: takenTo, has_more: hasMore } = rows[0]!;
+    return { arrivals: environments.map((environment) => arrivalsOf(rows, environment)), takenTo, hasMore };
   }
 
   /** The agent's oldest arrivals, held or not, for each of the environments. They stay in the queue. */
   async peek(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<Arrivals[]> {
-    const oldest = firstOf('arrivals WHERE agent_id = $1', 'id');
-    const sql = `SELECT * FROM arrivals WHERE agent_id = $1 AND id IN (${oldest}) ORDER BY id`;
-    const rows = await tx.query<ArrivalRow[]>(sql, [agentId]);
+    const rows = await tx.query<ArrivalRow[]>(oldest('true'), [agentId]);
     return environments.map((environment) => arrivalsOf(rows, environment));
   }
 
@@ -119,16 +134,24 @@ export class ArrivalRepository {
   ): (runs: readonly Fingerprint[]) => Promise<Fingerprint[]> {
     const readRows: number[] = [];
     const seenAs = new Map<string, Fingerprint | null>();
+    const unread = (): Promise<(ArrivalRow & { id: number })[]> =>
+      tx.query(oldest(`environment_id = $2 AND kind <> 'revised' AND id <> ALL($3::bigint[])`), [
+        agentId,
+        environment.id,
+        readRows,
+      ]);
     return async (runs) => {
-      const rows = await tx.query<(ArrivalRow & { id: number })[]>(
-        `SELECT * FROM arrivals WHERE agent_id = $1 AND environment_id = $2 AND kind <> 'revised'
-           AND id <> ALL($3::bigint[]) ORDER BY id`,
-        [agentId, environment.id, readRows],
+      // Rows after this one are newer than the runs, and an agent that never pauses would keep adding them.
+      const [{ last }] = await tx.query<[{ last: number }]>(
+        'SELECT max(id) AS last FROM arrivals WHERE agent_id = $1',
+        [agentId],
       );
-      for (const row of rows) {
-        readRows.push(row.id);
-        for (const run of runsIn(row, environment))
-          if (!seenAs.has(run.run_id)) seenAs.set(run.run_id, row.kind === 'new' ? null : run);
+      for (let rows = await unread(); rows.length > 0; rows = rows.at(-1)!.id < last ? await unread() : []) {
+        for (const row of rows) {
+          readRows.push(row.id);
+          for (const run of runsIn(row, environment))
+            if (!seenAs.has(run.run_id)) seenAs.set(run.run_id, row.kind === 'new' ? null : run);
+        }
       }
       return runs.flatMap((run) => (seenAs.has(run.run_id) ? (seenAs.get(run.run_id) ?? []) : run));
     };

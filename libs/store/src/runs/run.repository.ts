@@ -2,7 +2,7 @@ import type { Fingerprint, ReceivedRun } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
 import { numberArray, textArray } from '../binary-arrays.js';
 import { Database } from '../database.js';
-import { doorSlot } from './arrival.repository.js';
+import { doorSlot, ROW_BYTES } from './arrival.repository.js';
 import {
   microseconds,
   packFingerprint,
@@ -33,12 +33,16 @@ const SENT = `sent AS (
       $9::float8[], $10::float8[], $11::float8[])
     AS sent (run_id, fingerprint, started_us, block_id, environment_id, revision, counted, stated_us, received_ms, held_ms))`;
 
+/** The row that a change goes in, if they are too large for one. Earlier runs go in earlier rows. */
+const PART = `(sum(octet_length(run_id) + octet_length(fingerprint)) OVER (ORDER BY received_at, started_us, run_id)) / ${ROW_BYTES}`;
+
 /** Queues changes that have the columns `received_at` and `held_until`. */
 const queue = (changes: string): string => `
   INSERT INTO arrivals (agent_id, environment_id, kind, segment_by, new_runs, fingerprints, received_at, held_until)
   SELECT (SELECT agent_id FROM environments WHERE id = environment_id), environment_id, kind, segment_by, sum(new_runs),
     string_agg(${runJsonSql('changes')}, ',') FILTER (WHERE counted), max(received_at), max(held_until)
-  FROM (${changes}) AS changes GROUP BY environment_id, kind, segment_by, ${doorSlot('received_at')}`;
+  FROM (SELECT *, ${PART} AS part FROM (${changes}) AS whole) AS changes
+  GROUP BY part, environment_id, kind, segment_by, ${doorSlot('received_at')} ORDER BY part`;
 
 /** Queues changes that are made now, not brought by the bus. */
 export const recordArrivals = (changes: string): string =>
