@@ -1,7 +1,7 @@
 import type { Fingerprint } from '@agentdrift/contracts';
 import { decodeTrace, fingerprintTrace, TraceError } from '@agentdrift/traces';
 import { printable } from './render/terminal.js';
-import { fileLabel, readTraceFile } from './trace-files.js';
+import { fileLabel, TraceFiles } from './trace-files.js';
 
 const MOST_LISTED = 10;
 
@@ -10,14 +10,15 @@ export async function readRunFile(
   path: string,
   now: number,
   take: (run: Fingerprint) => void,
+  files = new TraceFiles(1),
 ): Promise<{ read: number; skipped: number }> {
   const counts = { read: 0, skipped: 0 };
-  for await (const records of readTraceFile(path)) {
+  for await (const records of files.read(path)) {
     for (const record of records) {
       const trace = record.problem === undefined ? decodeTrace(record.value) : new TraceError(null, record.problem);
       if (trace instanceof TraceError) {
         if (++counts.skipped <= MOST_LISTED)
-          console.error(printable(`${fileLabel(path)}, line ${record.line}: ${trace.message}`));
+          console.error(printable(`${fileLabel(record.file ?? path)}, line ${record.line}: ${trace.message}`));
       } else if (!trace.incomplete) {
         counts.read++;
         take(fingerprintTrace(trace, now));

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { type JsonRecord, readRecords } from '@agentdrift/traces';
+import { FileSpans, type JsonRecord, readRecords } from '@agentdrift/traces';
 import { CliError } from './cli-error.js';
 
 export const fileLabel = (path: string): string => (path === '-' ? 'standard input' : path);
@@ -25,12 +25,30 @@ async function* text(bytes: AsyncIterable<Buffer>): AsyncGenerator<string> {
   yield decoder.decode();
 }
 
-/** The traces in a file, or in standard input for `-`, unchecked and in batches. Gzip is recognised by its content. */
-export async function* readTraceFile(path: string): AsyncGenerator<JsonRecord[]> {
-  const source = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 256 * 1024 });
-  try {
-    yield* readRecords(text(uncompressed(source)));
-  } catch (error) {
-    throw new CliError(`Cannot read ${fileLabel(path)}: ${(error as Error).message}`);
+/** Files that are read one after another, so that an OTLP trace which is spread over them is put together. */
+export class TraceFiles {
+  private readonly spans = new FileSpans();
+
+  /** `unread` is the number of files. */
+  constructor(private unread: number) {}
+
+  /** Whether the file that was read last has runs that will come with a later one. */
+  get hasRunsToCome(): boolean {
+    return this.spans.awaitsNextFile;
+  }
+
+  /** The traces in the next file, or in standard input for `-`, unchecked and in batches. Gzip is recognised by its content. */
+  async *read(path: string): AsyncGenerator<JsonRecord[]> {
+    const source = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: 256 * 1024 });
+    let failure: Error | undefined;
+    this.spans.beginFile(path);
+    try {
+      yield* readRecords(text(uncompressed(source)), this.spans);
+    } catch (error) {
+      failure = error as Error;
+    }
+    // The runs of earlier files do not depend on this one being readable.
+    yield* this.spans.runs(--this.unread > 0);
+    if (failure) throw new CliError(`Cannot read ${fileLabel(path)}: ${failure.message}`);
   }
 }

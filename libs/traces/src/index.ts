@@ -9,6 +9,7 @@ export { priceCall } from './prices.js';
 export { TraceError } from './trace-error.js';
 export { type JsonRecord, listedTraces } from './json-records.js';
 export { fromJson, isObject, type JsonObject, objectsIn } from './json-value.js';
+export { FileSpans } from './otlp/file-spans.js';
 export { readRecords } from './read-records.js';
 export { patternProblem } from './redaction/custom-patterns.js';
 export { Redactor } from './redaction/redactor.js';

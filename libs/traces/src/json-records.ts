@@ -1,7 +1,11 @@
 import { LIMITS } from '@agentdrift/contracts';
 
 /** One JSON value of a file, with the line that it starts on; or why that part of the file could not be read. */
-export type JsonRecord = { line: number; value: unknown; problem?: undefined } | { line: number; problem: string };
+export type JsonRecord = {
+  line: number;
+  /** Set for a run that was built from OTLP spans, which may have begun in an earlier file. */
+  file?: string;
+} & ({ value: unknown; problem?: undefined } | { problem: string });
 
 /** Takes a file's text piece by piece, and gives the records that each piece completes. */
 export interface RecordSplitter {

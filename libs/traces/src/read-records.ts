@@ -25,10 +25,10 @@ async function* splitRecords(pieces: AsyncIterable<string>): AsyncGenerator<Json
 
 /**
  * The traces of a file, unchecked, as its text streams by: JSON Lines, a JSON array or `{"traces": […]}`. The runs in
- * any OTLP exports come last.
+ * any OTLP exports come last, unless the caller passes `shared` to collect the spans of several files.
  */
-export async function* readRecords(pieces: AsyncIterable<string>): AsyncGenerator<JsonRecord[]> {
-  const spans = new FileSpans();
+export async function* readRecords(pieces: AsyncIterable<string>, shared?: FileSpans): AsyncGenerator<JsonRecord[]> {
+  const spans = shared ?? new FileSpans();
   for await (const records of splitRecords(pieces)) yield spans.sift(records);
-  yield* spans.runs();
+  if (!shared) yield* spans.runs();
 }

@@ -2,7 +2,7 @@ import { LIMITS } from '@agentdrift/contracts';
 import type { JsonRecord } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { printable } from '../render/terminal.js';
-import { fileLabel, readTraceFile } from '../trace-files.js';
+import { fileLabel, TraceFiles } from '../trace-files.js';
 import { ApiClient, ApiError, type ConnectionOptions } from './api-client.js';
 import { BatchSender } from './batch-sender.js';
 
@@ -14,13 +14,18 @@ const LOGGED_PROGRESS_MS = 5000;
 
 const count = (value: number): string => value.toLocaleString('en-US');
 
+interface Place {
+  file: string;
+  line: number;
+}
+
 interface Batch {
   traces: string[];
-  lines: number[];
+  places: Place[];
   bytes: number;
 }
 
-const emptyBatch = (): Batch => ({ traces: [], lines: [], bytes: 0 });
+const emptyBatch = (): Batch => ({ traces: [], places: [], bytes: 0 });
 
 function serialise(record: JsonRecord): { json: string; bytes: number } | string {
   if (record.problem !== undefined) return record.problem;
@@ -38,7 +43,10 @@ class Import {
   rejected = 0;
   private progressShownAt = Date.now();
 
-  constructor(private readonly sender: BatchSender) {}
+  constructor(
+    private readonly sender: BatchSender,
+    private readonly files: TraceFiles,
+  ) {}
 
   /** One batch is on its way while the next is read, and never more, so that runs arrive in the file's order. */
   async file(path: string): Promise<void> {
@@ -52,16 +60,17 @@ class Import {
       batch = emptyBatch();
     };
     try {
-      for await (const records of readTraceFile(path)) {
+      for await (const records of this.files.read(path)) {
         for (const record of records) {
+          const place = { file: record.file ?? path, line: record.line };
           const trace = serialise(record);
           if (typeof trace === 'string') {
-            this.refuse(path, record.line, trace);
+            this.refuse(place, trace);
             continue;
           }
           if (batch.traces.length >= BATCH_TRACES || batch.bytes + trace.bytes > BATCH_BYTES) await flush();
           batch.traces.push(trace.json);
-          batch.lines.push(record.line);
+          batch.places.push(place);
           batch.bytes += trace.bytes;
         }
       }
@@ -69,25 +78,26 @@ class Import {
       await flush();
       await sending;
     }
-    if (this.accepted + this.rejected === before) throw new CliError(`There are no traces in ${fileLabel(path)}.`);
+    if (this.accepted + this.rejected === before && !this.files.hasRunsToCome)
+      throw new CliError(`There are no traces in ${fileLabel(path)}.`);
   }
 
   say(message: string): void {
     console.error((process.stderr.isTTY ? '\r\x1b[K' : '') + printable(message));
   }
 
-  private async send(path: string, { traces, lines }: Batch): Promise<void> {
+  private async send(path: string, { traces, places }: Batch): Promise<void> {
     if (traces.length === 0) return;
     const { accepted, rejected } = await this.sender.send(traces);
     this.accepted += accepted;
     for (const { index, run_id, reason } of rejected) {
-      this.refuse(path, lines[index]!, run_id === null ? reason : `${reason} (run ${run_id})`);
+      this.refuse(places[index]!, run_id === null ? reason : `${reason} (run ${run_id})`);
     }
     this.showProgress(path);
   }
 
-  private refuse(path: string, line: number, reason: string): void {
-    if (++this.rejected <= ERRORS_SHOWN) this.say(`${fileLabel(path)}, line ${line}: ${reason}`);
+  private refuse({ file, line }: Place, reason: string): void {
+    if (++this.rejected <= ERRORS_SHOWN) this.say(`${fileLabel(file)}, line ${line}: ${reason}`);
     else if (this.rejected === ERRORS_SHOWN + 1) this.say('Further errors are counted, but not shown.');
   }
 
@@ -102,7 +112,7 @@ class Import {
 }
 
 export async function importFiles(paths: readonly string[], options: ConnectionOptions): Promise<void> {
-  const work = new Import(new BatchSender(new ApiClient(options)));
+  const work = new Import(new BatchSender(new ApiClient(options)), new TraceFiles(paths.length));
   let failed = false;
   for (const path of paths) {
     try {

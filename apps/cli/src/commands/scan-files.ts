@@ -21,7 +21,7 @@ import { identityOf } from '@agentdrift/traces';
 import { CliError } from '../cli-error.js';
 import { printable } from '../render/terminal.js';
 import { readRunFile } from '../run-files.js';
-import { fileLabel } from '../trace-files.js';
+import { fileLabel, TraceFiles } from '../trace-files.js';
 
 const RUNS_PER_MEMORY_CHECK = 20_000;
 const FULLEST_HEAP = 0.75;
@@ -72,9 +72,12 @@ async function readAgents(
       `Out of memory after ${formatNumber(count)} runs. Scan one agent at a time with --agent, or allow more with NODE_OPTIONS=--max-old-space-size=MEGABYTES.`,
     );
   }
-  for (const path of new Set(paths)) {
-    const { read, skipped } = await readRunFile(path, now, take);
-    if (skipped > 0 && read === 0) throw new CliError(printable(`There is no valid trace in ${fileLabel(path)}.`));
+  const distinct = new Set(paths);
+  const files = new TraceFiles(distinct.size);
+  for (const path of distinct) {
+    const { read, skipped } = await readRunFile(path, now, take, files);
+    if (skipped > 0 && read === 0 && !files.hasRunsToCome)
+      throw new CliError(printable(`There is no valid trace in ${fileLabel(path)}.`));
     if (skipped > 0) console.error(printable(`Left out ${skipped} of the traces in ${fileLabel(path)}.`));
   }
   if (only !== undefined && count === 0) throw new CliError(printable(`There is no run of the agent ${only}.`));

@@ -7,11 +7,26 @@ import { OtlpError } from './otlp-span.js';
 
 const TRACES_PER_BATCH = 500;
 
-/** The OTLP exports in a file. A trace's spans can be anywhere in it, so its runs are built when the file ends. */
+/**
+ * The OTLP exports in one file, or in several that follow each other. A trace's spans can be anywhere in a file and go
+ * on in the next, as when the Collector rotates its files, so its runs are built only once nothing more is expected.
+ */
 export class FileSpans {
   private readonly traces = new Map<string, MappedSpan[]>();
-  private readonly firstLines = new Map<string, number>();
+  private readonly firstSeen = new Map<string, Pick<JsonRecord, 'file' | 'line'>>();
+  private readonly inThisFile = new Set<string>();
   private readonly scores = new Map<string, number>();
+  private file: string | undefined;
+
+  /** Whether the file that was read last has spans whose runs are still to come. */
+  get awaitsNextFile(): boolean {
+    return this.inThisFile.size > 0;
+  }
+
+  beginFile(name: string): void {
+    this.file = name;
+    this.inThisFile.clear();
+  }
 
   /** Keeps the OTLP records, and gives back the others along with any problems. */
   sift(records: JsonRecord[]): JsonRecord[] {
@@ -20,13 +35,20 @@ export class FileSpans {
     );
   }
 
-  *runs(): Generator<JsonRecord[]> {
+  /** While more files follow, it gives only the whole traces that the file just read had no part of. */
+  *runs(moreFollow = false): Generator<JsonRecord[]> {
+    if (!moreFollow) this.inThisFile.clear();
     let batch: JsonRecord[] = [];
     for (const [traceId, spans] of this.traces) {
+      if (this.inThisFile.has(traceId)) continue;
+      const { state, runs } = assembleTrace(spans);
+      if (moreFollow && state !== 'whole') continue;
+      const place = this.firstSeen.get(traceId)!;
       this.traces.delete(traceId);
-      for (const run of assembleTrace(spans).runs) {
+      this.firstSeen.delete(traceId);
+      for (const run of runs) {
         run.eval_score = this.scores.get(run.run_id as string) ?? run.eval_score;
-        batch.push({ line: this.firstLines.get(traceId)!, value: run });
+        batch.push({ ...place, value: run });
       }
       if (batch.length < TRACES_PER_BATCH) continue;
       yield batch;
@@ -39,7 +61,10 @@ export class FileSpans {
     try {
       const { spans, scores, rejected } = mapSpans(decodeOtlpJson(value));
       groupByTrace(spans, this.traces);
-      for (const { trace_id } of spans) if (!this.firstLines.has(trace_id)) this.firstLines.set(trace_id, line);
+      for (const { trace_id } of spans) {
+        this.inThisFile.add(trace_id);
+        if (!this.firstSeen.has(trace_id)) this.firstSeen.set(trace_id, { file: this.file, line });
+      }
       for (const { run_id, score } of scores) this.scores.set(run_id, score);
       return rejected.map((reason) => ({ line, problem: `OTLP span: ${reason}` }));
     } catch (error) {
