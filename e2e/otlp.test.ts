@@ -158,6 +158,25 @@ describeWithServers('OTLP', () => {
       ),
     );
     await eventually(async () => expect((await app.get(`/runs/${id}`)).fingerprint.tool_calls).toBeGreaterThan(1600));
+    await expectRun(app, id, { counted: false, incomplete: true });
+  });
+
+  it('does not count a run of several days by its last steps alone, but counts one that comes whole', async () => {
+    const [inParts, whole] = [agentTrace('marathon'), agentTrace('marathon')];
+    for (const { spans } of [inParts, whole]) {
+      for (const early of [spans[0], spans[3], spans[4]])
+        early.startTimeUnixNano = String(BigInt(early.startTimeUnixNano) - 2n * 86_400_000_000_000n);
+    }
+    await send(inParts.spans.slice(0, 2));
+    await eventually(async () => {
+      await queryOnce(app.databaseUrl, 'UPDATE otlp_traces SET due_at = now() WHERE trace_id = $1', [inParts.id]);
+      expect((await app.api('GET', `/runs/${inParts.id}`)).body).toMatchObject({ incomplete: true });
+    });
+    // As the sweep does after a day.
+    await queryOnce(app.databaseUrl, 'DELETE FROM otlp_traces WHERE trace_id = $1', [inParts.id]);
+    await send([...inParts.spans.slice(2), ...whole.spans]);
+    await expectRun(app, whole.id, { counted: true, fingerprint: { input_tokens: 300 } });
+    await expectRun(app, inParts.id, { counted: false, incomplete: true });
   });
 
   it('keeps waiting spans, encrypted, through a crash', async () => {

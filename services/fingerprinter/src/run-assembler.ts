@@ -1,9 +1,17 @@
 import { LIMITS, type MappedSpan, OTLP_GAP_WAIT_SECONDS, type SentTrace, type Trace } from '@agentdrift/contracts';
 import { Config, DeadLetters, TraceAdmission } from '@agentdrift/runtime';
-import { BlockRepository, type OtlpTrace, OtlpTraceRepository, type SpanDelivery, type Wait } from '@agentdrift/store';
+import {
+  BlockRepository,
+  OTLP_TRACE_KEPT_MS,
+  type OtlpTrace,
+  OtlpTraceRepository,
+  RunReader,
+  type SpanDelivery,
+  type Wait,
+} from '@agentdrift/store';
 import { type Assembly, assembleTrace, groupByTrace } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { asReceived, Fingerprinter, type ReadRun } from './fingerprinter.js';
+import { asReceived, Fingerprinter, type ReadRun, type ReceivedTrace } from './fingerprinter.js';
 
 /** A span may seem to start a little after its child, on clocks that are read in different ways. */
 const CLOCK_ALLOWANCE_US = 1_000_000;
@@ -26,7 +34,12 @@ interface ReadyTrace {
   runs: SentTrace[];
   deliveries: number;
   receivedAt: number;
+  /** Some of its spans were left out, so its latest run may lack steps even though it has its root. */
+  cut?: boolean;
 }
+
+const outlastsItsSpans = ({ started_at, ended_at }: Pick<SentTrace, 'started_at' | 'ended_at'>): boolean =>
+  Date.parse(String(ended_at)) - Date.parse(String(started_at)) > OTLP_TRACE_KEPT_MS;
 
 /** When the last of the spans came through the door. Those that an earlier release stored do not say. */
 const doorTimeOf = (spans: readonly MappedSpan[]): number =>
@@ -44,6 +57,7 @@ export class RunAssembler {
     { settings }: Config,
     private readonly blocks: BlockRepository,
     private readonly traces: OtlpTraceRepository,
+    private readonly runs: RunReader,
     private readonly admission: TraceAdmission,
     private readonly fingerprinter: Fingerprinter,
     private readonly deadLetters: DeadLetters,
@@ -121,7 +135,10 @@ export class RunAssembler {
     const runs = assemblies.flatMap(({ state, runs }) =>
       state === 'whole' && runs.length === 1 && runs[0]!.spans!.some(({ type }) => type === 'llm') ? runs : [],
     );
-    const { traces } = await this.admission.admit(projectId, runs);
+    const { traces } = await this.admission.admit(
+      projectId,
+      runs.filter((run) => !outlastsItsSpans(run)),
+    );
     return new Map(traces.map((trace) => [trace.run_id, trace]));
   }
 
@@ -147,7 +164,7 @@ export class RunAssembler {
     const assembled = traces.map((trace) => {
       const own = spans.get(trace.traceId) ?? [];
       const assembly = assembleTrace(own);
-      const ready = { runs: assembly.runs, deliveries: trace.blockIds.length, receivedAt: doorTimeOf(own) };
+      const ready = { runs: assembly.runs, deliveries: trace.blockIds.length, receivedAt: doorTimeOf(own), cut };
       return { ...trace, ...ready, wait: waitFor(assembly) };
     });
     await this.publish(
@@ -168,14 +185,22 @@ export class RunAssembler {
     const { traces, rejected } = await this.admission.admit(projectId, runs);
     for (const { index, run_id, reason } of rejected)
       await this.refuse(projectId, `OTLP run ${run_id}`, JSON.stringify(runs[index]), reason);
-    await this.fingerprinter.process(
-      projectId,
-      traces.map((trace) => ({
-        trace,
-        receivedAt: sources.get(trace.run_id)!.receivedAt,
-        revision: sources.get(trace.run_id)!.deliveries - 1 + (trace.incomplete ? INCOMPLETE_REVISIONS : 0),
-        counted: !trace.incomplete,
-      })),
-    );
+    const received: ReceivedTrace[] = [];
+    for (const trace of traces) {
+      const source = sources.get(trace.run_id)!;
+      if (await this.hasLostSteps(projectId, trace)) trace.incomplete = true;
+      const revision = source.deliveries - 1 + (trace.incomplete ? INCOMPLETE_REVISIONS : 0);
+      // This one keeps its high revision, so that it replaces the run which seemed whole before.
+      if (source.cut && trace.run_id === source.runs.at(-1)!.run_id) trace.incomplete = true;
+      received.push({ trace, receivedAt: source.receivedAt, revision, counted: !trace.incomplete });
+    }
+    await this.fingerprinter.process(projectId, received);
+  }
+
+  /** The first steps of a very long run were stored without their root, and are forgotten by the time that it ends. */
+  private async hasLostSteps(projectId: number, run: Trace): Promise<boolean> {
+    if (!outlastsItsSpans(run)) return false;
+    const stored = await this.runs.find(projectId, run.run_id);
+    return stored !== undefined && stored.revision < 0;
   }
 }
