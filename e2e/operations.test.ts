@@ -105,6 +105,24 @@ describeWithServers('operations', () => {
       agent.destroy();
     }, 50_000);
 
+    it('has topics with no limit on their size, and fails the doctor for one that has', async () => {
+      const admin = new Kafka({ brokers: [app.variables.KAFKA_BROKERS], logLevel: logLevel.NOTHING }).admin();
+      const topic = { type: ConfigResourceTypes.TOPIC, name: app.topic('traces.otlp') };
+      const limit = (value) =>
+        admin.alterConfigs({ resources: [{ ...topic, configEntries: [{ name: 'retention.bytes', value }] }] });
+      await admin.connect();
+      const { resources } = await admin.describeConfigs({
+        resources: [{ ...topic, configNames: ['retention.bytes'] }],
+      });
+      expect(resources[0].configEntries).toMatchObject([{ configValue: '-1', isDefault: false }]);
+      await limit('1000000000');
+      await eventually(async () =>
+        expect((await doctor()).failures).toMatchObject([{ fix: expect.stringContaining('retention.bytes') }]),
+      );
+      await limit('-1');
+      await admin.disconnect();
+    });
+
     it("raises the alarm when a stopped consumer's lag nears the topic's retention", async () => {
       const kafka = new Kafka({ brokers: [app.variables.KAFKA_BROKERS], logLevel: logLevel.NOTHING });
       const admin = kafka.admin();

@@ -57,6 +57,8 @@ export async function ensureTopics(kafka: Kafka, settings: KafkaSettings): Promi
     const replicationFactor = settings.AGENTDRIFT_TOPIC_REPLICATION ?? Math.min(3, brokers.length);
     const configEntries = [
       { name: 'retention.ms', value: String(settings.AGENTDRIFT_TOPIC_RETENTION_HOURS * HOUR_MS) },
+      // A broker's default limit on size would delete unread messages, with no warning beforehand.
+      { name: 'retention.bytes', value: '-1' },
       // Retention only removes whole segments, and by default one stays open for a week.
       { name: 'segment.ms', value: String(Math.min(24, settings.AGENTDRIFT_TOPIC_RETENTION_HOURS) * HOUR_MS) },
       // With fewer, "all replicas" can mean the leader alone, and an acknowledged trace dies with it.

@@ -6,17 +6,17 @@ export const consumerGroup = (prefix: string, service: string, topic: string): s
   `${prefix}agentdrift.${service}.${topic}`;
 
 /** The broker's own setting, since a topic may have been made or changed by someone else. Infinity for none. */
-async function retentionMs(admin: Admin, name: string): Promise<number> {
+export async function retention(admin: Admin, name: string, unit: 'ms' | 'bytes'): Promise<number> {
   const { resources } = await admin.describeConfigs({
     includeSynonyms: false,
-    resources: [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames: ['retention.ms'] }],
+    resources: [{ type: kafkajs.ConfigResourceTypes.TOPIC, name, configNames: [`retention.${unit}`] }],
   });
-  const ms = Number(resources[0]!.configEntries[0]!.configValue);
-  return ms < 0 ? Infinity : ms;
+  const limit = Number(resources[0]!.configEntries[0]!.configValue);
+  return limit < 0 ? Infinity : limit;
 }
 
 async function lagOf(admin: Admin, groupId: string, topic: string): Promise<Omit<Lag, 'service' | 'topic'>> {
-  const halfway = Math.max(1, Date.now() - Math.round((await retentionMs(admin, topic)) / 2));
+  const halfway = Math.max(1, Date.now() - Math.round((await retention(admin, topic, 'ms')) / 2));
   // The ends are read before the group's position, which can then only have moved on: the lag is never overstated.
   const ends = await admin.fetchTopicOffsets(topic);
   const young = await admin.fetchTopicOffsetsByTimestamp(topic, halfway);

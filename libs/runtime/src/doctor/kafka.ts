@@ -1,7 +1,7 @@
 import { TOPICS } from '@agentdrift/contracts';
 import type { Admin } from 'kafkajs';
 import { createKafka } from '../bus/kafka-client.js';
-import { readLags } from '../bus/kafka-lag.js';
+import { readLags, retention } from '../bus/kafka-lag.js';
 import type { KafkaSettings } from '../config.js';
 import { lagAlarm } from '../operations/lag-alarm.js';
 import { type Diagnosis, examine, failed, type Note, ok, warning } from './diagnosis.js';
@@ -20,6 +20,13 @@ async function topicNotes(admin: Admin, prefix: string): Promise<Note[]> {
       notes.push(warning(`${name} has replicas that are out of sync`, 'Check that every broker runs.'));
     if (brokers.length > 1 && partitions.some(({ replicas }) => replicas.length === 1))
       notes.push(warning(`${name} is lost if one broker is`, 'Raise its replication with a reassignment.'));
+    if ((await retention(admin, name, 'bytes')) < Infinity)
+      notes.push(
+        failed(
+          `${name} has a limit on its size, past which unread messages are deleted`,
+          'Set its retention.bytes to -1.',
+        ),
+      );
   }
   // Reading offsets reaches each partition's leader at the address that it advertises.
   await admin.fetchTopicOffsets(names[0]!);
