@@ -1,5 +1,5 @@
 import { type Verdict, VERDICTS } from '@agentdrift/contracts';
-import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime';
+import { type Batch, DeadLetters, itemsByProject, Subscribe } from '@agentdrift/runtime';
 import { IncidentRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
 import { IncidentKeeper } from './incidents/incident-keeper.js';
@@ -14,11 +14,12 @@ export class VerdictsSubscriber {
     private readonly postRoom: PostRoom,
     private readonly incidents: IncidentRepository,
     private readonly keeper: IncidentKeeper,
+    private readonly deadLetters: DeadLetters,
   ) {}
 
   @Subscribe(VERDICTS)
   async receive({ parcels, foreign }: Batch<Verdict>): Promise<void> {
-    for (const { origin, problem } of foreign) log.warn({ origin, problem }, 'skipped a message that is no verdict');
+    await this.deadLetters.keepUnopened(foreign);
     for (const [projectId, verdicts] of itemsByProject(parcels)) {
       while (verdicts.length > 0) {
         await this.postRoom.round(projectId, async (round) => {

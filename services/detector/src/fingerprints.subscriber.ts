@@ -1,5 +1,5 @@
 import { FINGERPRINTS, type ReceivedRun, withTextHashed } from '@agentdrift/contracts';
-import { type Batch, itemsByProject, log, Subscribe } from '@agentdrift/runtime';
+import { type Batch, DeadLetters, itemsByProject, Subscribe } from '@agentdrift/runtime';
 import { AgentDirectory, type NewRun, PrivacyRepository, RunRepository } from '@agentdrift/store';
 import { Controller } from '@nestjs/common';
 import { ClockCorrection } from './clock-correction.js';
@@ -20,12 +20,12 @@ export class FingerprintsSubscriber {
     private readonly tracker: PipelineTracker,
     private readonly clocks: ClockCorrection,
     private readonly reusedIds: ReusedIdCheck,
+    private readonly deadLetters: DeadLetters,
   ) {}
 
   @Subscribe(FINGERPRINTS)
   async handle({ parcels, foreign }: Batch<ReceivedRun>): Promise<void> {
-    for (const { origin, problem } of foreign)
-      log.error({ origin, problem }, 'skipped a message that no fingerprinter wrote');
+    await this.deadLetters.keepUnopened(foreign);
     for (const parcel of parcels) {
       const { tombstones, hash } = await this.privacy.of(parcel.projectId);
       parcel.items = parcel.items.filter(({ fingerprint }) => !tombstones.covers(fingerprint, parcel.sentAt));

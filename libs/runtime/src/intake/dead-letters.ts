@@ -1,4 +1,4 @@
-import { DEAD_TRACES, OTLP_SPANS, RAW_TRACES, type Topic, TOPICS } from '@agentdrift/contracts';
+import { DEAD_TRACES, RAW_TRACES, type Topic, TOPICS } from '@agentdrift/contracts';
 import {
   Database,
   type DeadLetter,
@@ -40,6 +40,17 @@ export class DeadLetters {
     if (tombstones.coversMessage(message.value, sentAt)) return;
     const { headers, value } = redactor.message(message.value, message.headers);
     await this.store({ projectId, origin, sentAt, reason, headers, value_base64: value.toString('base64') });
+  }
+
+  /**
+   * For a topic that only services write to. A message that claims to be theirs may be one that only a later release
+   * can open, so it is kept. Any other is skipped.
+   */
+  async keepUnopened(messages: readonly ForeignMessage[]): Promise<void> {
+    for (const message of messages) {
+      if (message.problem !== undefined) await this.keep(null, message, message.problem);
+      else log.warn({ origin: message.origin }, 'skipped a message that no service wrote');
+    }
   }
 
   /** Keeps what a subscriber could not get through. A service's item has been redacted, and is kept just as it is. */
@@ -86,7 +97,7 @@ export class DeadLetters {
         (error: unknown) => (mayBeCausedByMessage(error) ? letter.reason : Promise.reject(error)),
       );
     }
-    const topic = (origin.split('/')[0]!.endsWith(OTLP_SPANS.name) ? OTLP_SPANS : RAW_TRACES) as Topic<unknown>;
+    const topic = (TOPICS.find(({ name }) => origin.split('/')[0]!.endsWith(name)) ?? RAW_TRACES) as Topic<unknown>;
     const codec = new EnvelopeCodec(this.keyring, this.database);
     const { message } = await codec.decode(topic, { headers, value, timestamp: sentAt }, origin);
     if ('items' in message) {
