@@ -1,6 +1,15 @@
 import { startLocalPostgres } from '@agentdrift/testbed';
 import { fingerprintTrace } from '@agentdrift/traces';
-import { ArrivalRepository, Database, ROW_BYTES, RunReader, RunRepository, TAKE_BOUNDS } from '../src/index.js';
+import {
+  ArrivalRepository,
+  BATCH_BOUNDS,
+  cellBatches,
+  Database,
+  ROW_BYTES,
+  RunReader,
+  RunRepository,
+  TAKE_BOUNDS,
+} from '../src/index.js';
 import { packFingerprint } from '../src/runs/packed-fingerprint.js';
 import { PAGE_BYTES } from '../src/runs/paged-rows.js';
 
@@ -16,6 +25,14 @@ const runs = Array.from({ length: 500 }, (_, at) =>
 );
 const RUN_BYTES = packFingerprint(runs[0]).length;
 const startsOf = (some) => some.map(({ started_at }) => started_at);
+
+it('summarises runs with many names and version values in batches of bounded size', () => {
+  const versioned = runs.slice(0, 200).map((run, at) => ({ ...run, versions: { a: `${at}`, b: `${at}` } }));
+  const batches = [...cellBatches({ new: versioned, revised: [], removed: [], segmentBy: new Map() })];
+  expect(batches.flat().map(({ summary }) => summary.runs)).toEqual([200, ...Array(400).fill(1)]);
+  // Each cell has 100 tools and 101 transitions.
+  expect(Math.max(...batches.map(({ length }) => length))).toBe(Math.ceil(BATCH_BOUNDS.names / 201));
+});
 
 describe('10 MB of fingerprints that were stored in one batch', () => {
   let postgres, database, arrivals;

@@ -3,9 +3,9 @@ import { startLocalPostgres } from '@agentdrift/testbed';
 import { fingerprintTrace } from '@agentdrift/traces';
 import {
   ArrivalRepository,
+  cellBatches,
   ClockRepository,
   Database,
-  fineCells,
   HabitReader,
   PipelineRepository,
   ReusedIdRepository,
@@ -79,7 +79,7 @@ const runAt = (id, time) => fingerprintTrace({ run_id: id, agent: 'support', ver
 
 it("learns no habit from the runs before a clock's correction, which lie hours too early", async () => {
   const runs = [...Array.from({ length: 150 }, (_, at) => 20 + at), 470].map((minutes) => runAt('r', ago(minutes)));
-  const cells = fineCells({ new: runs, revised: [], removed: [] }, null);
+  const [cells] = cellBatches({ new: runs, revised: [], removed: [], segmentBy: new Map() });
   await new SummaryRepository().add(database.manager, ENVIRONMENT, cells, Date.now());
   const offsets = [{ offsetMs: -300 * MINUTE_MS, seenAt: ago(170).getTime() }];
   await new ClockRepository(database).save(new Map([[ENVIRONMENT, { offsets, unexplained: [] }]]));

@@ -4,7 +4,7 @@ import {
   type AgentEnvironment,
   ArrivalRepository,
   type Arrivals,
-  fineCells,
+  cellBatches,
   SummaryRepository,
 } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
@@ -71,7 +71,7 @@ export class Looker {
   ): Promise<number> {
     const { tx, agent, now, knownTo } = sitting;
     const settings = settingsOf(agent);
-    await this.summaries.add(tx, environment.id, fineCells(arrivals), now);
+    for (const cells of cellBatches(arrivals)) await this.summaries.add(tx, environment.id, cells, now);
     const newestBefore = environment.last_run_at?.getTime() ?? -Infinity;
     environment.runs += arrivals.newRuns;
     const { history, liveFrom } = splitArrivals(arrivals);

@@ -47,6 +47,7 @@ export async function* pagedRows<Row>(
     after = last;
     if (page.length === query.limit || last.fills_page) stretchMs = after.started_at - page[0]!.started_at + 1;
     else stretchMs *= Math.min(STRETCH.mostGrowth, query.limit / page.length);
-    yield page.map(({ fills_page: _, ...row }) => row as Row & RunPosition);
+    for (const row of page) delete row.fills_page;
+    yield page;
   }
 }

@@ -21,13 +21,13 @@ const cellKey = ({ width, bucket, field, value }: Pick<Cell, 'width' | 'bucket' 
   `${width} ${bucket} ${field}\0${value}`;
 
 /** Adds `cell` to the one at the same place in `cells`, which keeps no part of it. */
-function mergeCell(cells: Map<string, Cell>, cell: Cell, sign: 1 | -1 = 1): void {
+function mergeCell(cells: Map<string, Cell>, cell: Cell): void {
   const key = cellKey(cell);
   let into = cells.get(key);
   if (!into) cells.set(key, (into = { ...cell, summary: emptySummary() }));
   into.first = Math.min(into.first, cell.first);
   into.last = Math.max(into.last, cell.last);
-  addSummary(into.summary, cell.summary, sign);
+  addSummary(into.summary, cell.summary);
 }
 
 function labelsOf(run: Fingerprint, segmentBy: string | undefined): [field: string, value: string][] {
@@ -37,44 +37,84 @@ function labelsOf(run: Fingerprint, segmentBy: string | undefined): [field: stri
   return labels;
 }
 
-type Contents = Pick<Cell, 'first' | 'last' | 'summary'>;
+/** A run that is added to its cells, or taken out of them. */
+interface Change {
+  run: Fingerprint;
+  sign: 1 | -1;
+}
 
-const contentsOf = (runs: readonly Fingerprint[]): Contents => ({
-  first: Math.floor(runs.reduce((least, run) => Math.min(least, run.started_at), Infinity)),
-  last: Math.floor(runs.reduce((most, run) => Math.max(most, run.started_at), 0)),
-  summary: summarise(runs),
-});
+/** What arrivals change in one cell of the finest width. The summary is the costly part, and is made on request. */
+export interface CellChange extends Omit<Cell, 'summary'> {
+  runs: number;
+  summarise: () => Summary;
+}
 
-function* cellsOf(bucket: number, runs: readonly Fingerprint[], segmentBy: Arrivals['segmentBy']): Generator<Cell> {
-  const fields = new Map<string, Map<string, Fingerprint[]>>();
-  for (const run of runs) {
-    for (const [field, value] of labelsOf(run, segmentBy.get(run))) {
+function summaryOf(changes: readonly Change[]): Summary {
+  const runsWith = (wanted: number): Fingerprint[] =>
+    changes.filter(({ sign }) => sign === wanted).map(({ run }) => run);
+  const [added, removed] = [summarise(runsWith(1)), runsWith(-1)];
+  return removed.length > 0 ? addSummary(added, summarise(removed), -1) : added;
+}
+
+function* changesIn(bucket: number, all: readonly Change[], segmentBy: Arrivals['segmentBy']): Generator<CellChange> {
+  const fields = new Map([[TOTAL, new Map([[TOTAL, [...all]]])]]);
+  for (const change of all) {
+    for (const [field, value] of labelsOf(change.run, segmentBy.get(change.run))) {
       const values = fields.get(field) ?? fields.set(field, new Map()).get(field)!;
-      (values.get(value) ?? values.set(value, []).get(value)!).push(run);
+      (values.get(value) ?? values.set(value, []).get(value)!).push(change);
     }
   }
-  const whole = contentsOf(runs);
-  yield { width: FINE_MS, bucket, field: TOTAL, value: TOTAL, ...whole };
+  // Most version values are on all of a bucket's runs, so their cells share one summary.
+  let whole: Summary | undefined;
   for (const [field, values] of fields) {
-    // Summarising is most of the work, and most version values are on all of a bucket's runs.
-    for (const [value, some] of values)
-      yield { width: FINE_MS, bucket, field, value, ...(some.length === runs.length ? whole : contentsOf(some)) };
+    for (const [value, some] of values) {
+      yield {
+        width: FINE_MS,
+        bucket,
+        field,
+        value,
+        first: Math.floor(some.reduce((least, { run }) => Math.min(least, run.started_at), Infinity)),
+        last: Math.floor(some.reduce((most, { run }) => Math.max(most, run.started_at), 0)),
+        runs: some.reduce((sum, { sign }) => sum + sign, 0),
+        summarise: () => (some.length === all.length ? (whole ??= summaryOf(all)) : summaryOf(some)),
+      };
+    }
   }
 }
 
-/** What the arrivals change, as cells of the finest width. */
-export function fineCells(arrivals: Arrivals): Cell[] {
-  const cells = new Map<string, Cell>();
-  for (const [runs, sign] of [
-    [arrivals.new, 1],
-    [arrivals.revised, 1],
-    [arrivals.removed, -1],
-  ] as const) {
-    for (const [bucket, some] of groupBy(runs, (run) => floorTo(run.started_at, FINE_MS))) {
-      for (const cell of cellsOf(bucket, some, arrivals.segmentBy)) mergeCell(cells, cell, sign);
-    }
+export function* cellChanges({ new: fresh, revised, removed, segmentBy }: Arrivals): Generator<CellChange> {
+  const changes = [
+    ...[...fresh, ...revised].map((run): Change => ({ run, sign: 1 })),
+    ...removed.map((run): Change => ({ run, sign: -1 })),
+  ];
+  for (const [bucket, some] of groupBy(changes, ({ run }) => floorTo(run.started_at, FINE_MS)))
+    yield* changesIn(bucket, some, segmentBy);
+}
+
+/** Its summary may be shared with other cells, and must not be changed. */
+export function cellOf(change: CellChange): Cell {
+  const { width, bucket, field, value, first, last } = change;
+  return { width, bucket, field, value, first, last, summary: change.summarise() };
+}
+
+/** A run is in a cell for each of its version fields, so cells can take far more memory than the runs that fill them. */
+export const BATCH_BOUNDS = { cells: 1000, names: 20_000 };
+
+const namesIn = ({ tools, transitions, models }: Summary): number =>
+  [tools, transitions, models].reduce((sum, { names }) => sum + Object.keys(names).length, 0);
+
+/** What the arrivals change, as cells of the finest width. A batch ends with the cell that reaches either bound. */
+export function* cellBatches(arrivals: Arrivals): Generator<Cell[]> {
+  let batch: Cell[] = [];
+  let names = 0;
+  for (const change of cellChanges(arrivals)) {
+    const cell = cellOf(change);
+    names += namesIn(cell.summary);
+    if (batch.push(cell) < BATCH_BOUNDS.cells && names < BATCH_BOUNDS.names) continue;
+    yield batch;
+    [batch, names] = [[], 0];
   }
-  return [...cells.values()];
+  if (batch.length > 0) yield batch;
 }
 
 export function widen(cells: Iterable<Cell>, width: number): Cell[] {

@@ -6,7 +6,7 @@ import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { Database, type Transaction } from '../database.js';
 import { ArrivalRepository } from '../runs/arrival.repository.js';
 import { type BucketSpan, ceilTo, coveringSpans, floorTo, type TimeRange } from './buckets.js';
-import { type Cell, fineCells, TOTAL, widen } from './cells.js';
+import { type Cell, type CellChange, cellChanges, cellOf, TOTAL, widen } from './cells.js';
 
 /** Which of an agent's runs to read. With no label, all of them. */
 export interface Traffic {
@@ -29,7 +29,7 @@ interface ValuePair {
   b: string;
 }
 
-type WaitingCell = Cell & { environmentId: number };
+type WaitingCell = CellChange & { environmentId: number };
 
 const sumOf = (cells: readonly Cell[]): Summary =>
   cells.reduce((sum, { summary }) => addSummary(sum, summary), emptySummary());
@@ -84,7 +84,7 @@ export class SummaryReader {
          FROM summaries WHERE environment_id = ANY($1) AND width_minutes = $2 GROUP BY 1, 2, 3`,
         [[...names.keys()], DAY_MS / MINUTE_MS],
       )),
-      ...(await this.waiting(view, traffic)).map((cell) => ({ ...cell, runs: cell.summary.runs })),
+      ...(await this.waiting(view, traffic)),
     ]);
     const seen = new Map<string, SeenValue>();
     for (const { environmentId, runs, first, last, ...label } of parts) {
@@ -109,7 +109,9 @@ export class SummaryReader {
 
   private async waiting(view: Transaction, { agent, environments }: Traffic): Promise<WaitingCell[]> {
     const arrivals = await this.arrivals.peek(view, agent.id, environments);
-    return environments.flatMap(({ id }, i) => fineCells(arrivals[i]!).map((cell) => ({ ...cell, environmentId: id })));
+    return environments.flatMap(({ id }, i) =>
+      Array.from(cellChanges(arrivals[i]!), (cell) => ({ ...cell, environmentId: id })),
+    );
   }
 
   private async cells(
@@ -145,6 +147,6 @@ export class SummaryReader {
       ...row,
       summary: { ...emptySummary(), ...(JSON.parse(row.summary) as Partial<Summary>) },
     }));
-    return [...parsed, ...waiting];
+    return [...parsed, ...waiting.map(cellOf)];
   }
 }
