@@ -22,6 +22,7 @@ describeWithServers('a run that cannot be stored while the servers are healthy',
     const [letter, ...others] = await letters();
     expect([letter.reason, others]).toEqual([expect.stringContaining('failed 3 times'), []]);
     expect((await app.cli(['dead-letters', 'show', letter.id])).stdout).toContain('"run_id":"support-40"');
+    expect((await app.get('/agents/support/paging')).reasons.map(({ code }) => code)).toContain('dead_letters');
 
     await mend();
     expect(await resendAll()).toBe(0);

@@ -37,6 +37,7 @@ const answer = (facts) =>
       lag: { lagMs: 800, behind: false },
       clockOffsetMs: null,
       reusedIds: null,
+      deadLetters: 0,
       ...facts,
     }),
   );
@@ -66,6 +67,7 @@ const CASES = [
   ['partly', 'name_limit', traffic({ tools: { names: { '«other»': [] } } }), 'counted together'],
   ['yes', 'environment_limit', { activeEnvironments: ['production', 'other-quiet'] }, '50 quiet environments'],
   ['yes', 'names_folded', traffic({ tools: { names: { 'GET /orders/«id»': [] } } }), '"GET /orders/«id»"'],
+  ['yes', 'dead_letters', { deadLetters: 3 }, 'from the last day: 3'],
   ['yes', 'clock_offset', { clockOffsetMs: -5 * HOUR_MS }, '5 h behind'],
   ['yes', 'sampled', set({ sample_rate: 0.1 }), '10% of its runs'],
   ['yes', 'stopped', traffic({ status: 'unknown', silent_since: AT }), 'since 2026-09-16 09:42'],

@@ -19,6 +19,7 @@ export const PAGING_CODES = [
   'environment_limit',
   'name_limit',
   'names_folded',
+  'dead_letters',
   'clock_offset',
   'release_announced',
   'grouped',

@@ -76,6 +76,12 @@ export class DeadLetterRepository {
     return { dead_letters: rows.map((row) => ({ ...row, created_at: row.created_at.toISOString() })), total };
   }
 
+  async countSince(projectId: number, time: Date): Promise<number> {
+    const sql = 'SELECT count(*) AS letters FROM dead_letters WHERE project_id = $1 AND created_at >= $2';
+    const [{ letters }] = await this.database.query<[{ letters: number }]>(sql, [projectId, time]);
+    return letters;
+  }
+
   async read(scope: LetterScope, id: string): Promise<DeadLetter | undefined> {
     const [row] = await this.database.query<{ project_id: number | null; body: Buffer }[]>(
       `SELECT project_id, body FROM dead_letters WHERE ${IN_SCOPE} AND id = $3`,

@@ -42,6 +42,8 @@ export interface PagingFacts {
   lag: PipelineLag;
   clockOffsetMs: number | null;
   reusedIds: ReusedIds | null;
+  /** The project's, of the last day. A letter does not show which agent it is of. */
+  deadLetters: number;
 }
 
 type Reasons = Generator<PagingReason>;
@@ -91,7 +93,7 @@ function* whetherJudged({ settings: { monitor, sample_rate }, traffic }: PagingF
     : note('stopped', `${stopped}, which is an alert of its own.`);
 }
 
-function* whatIsUnseen({ traffic, reusedIds, clockOffsetMs, lag }: PagingFacts): Reasons {
+function* whatIsUnseen({ traffic, reusedIds, deadLetters, clockOffsetMs, lag }: PagingFacts): Reasons {
   if (lag.behind)
     yield limits(
       'pipeline_behind',
@@ -110,6 +112,11 @@ function* whatIsUnseen({ traffic, reusedIds, clockOffsetMs, lag }: PagingFacts):
       `Runs that reuse another run's id are dropped unjudged: ${formatNumber(runs)} so far, the latest at ${formatTime(last_at)}. Give each run its own id.`,
     );
   }
+  if (deadLetters > 0)
+    yield note(
+      'dead_letters',
+      `The project has dead letters from the last day: ${formatNumber(deadLetters)}. Any runs in them are not judged. See "agentdrift dead-letters list".`,
+    );
   if (clockOffsetMs) {
     const offset = `${roughly(clockOffsetMs)} ${clockOffsetMs < 0 ? 'behind' : 'ahead'}`;
     yield note(

@@ -1,4 +1,5 @@
 import {
+  DAY_MS,
   DEFAULT_ENVIRONMENT,
   IDLE_AFTER_MS,
   isQuietEnvironment,
@@ -11,6 +12,7 @@ import {
   type AgentEnvironment,
   ClockRepository,
   Database,
+  DeadLetterRepository,
   IncidentRepository,
   IntegrationRepository,
   ReleaseRepository,
@@ -37,6 +39,7 @@ export class PagingReader {
     private readonly summaries: SummaryReader,
     private readonly clocks: ClockRepository,
     private readonly reusedIds: ReusedIdRepository,
+    private readonly deadLetters: DeadLetterRepository,
     private readonly lag: LagReader,
   ) {}
 
@@ -75,6 +78,7 @@ export class PagingReader {
       lag: await this.lag.of(agent.project_id),
       clockOffsetMs: environment ? await this.clocks.offsetMs(environment.id) : null,
       reusedIds: environment ? await this.reusedIds.of(environment.id) : null,
+      deadLetters: await this.deadLetters.countSince(agent.project_id, new Date(now - DAY_MS)),
     });
   }
 }
