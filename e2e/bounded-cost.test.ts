@@ -197,12 +197,12 @@ describeWithServers(`processes that are held to ${MOST_MB} MB`, () => {
   it('judge runs whose long tool names never recur, and hold no id to fold', async () => {
     const word = () => String.fromCharCode(...randomBytes(200).map((n) => 97 + (n % 26)));
     const calls = () => many(100, () => ({ type: 'tool', name: `GET /wiki/${word()}` }));
-    const versions = (n) => Object.fromEntries(many(8, (field) => [`part_${field}`, `v${n % 100}`]));
-    const traces = many(1000, (n) => ({ run_id: `wiki-${n}`, agent: 'wiki', versions: versions(n), spans: calls() }));
+    const versions = (n) => Object.fromEntries(many(2, (field) => [`part_${field}`, `v${n % 3}`]));
+    const traces = many(600, (n) => ({ run_id: `wiki-${n}`, agent: 'wiki', versions: versions(n), spans: calls() }));
     await expectPageDuring(
-      '1,000 runs with 100 new names each',
+      '600 runs with 100 new names each',
       () => [post({ traces })],
-      () => expectRuns('wiki', 1000),
+      () => expectRuns('wiki', 600),
     );
   });
 

@@ -30,8 +30,9 @@ it('summarises runs with many names and version values in batches of bounded siz
   const versioned = runs.slice(0, 200).map((run, at) => ({ ...run, versions: { a: `${at}`, b: `${at}` } }));
   const batches = [...cellBatches({ new: versioned, revised: [], removed: [], segmentBy: new Map() })];
   expect(batches.flat().map(({ summary }) => summary.runs)).toEqual([200, ...Array(400).fill(1)]);
-  // Each cell has 100 tools and 101 transitions.
-  expect(Math.max(...batches.map(({ length }) => length))).toBe(Math.ceil(BATCH_BOUNDS.names / 201));
+  // Each name is once among a cell's tools, and twice among its transitions.
+  const cellChars = 3 * spans.reduce((sum, { name }) => sum + name.length, 0);
+  expect(Math.max(...batches.map(({ length }) => length))).toBe(Math.ceil(BATCH_BOUNDS.nameChars / cellChars));
 });
 
 describe('10 MB of fingerprints that were stored in one batch', () => {

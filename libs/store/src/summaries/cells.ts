@@ -98,21 +98,21 @@ export function cellOf(change: CellChange): Cell {
 }
 
 /** A run is in a cell for each of its version fields, so cells can take far more memory than the runs that fill them. */
-export const BATCH_BOUNDS = { cells: 1000, names: 20_000 };
+export const BATCH_BOUNDS = { cells: 1000, nameChars: 500_000 };
 
-const namesIn = ({ tools, transitions, models }: Summary): number =>
-  [tools, transitions, models].reduce((sum, { names }) => sum + Object.keys(names).length, 0);
+const nameCharsIn = ({ tools, transitions, models }: Summary): number =>
+  [tools, transitions, models].flatMap(({ names }) => Object.keys(names)).reduce((sum, { length }) => sum + length, 0);
 
 /** What the arrivals change, as cells of the finest width. A batch ends with the cell that reaches either bound. */
 export function* cellBatches(arrivals: Arrivals): Generator<Cell[]> {
   let batch: Cell[] = [];
-  let names = 0;
+  let nameChars = 0;
   for (const change of cellChanges(arrivals)) {
     const cell = cellOf(change);
-    names += namesIn(cell.summary);
-    if (batch.push(cell) < BATCH_BOUNDS.cells && names < BATCH_BOUNDS.names) continue;
+    nameChars += nameCharsIn(cell.summary);
+    if (batch.push(cell) < BATCH_BOUNDS.cells && nameChars < BATCH_BOUNDS.nameChars) continue;
     yield batch;
-    [batch, names] = [[], 0];
+    [batch, nameChars] = [[], 0];
   }
   if (batch.length > 0) yield batch;
 }
