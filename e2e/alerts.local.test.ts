@@ -103,26 +103,6 @@ describeWithServers('alerts', () => {
     expect(await logOf('agent=staged&integration=pager')()).toMatchObject([{ state: 'skipped' }]);
   });
 
-  it('pages for a worse or different change, though an agent on the same model has paged', async () => {
-    const pager = await add('pager3', 'pagerduty');
-    const changes = {
-      mild: [{ slowdown: 1.35 }],
-      severe: [{ slowdown: 4 }],
-      broken: [{}, failing],
-    };
-    for (const [name, change] of Object.entries(changes)) {
-      const agent = await calmAgent(app, name, to('pager3'), { family: 'cousins' });
-      expect(await agent.send(150, ...change)).toBe('drift');
-      await eventually(() => expect(pager().at(-1)).toMatchObject({ payload: { source: name } }));
-    }
-    const notices = (await logOf('integration=pager3')()).map(({ notice }) => notice);
-    expect(notices.map(({ severity, coinciding }) => [severity, coinciding.length])).toEqual([
-      ['low', 0],
-      ['high', 1],
-      ['high', 2],
-    ]);
-  });
-
   it('holds a page back during a silence, and sends it when that ends', async () => {
     const hushed = await add('hushed');
     const agent = await calmAgent(app, 'hushed', to('hushed'));

@@ -124,6 +124,7 @@ describeInBrowser('operating from the dashboard', () => {
     const { pathname, search } = new URL(alert.link);
     await page.goto(pathname + search);
     await expectText(region('Verdict'), /coinciding with prompt_version 1 → 2/);
+    await page.getByText('Would I be paged? Yes. A drift in production would page on call.').waitFor();
     await submit('Silence', { Comment: 'Rolling back' }, 'Silence');
     await page.getByText(/Alerts are silenced until .*: Rolling back/).waitFor();
     expect((await app.get('/silences')).silences).toMatchObject([{ agent: 'shop/büro', environment: 'production' }]);

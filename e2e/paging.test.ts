@@ -1,15 +1,15 @@
-import { pagingSchema } from '@agentdrift/contracts';
+import { MINUTE_MS, pagingSchema } from '@agentdrift/contracts';
 import { eventually, Receiver } from '@agentdrift/testbed';
-import { calmAgent, expectSoon, LOOPING, ofFamily, succeed } from './support/alerts.js';
+import { calmAgent, expectSoon, LOOPING, succeed } from './support/alerts.js';
 import { deploy, describeWithServers } from './support/deploy.js';
-import { supportRuns, untilJudged } from './support/traces.js';
+import { apart, supportRuns, untilJudged } from './support/traces.js';
 
 describeWithServers('who is paged', () => {
   let app;
   const receiver = new Receiver();
   beforeAll(async () => {
     await receiver.start();
-    app = await deploy({ AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1' });
+    app = await deploy({ AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1', AGENTDRIFT_EVALUATION_SECONDS: '1' });
   });
   afterAll(() => receiver.stop());
 
@@ -74,6 +74,19 @@ describeWithServers('who is paged', () => {
     expect((await app.api('GET', '/agents/typo/releases')).status).toBe(404);
   });
 
+  it('holds a canary to the budget by its own runs', async () => {
+    await addOncall();
+    await app.send(apart(supportRuns('canary', 0, 200)));
+    await untilJudged(app, 'canary', 200);
+    await succeed(app, 'POST', '/agents/canary/releases', { field: 'prompt_version', value: '2' });
+    const slow = { slowdown: 2.5, versions: { prompt_version: '2' } };
+    const runs = Array.from({ length: 500 }, (_, index) =>
+      supportRuns('canary', 200 + index, 1, index % 8 ? {} : slow),
+    );
+    await app.send(apart(runs.flat()));
+    await expectSoon(noticesOf('canary'), [{ page: true, over_budget: ['latency_ms'] }]);
+  });
+
   it('keeps production and other paging environments apart, however many previews there are', async () => {
     await addOncall();
     const inEach = (names, from, count) =>
@@ -108,9 +121,7 @@ describeWithServers('who is paged', () => {
   it("gives an idle environment's place to a new one, keeps its runs, and takes it back", async () => {
     await addOncall();
     const inEnvironment = (environment, from, count, options = {}) =>
-      supportRuns('churning', from, count, { ...options, versions: { ...options.versions, environment } }).map((run) =>
-        ofFamily('churning', run),
-      );
+      apart(supportRuns('churning', from, count, { ...options, versions: { ...options.versions, environment } }));
     const daysAgo = (days) => ({ startMs: Date.now() - days * 86_400_000 });
     const standing = async (name) =>
       (await app.get('/agents/churning/drift')).environments.find((each) => each.name === name);
@@ -137,6 +148,66 @@ describeWithServers('who is paged', () => {
     await app.send(inEnvironment('us', 409, 1));
     await untilJudged(app, 'churning', 410);
     expect([await standing('us'), await standing('other')]).toMatchObject([undefined, { runs: 1 }]);
+  });
+
+  it('pages for the silence of a shared environment, unless its runs have got a place of their own', async () => {
+    await addOncall();
+    const steady = { startMs: Date.now() - 220 * MINUTE_MS, everyMs: MINUTE_MS };
+    const inOther = (name) => supportRuns(name, 0, 200, { ...steady, versions: { environment: 'other' } });
+    await app.send(supportRuns('moved', 200, 1, { startMs: Date.now() - 5 * MINUTE_MS }));
+    await untilJudged(app, 'moved', 1);
+    await app.send([...inOther('moved'), ...inOther('died')]);
+    await expectSoon(noticesOf('died'), [{ type: 'data.missing', page: true }]);
+    await expectSoon(() => pagingOf('moved', '?environment=other'), {
+      reasons: [{ code: 'stopped', effect: 'limits' }, { code: 'environment_limit' }],
+    });
+    expect(noticesOf('moved')()).toEqual([]);
+  });
+
+  it('says when the only integration is failing or disabled, and when a signal is no longer recorded', async () => {
+    const hook = { type: 'webhook', url: receiver.url('/flaky') };
+    let status = 500;
+    receiver.answers.set('/flaky', (response) => response.writeHead(status).end());
+    await succeed(app, 'POST', '/integrations', { name: 'flaky', ...hook });
+    const agent = await calmAgent(app, 'unheard', { alert_integrations: ['flaky'] });
+    const withoutTokens = (run) => ({
+      ...run,
+      spans: run.spans.map((span) => ({ ...span, output_tokens: undefined })),
+    });
+    await agent.send(100, {}, withoutTokens);
+    await expectAnswer('unheard', 'no', 'integration_failing', 'missing_signals');
+    status = 410;
+    await expectSoon(async () => (await pagingOf('unheard')).reasons[0], { code: 'integration_disabled' });
+    status = 200;
+    await succeed(app, 'PUT', '/integrations/flaky', hook);
+    await expectAnswer('unheard', 'partly', 'missing_signals');
+  });
+
+  it('pages for a worse or different change, though an agent on the same model has paged', async () => {
+    const routing_key = 'key'.padEnd(32, '0');
+    await succeed(app, 'POST', '/integrations', {
+      name: 'pager',
+      type: 'pagerduty',
+      url: receiver.url('/pager'),
+      routing_key,
+    });
+    const changes = {
+      mild: [{ slowdown: 1.35 }],
+      severe: [{ slowdown: 4 }],
+      broken: [{}, (run) => ({ ...run, status: 'error' })],
+    };
+    for (const [name, change] of Object.entries(changes)) {
+      const agent = await calmAgent(app, name, { alert_integrations: ['pager'] }, { family: 'cousins' });
+      expect(await agent.send(150, ...change)).toBe('drift');
+      await expectSoon(() => receiver.bodies('/pager').at(-1), { payload: { source: name } });
+    }
+    const { deliveries } = await app.get('/deliveries?integration=pager');
+    const notices = deliveries.map(({ notice }) => notice).filter(({ agent }) => agent in changes);
+    expect(notices.reverse().map(({ severity, coinciding }) => [severity, coinciding.length])).toEqual([
+      ['low', 0],
+      ['high', 1],
+      ['high', 2],
+    ]);
   });
 
   it('answers for an environment that pages unless asked for another, and says that ids were folded', async () => {

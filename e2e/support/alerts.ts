@@ -11,15 +11,10 @@ export async function succeed(app, method, path, body) {
   return answer.body;
 }
 
-/** The run with a model and a tool of the family's own, so that its page is not grouped under another family's. */
-export function ofFamily(family, run) {
-  const own = (span) => ({ ...span, ...(span.model ? { model: `model of ${family}` } : { name: `search ${family}` }) });
-  return { ...run, spans: run.spans.map(own) };
-}
-
 /** An agent with a baseline, whose model and tool no other agent shares unless it is of the same `family`. */
 export async function calmAgent(app, name, settings = {}, { family = name, environment } = {}) {
   const startMs = Date.now() - 30 * 60_000;
+  const own = (span) => ({ ...span, ...(span.model ? { model: `model of ${family}` } : { name: `search ${family}` }) });
   let sent = 0;
   const send = async (count, options = {}, change = (run) => run) => {
     const runs = supportRuns(name, sent, count, {
@@ -27,7 +22,7 @@ export async function calmAgent(app, name, settings = {}, { family = name, envir
       ...options,
       versions: { ...options.versions, environment },
     });
-    await app.send(runs.map((run) => change(ofFamily(family, run))));
+    await app.send(runs.map((run) => change({ ...run, spans: run.spans.map(own) })));
     return (await untilJudged(app, name, (sent += count))).status;
   };
   const save = (patch) => succeed(app, 'PATCH', `${agentPath(name)}/settings`, patch);
