@@ -60,6 +60,7 @@ describeWithServers('who is paged', () => {
     expect((await announce('looping', '--soak-minutes', '0')).stdout).toContain('steps 30%');
     await (await calmAgent(app, 'looping')).drift();
     await expectSoon(noticesOf('looping'), [{ page: true, over_budget: expect.arrayContaining(['steps']) }]);
+    expect((await app.cli(['report', 'looping'])).stdout).toContain('was announced, but is beyond its budget');
     expect((await announce('looping', '--soak-minutes', '0', '--budget', 'all=400%')).code).toBe(0);
     await eventually(() => expect(noticesOf('looping')().at(-1)).toMatchObject({ reason: 'accepted' }));
 

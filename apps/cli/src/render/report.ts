@@ -1,5 +1,6 @@
-import type { Explanation, Paging, Report, UsageComparison, VersionChange } from '@agentdrift/contracts';
+import type { Explanation, Paging, Report, StoredEpisode, UsageComparison, VersionChange } from '@agentdrift/contracts';
 import {
+  describeOverBudget,
   describeVersionChange,
   formatChange,
   formatNumber,
@@ -100,7 +101,7 @@ function more(count: number, terminal: Terminal): string {
 /** `title` names what was compared, such as the agent. The text ends without a newline. */
 export function renderReport(
   title: string,
-  report: Report & { paging?: Paging },
+  report: Report & { paging?: Paging; episode?: Pick<StoredEpisode, 'over_budget'> | null },
   terminal: Terminal = standardOutput(),
 ): string {
   const { status, score, findings, explanation } = report;
@@ -113,6 +114,7 @@ export function renderReport(
   const sections = [
     heading.join('  '),
     wrap(explanation.summary, terminal.columns).join('\n'),
+    report.episode?.over_budget && wrap(describeOverBudget(report.episode.over_budget), terminal.columns).join('\n'),
     report.paging && renderPaging(report.paging, terminal),
     // The answer on paging already names the missing signals.
     renderDetails(explanation, report.paging ? [] : report.missing, terminal),
