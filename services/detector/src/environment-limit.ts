@@ -49,7 +49,7 @@ export function placeRun<Existing extends Known>(
   return displaced && canArchive ? { name, displaced } : { name: quiet ? OTHER_QUIET : OTHER };
 }
 
-/** Whether a shared environment may have fallen silent only because its runs got a place of their own. */
+/** Whether a shared environment may have fallen silent only because its runs are now filed elsewhere. */
 export function wasVacated(
   { name, last_run_at }: Pick<Environment, 'name' | 'last_run_at'>,
   environments: readonly Pick<Environment, 'name' | 'placed_at'>[],
@@ -57,5 +57,5 @@ export function wasVacated(
   if (!isShared(name) || !last_run_at) return false;
   // Other replicas go on filing runs under it for a moment.
   const since = last_run_at.getTime() - SHORTEST_SILENCE_MS;
-  return environments.some((other) => !isShared(other.name) && (other.placed_at?.getTime() ?? 0) >= since);
+  return environments.some((other) => other.name !== name && (other.placed_at?.getTime() ?? 0) >= since);
 }

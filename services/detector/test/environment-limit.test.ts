@@ -59,6 +59,7 @@ describe('a shared environment that falls silent', () => {
 
   it.each([
     ['after another got a place', 'other', [placed('production', 1)], true],
+    ['after its quiet ones were set apart', 'other', [placed('other-quiet', 1)], true],
     ['long after that', 'other', [placed('production', 2)], false],
     ['with no newer one but itself', 'other', [placed('other', 1), { name: 'eu', placed_at: null }], false],
     ['unlike an ordinary one', 'eu', [placed('production', 1)], false],
