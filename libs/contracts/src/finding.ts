@@ -23,6 +23,10 @@ export const findingSchema = z
     direction: z.enum(['worse', 'better', 'changed']),
     rule: z.enum(['comparison', 'watch', 'threshold']).describe('What raised it'),
     summary: z.string().describe('The finding in one sentence'),
+    carried_by: z
+      .enum(['user', 'conversation'])
+      .optional()
+      .describe('Set when the move is gone without the runs of one of these. It is then `warn`, and opens no episode'),
     evidence: z.object({
       test: z.string(),
       statistic: z.number().nullable(),
@@ -33,3 +37,29 @@ export const findingSchema = z
   })
   .meta({ id: 'Finding' });
 export type Finding = z.infer<typeof findingSchema>;
+
+/** Why a move is not a change, with the words that reports use. */
+export const HOLD_REASONS = {
+  too_few_runs: 'too few runs have recorded it',
+  noise: 'it is within noise',
+  too_small: 'it is less than the least change that matters',
+  rhythm: 'it is usual at this time of day or week',
+  one_user: 'it rests on one user',
+  one_conversation: 'it rests on one conversation',
+  one_burst: 'it rests on one burst of runs',
+  mix: 'the mix of traffic accounts for it',
+  still_running: 'longer runs may still be going',
+} as const;
+export type HoldReason = keyof typeof HOLD_REASONS;
+
+export const nearMissSchema = z
+  .object({
+    signal: z.string(),
+    subject: z.string().nullable(),
+    summary: z.string().describe('The move, and what held it back, in one sentence'),
+    held_by: z.enum(Object.keys(HOLD_REASONS) as [HoldReason, ...HoldReason[]]),
+    evidence: z.number().describe('The log-likelihood ratio, after allowing for runs that resemble each other'),
+    needed_evidence: z.number(),
+  })
+  .meta({ id: 'NearMiss' });
+export type NearMiss = z.infer<typeof nearMissSchema>;

@@ -98,11 +98,23 @@ export type Segment = z.infer<typeof segmentSchema>;
 const stepChangeSchema = z.object({ name: z.string(), ...sides }).describe('Times per run');
 export type StepChange = z.infer<typeof stepChangeSchema>;
 
+const canarySchema = z.object({
+  field: z.string(),
+  value: z.string(),
+  share: z.number().describe('Of the runs since the onset'),
+});
+export type Canary = z.infer<typeof canarySchema>;
+
 export const explanationSchema = z
   .object({
     summary: z.string().describe('What changed, since when and with which version, in one sentence'),
     onset: onsetSchema.nullable(),
     changes: z.array(versionChangeSchema).describe('They coincide with the change, which does not prove a cause'),
+    canary: canarySchema
+      .optional()
+      .describe(
+        "Set when the change is confined to one version: findings and tables are then about that version's runs",
+      ),
     where: segmentSchema.nullable(),
     how: z.object({
       summary: z.string().nullable(),

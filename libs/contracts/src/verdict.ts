@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { episodeSchema } from './episode.js';
-import { DRIFT_STATUSES, type DriftStatus, findingSchema } from './finding.js';
+import { DRIFT_STATUSES, type DriftStatus, findingSchema, nearMissSchema } from './finding.js';
 import { dimensionVerdictSchema } from './report.js';
 
 export const storedEpisodeSchema = z
@@ -27,6 +27,10 @@ export const judgementSchema = z.object({
   status: z.enum(DRIFT_STATUSES),
   score: z.number().describe('0 to 100, only for sorting'),
   findings: z.array(findingSchema).describe('Worst first'),
+  closest: z
+    .array(nearMissSchema)
+    .optional()
+    .describe('With no drift: the moves that came closest to it, and what held each back'),
   missing: z.array(z.string()).describe('Signals that have stopped being recorded'),
   collected: z.object({ runs: z.number(), needed: z.number() }).describe('Progress towards a first baseline'),
   silent_since: z.iso.datetime().nullable().describe('Set while it has sent nothing for longer than is its habit'),

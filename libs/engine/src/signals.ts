@@ -1,5 +1,14 @@
 import type { Category, Finding, Fingerprint, Unit } from '@agentdrift/contracts';
 
+/** An amount to divide another by: `signal` counts it, and `each` names one of it. */
+export interface Divisor {
+  signal: string;
+  each: string;
+  read: Signal['read'];
+  /** A fixed cost, in the same unit, which the test adds to the divisor. The numbers that people see leave it out. */
+  overhead?: (run: Fingerprint) => number;
+}
+
 export interface Signal {
   name: string;
   label: string;
@@ -12,9 +21,19 @@ export interface Signal {
   worse: 'up' | 'down' | 'either';
   /** Set for the nine dimensions that a pinned baseline judges: the least denominator of their relative change. */
   floor?: number;
+  /** Amounts that this one mostly follows. The watch also tests it for each one of them, which is far less noisy. */
+  per?: readonly Divisor[];
+  /** Whether the watch also counts the rare runs with very large values, which barely move a typical run. */
+  hasTail?: boolean;
+  /** Whether it moves by some percent all the time for reasons outside the agent, as a provider's latency does. */
+  wanders?: boolean;
+  /** Whether a run with no spans records it only when it failed, which would look like a rate of 100%. */
+  needsSpans?: boolean;
   /** The run's value, or null where it was not recorded. */
   read: (run: Fingerprint) => number | null;
 }
+
+type Watched = Pick<Signal, 'per' | 'hasTail' | 'wanders' | 'needsSpans'>;
 
 const any = (count: number | null): number | null => (count === null ? null : Number(count > 0));
 const flag = (value: boolean | null): number | null => (value === null ? null : Number(value));
@@ -27,8 +46,9 @@ function mean(
   leastChange: number,
   worse: Signal['worse'],
   read: Signal['read'],
+  watched: Watched = {},
 ): Signal {
-  return { name, label, unit, category, kind: 'mean', leastChange, worse, read };
+  return { name, label, unit, category, kind: 'mean', leastChange, worse, read, ...watched };
 }
 
 function rate(
@@ -38,28 +58,40 @@ function rate(
   leastChange: number,
   worse: Signal['worse'],
   read: Signal['read'],
+  watched: Watched = {},
 ): Signal {
-  return { name, label, unit: 'share', category, kind: 'rate', leastChange, worse, read };
+  return { name, label, unit: 'share', category, kind: 'rate', leastChange, worse, read, ...watched };
 }
 
 const dimension = (floor: number, signal: Signal): Signal => ({ ...signal, floor });
 const onlyFromReplays = (): null => null;
 
+const STEP: Divisor = { signal: 'steps', each: 'step', read: (run) => run.steps };
+const CALL: Divisor = { signal: 'llm_calls', each: 'LLM call', read: (run) => run.llm_calls };
+/** Waiting for a call's first token takes about as long as writing this many: two seconds, at 50 tokens a second. */
+const TOKENS_PER_WAIT = 100;
+const TOKEN: Divisor = {
+  signal: 'output_tokens',
+  each: 'output token',
+  read: (run) => (run.llm_calls ? run.output_tokens : null),
+  overhead: (run) => TOKENS_PER_WAIT * run.llm_calls!,
+};
+
 // prettier-ignore
 export const SIGNALS: readonly Signal[] = [
-  mean('steps', 'Steps', 'count', 'trajectory', 0.15, 'either', (run) => run.steps),
+  mean('steps', 'Steps', 'count', 'trajectory', 0.15, 'either', (run) => run.steps, { hasTail: true }),
   mean('llm_calls', 'LLM calls', 'count', 'trajectory', 0.15, 'either', (run) => run.llm_calls),
   mean('tool_calls', 'Tool calls', 'count', 'tool', 0.15, 'either', (run) => run.tool_calls),
-  dimension(100, mean('latency_ms', 'Latency', 'ms', 'latency', 0.2, 'up', (run) => run.latency_ms)),
-  mean('input_tokens', 'Input tokens', 'tokens', 'cost', 0.2, 'up', (run) => run.input_tokens),
-  dimension(20, mean('output_tokens', 'Output tokens', 'tokens', 'cost', 0.2, 'up', (run) => run.output_tokens)),
-  dimension(0.0005, mean('cost_usd', 'Cost', 'usd', 'cost', 0.2, 'up', (run) => run.cost_usd)),
+  dimension(100, mean('latency_ms', 'Latency', 'ms', 'latency', 0.2, 'up', (run) => run.latency_ms, { per: [STEP, TOKEN], hasTail: true, wanders: true })),
+  mean('input_tokens', 'Input tokens', 'tokens', 'cost', 0.2, 'up', (run) => run.input_tokens, { per: [CALL] }),
+  dimension(20, mean('output_tokens', 'Output tokens', 'tokens', 'cost', 0.2, 'up', (run) => run.output_tokens, { per: [CALL], hasTail: true })),
+  dimension(0.0005, mean('cost_usd', 'Cost', 'usd', 'cost', 0.2, 'up', (run) => run.cost_usd, { per: [CALL], hasTail: true })),
   mean('eval_score', 'Evaluation score', 'score', 'quality', 0.03, 'down', (run) => run.eval_score),
   dimension(80, mean('response_chars', 'Response length', 'chars', 'quality', 0.2, 'either', (run) => run.response_chars)),
   rate('success_rate', 'Successful runs', 'quality', 0.03, 'down', (run) => run.status === null ? null : Number(run.status === 'success')),
-  rate('error_rate', 'Runs with errors', 'error', 0.03, 'up', (run) => any(run.errors)),
+  rate('error_rate', 'Runs with errors', 'error', 0.03, 'up', (run) => any(run.errors), { needsSpans: true }),
   rate('retry_rate', 'Runs with retries', 'error', 0.03, 'up', (run) => any(run.retries)),
-  rate('blocked_rate', 'Runs with blocked actions', 'guardrail', 0.02, 'up', (run) => any(run.guardrail_blocks)),
+  rate('blocked_rate', 'Runs with blocked actions', 'guardrail', 0.02, 'up', (run) => any(run.guardrail_blocks), { needsSpans: true }),
   dimension(0.05, rate('refusal_rate', 'Refusals', 'quality', 0.03, 'up', (run) => flag(run.refused))),
   dimension(0.05, rate('safety_flag_rate', 'Safety flags', 'guardrail', 0.02, 'up', (run) => flag(run.safety_flagged))),
   dimension(0.05, rate('schema_validity', 'Valid structured output', 'quality', 0.03, 'down', (run) => flag(run.schema_valid))),

@@ -155,6 +155,39 @@ describe('with a pinned baseline', () => {
     expect(reasons(platform)).toEqual(['accepted']);
   });
 
+  test('a change from the pinned runs is placed among runs that the watch has forgotten', () => {
+    const [next, platform] = [traffic(58), new Platform(THRESHOLDS)];
+    const [runs, since] = [next(500), [...next(1000), ...next(6000, { slowdown: 2.5 })]];
+    platform.send([...runs, ...since.slice(0, 1200)]);
+    platform.act(acceptEpisode);
+    platform.send(since.slice(1200));
+    platform.act(pinBaseline, { runs, since });
+    platform.send([], judgeDimensions(summarise(runs), summarise(since.slice(-60)), THRESHOLDS));
+    expect(reasons(platform)).toEqual(['accepted', 'open']);
+    expect(Math.abs(numberOf(platform.episodes[1].onset.run_id) - 1500)).toBeLessThan(30);
+  });
+
+  test('unpinning does not end an episode whose runs are still changed', () => {
+    const { next, platform, sendHour } = pinned(59);
+    sendHour(next(200, { slowdown: 2 }));
+    expect(platform.act(unpinBaseline).status).toBe('drift');
+    platform.send(next(300, { slowdown: 2 }));
+    expect(reasons(platform)).toEqual(['open']);
+    platform.send(next(100));
+    expect(reasons(platform)).toEqual(['recovered']);
+  });
+
+  test('unpinning ends an episode that only a threshold held open, but not as recovered', () => {
+    const { next, platform, sendHour } = pinned(60, {
+      warn_threshold: 0.01,
+      drift_threshold: 0.02,
+      noise_guard: false,
+    });
+    expect(sendHour(next(60, { slowdown: 1.1 })).status).toBe('drift');
+    expect(platform.act(unpinBaseline).status).toBe('stable');
+    expect(reasons(platform)).toEqual(['unpinned']);
+  });
+
   test('an empty range is refused', () => {
     expect(() => new Platform().act(pinBaseline, { runs: [] })).toThrow('no runs');
   });

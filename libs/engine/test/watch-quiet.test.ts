@@ -135,6 +135,21 @@ describe('a shift in the mix of tenants', () => {
     expect(scan([...before, ...after]).episodes).toMatchObject([{ explanation: { where: { mix_only: true } } }]);
   });
 
+  test.each([
+    ['5,000 tenants', (chance) => `t${Math.floor(chance * 5000)}`],
+    ['values that last ten runs', (_, ms) => `t${Math.floor(ms / (10 * MINUTE_MS))}`],
+    ['a value for each run', (_, ms) => `t${ms}`],
+  ])('does not mute the watch with %s, and looks find what a scan finds', (_, tenantOf) => {
+    const next = traffic(19);
+    const habits = (slowdown) => (chance, ms) => ({ slowdown, metadata: { tenant: tenantOf(chance, ms) } });
+    const runs = [...next(1500, habits(1)), ...next(100, habits(3))];
+    const platform = new Platform({ segment_by: 'tenant' });
+    for (let from = 0; from < runs.length; from += 200) platform.send(runs.slice(from, from + 200));
+    const [{ onset, opened_run_id }] = scan(runs, { segment_by: 'tenant' }).episodes;
+    expect(numberOf(opened_run_id) - 1500).toBeLessThan(30);
+    expect(platform.episodes).toMatchObject([{ onset, opened_run_id }]);
+  });
+
   test('does not hide a change within one tenant', () => {
     const next = traffic(18);
     const { episodes } = scan([...next(600, mix(0.4)), ...next(200, mix(0.4, { slowdown: 3 }))], {

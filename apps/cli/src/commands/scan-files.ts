@@ -6,6 +6,7 @@ import {
   type DriftStatus,
   type Episode,
   type Fingerprint,
+  type NearMiss,
   type Sensitivity,
   type WatchSettings,
 } from '@agentdrift/contracts';
@@ -46,6 +47,8 @@ export interface ScannedAgent {
   /** At the end of the files, in its worst environment. */
   status: DriftStatus;
   missing: string[];
+  /** What came closest to drift there, and what held it back. */
+  closest: NearMiss[];
   episodes: ScannedEpisode[];
 }
 
@@ -109,16 +112,17 @@ function scanAgent(
   settings: WatchSettings,
   footprints: Map<ScannedEpisode, Footprint>,
 ): ScannedAgent {
-  const result: ScannedAgent = { agent, runs: runs.length, status: 'unknown', missing: [], episodes: [] };
+  const result: ScannedAgent = { agent, runs: runs.length, status: 'unknown', missing: [], closest: [], episodes: [] };
   for (const environment of new Set(runs.sort(byStart).map((run) => run.environment))) {
     const replay = new HistoryReplay(settings);
     const ended = replay.add(runs.filter((run) => run.environment === environment));
-    const { episodes, status, missing } = replay.finish();
+    const { episodes, status, missing, closest } = replay.finish();
     for (const episode of [...ended, ...episodes]) {
       result.episodes.push(scanned(environment, episode));
       footprints.set(result.episodes.at(-1)!, footprintOf(agent, environment, episode));
     }
     result.status = DRIFT_STATUSES.findLast((worst) => worst === status || worst === result.status)!;
+    if (result.status === status) result.closest = closest;
     result.missing = [...new Set([...result.missing, ...missing])];
   }
   result.episodes.sort((a, b) => Date.parse(a.opened_at) - Date.parse(b.opened_at));

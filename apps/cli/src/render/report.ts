@@ -1,4 +1,12 @@
-import type { Explanation, Paging, Report, StoredEpisode, UsageComparison, VersionChange } from '@agentdrift/contracts';
+import type {
+  Explanation,
+  NearMiss,
+  Paging,
+  Report,
+  StoredEpisode,
+  UsageComparison,
+  VersionChange,
+} from '@agentdrift/contracts';
 import {
   describeOverBudget,
   describeVersionChange,
@@ -60,6 +68,11 @@ export function renderDetails(
     .join('\n');
 }
 
+export function renderClosest(closest: readonly NearMiss[], terminal: Terminal): string {
+  const lines = closest.map(({ summary }) => `- ${wrap(`${summary}.`, terminal.columns - 2).join('\n  ')}`);
+  return lines.length > 0 ? [paint('Closest to drift', 'dim', terminal), ...lines].join('\n') : '';
+}
+
 function signalTable({ signals }: Report, terminal: Terminal): string {
   const rows = signals
     .filter(({ baseline, current }) => baseline !== null || current !== null)
@@ -101,11 +114,12 @@ function more(count: number, terminal: Terminal): string {
 /** `title` names what was compared, such as the agent. The text ends without a newline. */
 export function renderReport(
   title: string,
-  report: Report & { paging?: Paging; episode?: Pick<StoredEpisode, 'over_budget'> | null },
+  report: Report & { paging?: Paging; closest?: NearMiss[]; episode?: Pick<StoredEpisode, 'over_budget'> | null },
   terminal: Terminal = standardOutput(),
 ): string {
   const { status, score, findings, explanation } = report;
-  const sizes = `${formatNumber(report.current_runs)} runs against ${formatNumber(report.baseline_runs)}`;
+  const scope = explanation.canary ? printable(` on ${explanation.canary.field} ${explanation.canary.value}`) : '';
+  const sizes = `${formatNumber(report.current_runs)} runs${scope} against ${formatNumber(report.baseline_runs)}`;
   const heading = [
     paint(printable(title), 'bold', terminal),
     paint(status, STATUS_STYLES[status], terminal),
@@ -120,6 +134,7 @@ export function renderReport(
     renderDetails(explanation, report.paging ? [] : report.missing, terminal),
     findings.length > 0 &&
       renderFindings(findings.slice(0, MOST_FINDINGS), terminal) + more(findings.length - MOST_FINDINGS, terminal),
+    renderClosest(report.closest ?? [], terminal),
     signalTable(report, terminal),
     toolTable(report.tools, terminal),
     patternTable(report, terminal),

@@ -1,7 +1,7 @@
 import { formatNumber, formatTime } from '@agentdrift/engine';
 import type { ScannedAgent, ScannedEpisode } from '../commands/scan-files.js';
 import { renderFindings, SEVERITY_STYLES, STATUS_STYLES } from './findings.js';
-import { renderDetails } from './report.js';
+import { renderClosest, renderDetails } from './report.js';
 import { type Cell, renderTable } from './table.js';
 import { paint, printable, standardOutput, type Terminal, wrap } from './terminal.js';
 
@@ -32,7 +32,7 @@ function renderEpisode(agent: string, episode: ScannedEpisode, terminal: Termina
   ].join('\n');
 }
 
-/** Every episode, then a line for each agent. */
+/** Every episode, then a line for each agent. A lone agent also gets what came closest to drift at the end. */
 export function renderScan(agents: readonly ScannedAgent[], terminal: Terminal = standardOutput()): string {
   if (agents.length === 0) return 'There are no runs to scan.';
   const rows = agents.map(({ agent, runs, episodes, status, missing }): Cell[] => [
@@ -52,5 +52,8 @@ export function renderScan(agents: readonly ScannedAgent[], terminal: Terminal =
   return [
     ...agents.flatMap(({ agent, episodes }) => episodes.map((episode) => renderEpisode(agent, episode, terminal))),
     renderTable(columns, rows, terminal),
-  ].join('\n\n');
+    agents.length === 1 && renderClosest(agents[0]!.closest, terminal),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }

@@ -18,6 +18,7 @@ import { FormButton } from '../ui/forms.js';
 import { type Fact, Facts } from '../ui/layout.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { Time } from '../ui/text.js';
+import { Closest } from './closest.js';
 import { Episodes } from './episodes.js';
 import { LeadCharts } from './lead-charts.js';
 import { Notes } from './notes.js';
@@ -63,7 +64,7 @@ function ReportView({ report, episode }: { report: Report; episode: EpisodeView 
   const compared = report.baseline_runs > 0 && report.current_runs > 0;
   const extraCost = changed ? explanation.how.extra_cost_per_1000_runs_usd : null;
   const runs = { from: explanation.onset?.at, to: episode?.resolution?.at };
-  const { pin } = agent.report;
+  const { pin, closest = [] } = agent.report;
   const facts: Fact[] = [
     [
       'Score',
@@ -99,6 +100,7 @@ function ReportView({ report, episode }: { report: Report; episode: EpisodeView 
           {explains(explanation) && <ExplanationCards explanation={explanation} runs={runs} />}
         </div>
       )}
+      {!episode && closest.length > 0 && <Closest closest={closest} />}
       {compared && <ReportTables report={report} sides={episode ? ['Before', 'After'] : ['Before', 'Latest']} />}
       <Episodes />
     </>

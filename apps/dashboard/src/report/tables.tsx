@@ -91,6 +91,8 @@ function Usage({
 /** Everything in a comparison below its findings. */
 export function ReportTables({ report, sides }: { report: Report; sides: Sides }): ReactNode {
   const { signals, tools, models, patterns, transitions } = report;
+  const { canary } = report.explanation;
+  const scope = canary ? ` on ${canary.field} ${canary.value}` : '';
   const distributions = report.distributions.filter(({ bins }) => bins.length > 1);
   const legend = <Legend items={{ before: sides[0], after: sides[1] }} />;
   const commonest = Math.max(...patterns.flatMap(({ baseline, current }) => [baseline, current]));
@@ -101,7 +103,7 @@ export function ReportTables({ report, sides }: { report: Report; sides: Sides }
       <div className="columns wide-last">
         <Card
           title="Before and after"
-          note={`Means of ${shown(report.baseline_runs)} and ${shown(report.current_runs)} runs. A finding's change is in colour.`}
+          note={`Means of ${shown(report.baseline_runs)} and ${shown(report.current_runs)} runs${scope}. A finding's change is in colour.`}
           flush
         >
           <Table

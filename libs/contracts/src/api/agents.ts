@@ -63,7 +63,7 @@ export const driftReportSchema = reportSchema
   .extend({
     agent: z.string(),
     monitor: z.boolean(),
-    ...judgementSchema.pick({ collected: true, silent_since: true }).shape,
+    ...judgementSchema.pick({ closest: true, collected: true, silent_since: true }).shape,
     episode: episodeViewSchema
       .nullable()
       .describe('The open one. The report is then its baseline against the runs since its onset'),

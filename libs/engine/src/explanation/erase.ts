@@ -40,28 +40,35 @@ const withRunId = <Value extends { run_id: string }>(value: Value, erased: Erase
   run_id: runIdOf(value.run_id, erased),
 });
 
+const versionLabel = ({ field, value }: Omit<Label, 'source'>): Label => ({ source: 'versions', field, value });
+
+const keptVersion = (field: string, value: string, erased: Erased): string =>
+  erased.hasLabel(versionLabel({ field, value })) ? (erased.marker ?? ERASED) : value;
+
 function eraseFromChange(change: VersionChange, erased: Erased): VersionChange {
-  const kept = (value: string): string =>
-    erased.hasLabel({ source: 'versions', field: change.field, value }) ? (erased.marker ?? ERASED) : value;
+  const kept = (value: string): string => keptVersion(change.field, value, erased);
   return { ...change, from: change.from === null ? null : kept(change.from), to: kept(change.to) };
 }
 
 /** Rewrites a sentence that may repeat the explanation's segment and versions. */
-function rewording({ where, changes }: Explanation, erased: Erased): (sentence: string) => string {
+function rewording({ where, changes, canary }: Explanation, erased: Erased): (sentence: string) => string {
   const phrases = changes.map((change) => [change, eraseFromChange(change, erased)].map(describeVersionChange));
-  if (where && erased.hasLabel(where))
-    phrases.push([`${where.field} ${where.value}`, `${where.field} ${erased.marker ?? ERASED}`]);
+  for (const label of [where, canary && versionLabel(canary)]) {
+    if (label && erased.hasLabel(label))
+      phrases.push([`${label.field} ${label.value}`, `${label.field} ${erased.marker ?? ERASED}`]);
+  }
   return (sentence) => phrases.reduce((text, [was, is]) => text.replaceAll(was!, () => is!), sentence);
 }
 
 function eraseFromExplanation(explanation: Explanation, erased: Erased): Explanation {
-  const { summary, onset, changes, where, how } = explanation;
+  const { summary, onset, changes, canary, where, how } = explanation;
   const kept = (runIds: string[]): string[] => runIds.filter((runId) => !erased.hasRun(runId));
   return {
     ...explanation,
     summary: rewording(explanation, erased)(summary),
     onset: onset && withRunId(onset, erased),
     changes: changes.map((change) => eraseFromChange(change, erased)),
+    ...(canary && { canary: { ...canary, value: keptVersion(canary.field, canary.value, erased) } }),
     where: where && (erased.hasLabel(where) ? null : where),
     how: { ...how, typical_before: kept(how.typical_before), typical_after: kept(how.typical_after) },
   };

@@ -1,4 +1,4 @@
-import type { Explanation, Finding, Fingerprint, Onset, VersionChange } from '@agentdrift/contracts';
+import type { Canary, Explanation, Finding, Fingerprint, Onset, VersionChange } from '@agentdrift/contracts';
 import { summariseWithoutPatterns } from '../summary/summary.js';
 import { featuresOf } from './features.js';
 import { howChanged, typicalRuns } from './how.js';
@@ -14,6 +14,8 @@ export interface ExplainInput {
   findings: readonly Finding[];
   onset: Onset | null;
   changes?: VersionChange[];
+  /** Set when `after` holds only the runs of one version. */
+  canary?: Canary | null;
   /** A metadata or version field, which is tried before the others. */
   segmentBy?: string | null;
 }
@@ -23,16 +25,18 @@ export function explain({
   after,
   findings,
   onset,
+  canary,
   segmentBy,
   changes = versionChanges(before, after),
 }: ExplainInput): Explanation {
   const summaries = [summariseWithoutPatterns(before), summariseWithoutPatterns(after)] as const;
   const features = featuresOf(findings, ...summaries);
-  const where = whereChanged(before, after, features, segmentBy);
+  const where = canary ? null : whereChanged(before, after, features, segmentBy);
   return {
-    summary: driftSentence(findings, onset, changes, where),
+    summary: driftSentence(findings, onset, changes, where, canary),
     onset,
     changes,
+    ...(canary && { canary }),
     where,
     how: { ...howChanged(...summaries, findings), ...typicalRuns(before, after, features) },
   };

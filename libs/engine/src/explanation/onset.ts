@@ -20,13 +20,13 @@ function bernoulliFit(total: number, n: number): number {
 }
 
 /** For each split, how much better two levels fit than one. Amounts are ranked, so that an outlier cannot pull it. */
-function splitGains(raw: readonly (number | null)[]): number[] {
+function splitGains(raw: readonly (number | null)[], weights: readonly number[]): number[] {
   const binary = raw.every((value) => value === null || value === 0 || value === 1);
   const values = binary ? raw : rankShares(raw);
-  const known = values.filter((value) => value !== null);
-  const n = known.length;
-  const total = sum(known);
-  const spread = sum(known.map((value) => (value - total / n) ** 2));
+  const weighted = (of: (value: number) => number): number =>
+    sum(values.map((value, at) => (value === null ? 0 : weights[at]! * of(value))));
+  const [n, total] = [weighted(() => 1), weighted((value) => value)];
+  const spread = weighted((value) => (value - total / n) ** 2);
   const gain = (left: number, k: number): number => {
     if (k === 0 || k === n || spread === 0) return 0;
     if (binary) return bernoulliFit(left, k) + bernoulliFit(total - left, n - k) - bernoulliFit(total, n);
@@ -35,17 +35,21 @@ function splitGains(raw: readonly (number | null)[]): number[] {
   };
   let left = 0;
   let k = 0;
-  return values.map((value) => {
+  return values.map((value, at) => {
     const before = gain(left, k);
-    left += value ?? 0;
-    k += Number(value !== null);
+    left += weights[at]! * (value ?? 0);
+    k += value === null ? 0 : weights[at]!;
     return before;
   });
 }
 
 /** The single split of runs in order that best accounts for the features. Null when they do not vary. */
-export function changePoint(runs: readonly Fingerprint[], features: readonly Feature[]): ChangePoint | null {
-  const profiles = features.map((feature) => splitGains(runs.map(feature)));
+export function changePoint(
+  runs: readonly Fingerprint[],
+  features: readonly Feature[],
+  weights: readonly number[] = runs.map(() => 1),
+): ChangePoint | null {
+  const profiles = features.map((feature) => splitGains(runs.map(feature), weights));
   const gains = runs.map((_, at) =>
     at < LEAST_RUNS_EACH_SIDE || at > runs.length - LEAST_RUNS_EACH_SIDE
       ? 0

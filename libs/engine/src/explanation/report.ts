@@ -15,6 +15,8 @@ export interface WindowOptions {
   segmentBy?: string | null;
 }
 
+/** The latest runs, and those before them, that a report compares unless it is asked for others. */
+export const REPORT_WINDOW = { current: 50, baseline: 200 };
 const FEATURES_FOR_ONSET = 12;
 
 const tooFewRuns = ({ baseline_runs, current_runs }: Comparison): string =>
@@ -41,7 +43,7 @@ function locateOnset(runs: readonly Fingerprint[], features: readonly Feature[])
  */
 export function reportWindows(
   runs: readonly Fingerprint[],
-  { window = 50, baseline = 200, segmentBy }: WindowOptions = {},
+  { window = REPORT_WINDOW.current, baseline = REPORT_WINDOW.baseline, segmentBy }: WindowOptions = {},
 ): Report {
   const recent = runs.slice(-(window + baseline));
   const boundary = recent.length - currentSize(recent.length, window, baseline);

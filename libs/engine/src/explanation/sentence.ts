@@ -1,5 +1,5 @@
-import type { Finding, Onset, Segment, VersionChange } from '@agentdrift/contracts';
-import { formatTime, listed, midSentence, WEAKER_EVIDENCE } from '../comparison/wording.js';
+import type { Canary, Finding, Onset, Segment, VersionChange } from '@agentdrift/contracts';
+import { formatTime, formatValue, listed, midSentence, WEAKER_EVIDENCE } from '../comparison/wording.js';
 
 const FINDINGS_IN_SENTENCE = 2;
 const CHANGES_IN_SENTENCE = 3;
@@ -45,6 +45,7 @@ export function driftSentence(
   onset: Onset | null,
   changes: readonly VersionChange[],
   where: Segment | null,
+  canary?: Canary | null,
 ): string {
   if (findings.length === 0) {
     const across =
@@ -52,5 +53,9 @@ export function driftSentence(
     return `Behaviour has not changed beyond noise${across}.`;
   }
   const since = onset ? `Since ${formatTime(onset.at)}` : 'In the latest runs';
-  return `${since}, ${whatChanged(findings, changes)}${coincidence(changes, where)}.`;
+  if (findings.every(({ carried_by }) => carried_by)) return `${since}, ${midSentence(findings[0]!.summary)}.`;
+  const scope = canary
+    ? `, in the ${formatValue(canary.share, 'share')} of runs on ${canary.field} ${canary.value}`
+    : '';
+  return `${since}${scope}, ${whatChanged(findings, changes)}${coincidence(changes, where)}.`;
 }

@@ -1,17 +1,16 @@
 import type { Fingerprint, VersionChange } from '@agentdrift/contracts';
 import { changePoint, type ChangePoint } from '../explanation/onset.js';
 import { versionChanges } from '../explanation/version-changes.js';
-import { type Channel, isYesOrNo, ONE, type Row, scoreOf } from './channels.js';
+import { SUPPORTING_EVIDENCE } from './budget.js';
+import { type ChangeTest, LEAST_RECORDED_RUNS } from './change-test.js';
 import { roughEvidence } from './evidence.js';
-import { type Contrast, LEAST_RECORDED_RUNS } from './judge.js';
-import { hasLabel, type Label } from './releases.js';
-import { CANARY_SHARE } from './search.js';
-import { meanOf, pooledVariance, rowsOf, type Slice, sumsOf, Track } from './track.js';
+import { CANARY_SHARE, hasLabel, type Label } from './releases.js';
+import { isYesOrNo, type Row, scoreOf, type Series } from './series.js';
+import { type Contrast, momentsOf, rowsOf, type Slice, sliceOf, Track } from './track.js';
 
+/** The onset is looked for among at least this many runs before the window that showed the change. */
 const CONTEXT_RUNS = 60;
-/** A change is far likelier to begin with a release than at any one other run, which is worth this much evidence. */
-const RELEASE_ODDS = 6;
-const RELEASE_SLACK_RUNS = 3;
+/** A model in fewer of the runs than this is a fallback rather than a release. */
 const LEAST_MODEL_SHARE = 0.1;
 
 /** A change's place among a history's rows, and the version changes that coincide with it. */
@@ -20,20 +19,28 @@ export interface Located extends ChangePoint {
   canary: Label | null;
 }
 
-const runsOf = (rows: readonly Row[]): Fingerprint[] => rows.map(({ run }) => run);
+export const runsOf = (rows: readonly Row[]): Fingerprint[] => rows.map(({ run }) => run);
 
-/** The best split near the start of `current`, which is a slice of `history`. */
-export function splitOf(channels: readonly Channel[], { baseline, current }: Contrast, history: Slice): ChangePoint {
-  const reach = Math.max(CONTEXT_RUNS, 2 * (current.to - current.from));
+/**
+ * The best split near the start of `current`, which is a slice of `history`. Against a baseline from elsewhere, as a
+ * pinned one is, the change may have begun anywhere in the history.
+ */
+export function splitOf(all: readonly Series[], { baseline, current }: Contrast, history: Slice): ChangePoint {
+  const isElsewhere = baseline.track !== history.track;
+  const reach = isElsewhere ? Infinity : Math.max(CONTEXT_RUNS, 2 * (current.to - current.from));
   const from = Math.max(history.from, current.from - reach);
-  const reference = baseline.track === history.track ? [] : rowsOf(baseline).slice(-reach);
+  const reference = isElsewhere ? rowsOf(baseline) : [];
   const rows = [...reference, ...history.track.rows.slice(from, current.to)];
   const rowOf = new Map(rows.map((row) => [row.run, row]));
-  const features = channels.map((channel) => (run: Fingerprint) => {
-    const score = scoreOf(channel, rowOf.get(run)!);
-    return Number.isNaN(score) ? null : isYesOrNo(channel) ? score / ONE : score;
+  const features = all.map((series) => (run: Fingerprint) => {
+    const score = scoreOf(series, rowOf.get(run)!);
+    return Number.isNaN(score) ? null : score;
   });
-  const point = changePoint(runsOf(rows), features);
+  const point = changePoint(
+    runsOf(rows),
+    features,
+    rows.map(({ weight }) => weight),
+  );
   const inHistory = (at: number | undefined): number =>
     at === undefined
       ? current.from
@@ -41,25 +48,24 @@ export function splitOf(channels: readonly Channel[], { baseline, current }: Con
   return { index: inHistory(point?.index), earliest: inHistory(point?.earliest), latest: inHistory(point?.latest) };
 }
 
-const stepEvidence = (channel: Channel, track: Track, start: number): number =>
-  roughEvidence(channel, track.sums(channel, 0, start), track.sums(channel, start, track.length));
+const stepEvidence = (series: Series, track: Track, start: number): number =>
+  roughEvidence(series, track.moments(series, 0, start), track.moments(series, start, track.length));
 
 /** For a level that is flat up to `start` and then climbs steadily. */
-function rampEvidence(channel: Channel, track: Track, start: number): number {
-  let [sumX, sumXX, sumXY] = [0, 0, 0];
-  for (let x = 1; start + x <= track.length; x++) {
-    const y = scoreOf(channel, track.rows[start + x - 1]!);
-    if (!Number.isNaN(y)) {
-      sumX += x;
-      sumXX += x * x;
-      sumXY += x * y;
-    }
-  }
-  const all = sumsOf(channel, track.slice());
-  return (sumXY - sumX * meanOf(all)) ** 2 / (sumXX - sumX ** 2 / all.n) / (2 * pooledVariance(all, all));
+function rampEvidence(series: Series, track: Track, start: number): number {
+  const [scores, { n, mean, variance }] = [track.scores(series), momentsOf(series, track.slice())];
+  let [total, sumX, sumXX, sumXY] = [0, 0, 0, 0];
+  track.rows.forEach(({ weight }, at) => {
+    if (Number.isNaN(scores[at])) return;
+    const x = Math.max(0, at - start + 1);
+    total += weight;
+    sumX += weight * x;
+    sumXX += weight * x * x;
+    sumXY += weight * x * (scores[at]! - mean);
+  });
+  return ((n / total) * sumXY ** 2) / (sumXX - sumX ** 2 / total) / (2 * variance);
 }
 
-/** A rare model, or a rare mix of models, is a fallback rather than a release. */
 function changesAt({ rows }: Track, index: number): VersionChange[] {
   return versionChanges(runsOf(rows.slice(0, index)), runsOf(rows.slice(index))).filter(
     ({ field, share }) => field !== 'model' || share! >= LEAST_MODEL_SHARE,
@@ -67,13 +73,13 @@ function changesAt({ rows }: Track, index: number): VersionChange[] {
 }
 
 /** The version whose few runs hold the change, while the runs beside them have not moved. */
-function canaryAmong(changes: readonly VersionChange[], channel: Channel, track: Track, index: number): Label | null {
-  const usual = meanOf(track.sums(channel, 0, index));
-  const move = meanOf(track.sums(channel, index, track.length)) - usual;
+function canaryAmong(changes: readonly VersionChange[], series: Series, track: Track, index: number): Label | null {
+  const usual = track.moments(series, 0, index).mean;
+  const move = track.moments(series, index, track.length).mean - usual;
   const labels = changes.filter(({ share }) => share! < CANARY_SHARE).map(({ field, to }) => ({ field, value: to }));
   const holds = (label: Label): boolean => {
-    const others = new Track(track.rows.slice(index).filter((row) => !hasLabel(row, label)));
-    return (meanOf(sumsOf(channel, others.slice())) - usual) / move < 0.5;
+    const others = sliceOf(track.rows.slice(index).filter((row) => !hasLabel(row, label)));
+    return (momentsOf(series, others).mean - usual) / move < 1 / 2;
   };
   return labels.find(holds) ?? null;
 }
@@ -84,18 +90,25 @@ function canaryAmong(changes: readonly VersionChange[], channel: Channel, track:
  */
 export function withReleases(
   split: ChangePoint,
-  channel: Channel,
+  series: Series,
+  test: ChangeTest,
   rows: readonly Row[],
   reference: readonly Row[] = [],
 ): Located {
   const track = new Track([...reference, ...rows]);
   const offset = reference.length;
-  const least = stepEvidence(channel, track, offset + split.index) - RELEASE_ODDS;
+  // A change is far likelier to begin with a release than at any one other run, so a release may fit that much worse.
+  const effect = test.designEffect(series, {
+    baseline: track.slice(0, offset + split.index),
+    current: track.slice(offset + split.index),
+  });
+  const least = stepEvidence(series, track, offset + split.index) - SUPPORTING_EVIDENCE * effect;
   const inRange = (at: number): boolean =>
-    at >= split.earliest - RELEASE_SLACK_RUNS && at <= split.latest + RELEASE_SLACK_RUNS;
-  const fitsStep = (at: number): boolean => inRange(at) || stepEvidence(channel, track, offset + at) >= least;
+    at > split.earliest - LEAST_RECORDED_RUNS && at < split.latest + LEAST_RECORDED_RUNS;
+  const fitsStep = (at: number): boolean =>
+    inRange(at) || stepEvidence(series, track, offset + at) >= Math.max(least, 1);
   const fitsRamp = (at: number): boolean =>
-    at < split.index && !isYesOrNo(channel) && rampEvidence(channel, track, offset + at) >= least;
+    at < split.index && !isYesOrNo(series) && rampEvidence(series, track, offset + at) >= Math.max(least, 1);
   const coinciding = changesAt(track, offset + split.index)
     .map((change) => ({ change, at: split.index + change.runs_from_onset! }))
     .filter(({ at }) => at >= 0 && (fitsStep(at) || fitsRamp(at)));
@@ -110,21 +123,21 @@ export function withReleases(
     earliest: Math.min(split.earliest, index),
     latest: Math.max(split.latest, index),
     changes,
-    canary: canaryAmong(changes, channel, track, offset + index),
+    canary: canaryAmong(changes, series, track, offset + index),
   };
 }
 
-/** Where the channels, of which the first leads, changed in a history. */
-export function locate(channels: readonly Channel[], contrast: Contrast, history: Slice): Located {
+/** Where some series, of which the first leads, changed in a history. */
+export function locate(all: readonly Series[], contrast: Contrast, history: Slice, test: ChangeTest): Located {
   const { from, track } = history;
   const shifted = (point: ChangePoint, by: number): ChangePoint => ({
     index: point.index + by,
     earliest: point.earliest + by,
     latest: point.latest + by,
   });
-  const split = shifted(splitOf(channels, contrast, history), -from);
+  const split = shifted(splitOf(all, contrast, history), -from);
   const reference = contrast.baseline.track === track ? [] : rowsOf(contrast.baseline);
-  const located = withReleases(split, channels[0]!, rowsOf(history), reference);
+  const located = withReleases(split, all[0]!, test, rowsOf(history), reference);
   return { ...located, ...shifted(located, from) };
 }
 

@@ -1,5 +1,5 @@
 import { own } from '../summary/usage.js';
-import type { Row } from './channels.js';
+import type { Row } from './series.js';
 import { hasInferredModel } from './sampler.js';
 
 const MOST_FIELDS = 32;
@@ -10,6 +10,9 @@ const TESTED_RUNS = 800;
 /** An agent may route some runs to another model with no release. By this many runs, its usual models have been seen. */
 const ROUTING_SEEN_RUNS = 500;
 const LEAST_MODEL_CANARY_SHARE = 0.015;
+
+/** A release with less of the traffic than this is a canary, and is held against the runs beside it. */
+export const CANARY_SHARE = 0.8;
 
 export interface Label {
   field: string;

@@ -1,145 +1,167 @@
 import { HOUR_MS } from '@agentdrift/contracts';
-import { type Channel, MEASURES, ONE, type Row } from './channels.js';
+import { FAMILIES } from '../families.js';
+import { sampleMoments } from '../stats/sample.js';
+import { CHANCE_DEVIATIONS } from './evidence.js';
+import { MEASURES, type Row, scoreOf, type Series, seriesNamed, type Tail, type Trait } from './series.js';
+import { type Contrast, rowsOf, type Slice } from './track.js';
 
 const DAY = { hours: 24, cycles: 7 };
 const WEEK = { hours: 168, cycles: 3 };
 type Period = typeof DAY;
 
 /** The changed runs may themselves span a weekend, and the cycles are counted back from their start. */
-const REMEMBERED_HOURS = WEEK.hours * WEEK.cycles + 48;
+const REMEMBERED_HOURS = WEEK.hours * WEEK.cycles + 2 * DAY.hours;
+/** The hourly levels are kept for this many of the commonest traits. */
 const MOST_TRAITS = 100;
-const LEAST_TRAIT_SHARE = 0.03;
-const RESOLUTION = 10;
+/** Levels are stored as whole hundredths of a score: a percent of an amount, or a point of a rate. */
+const LEVELS_PER_SCORE = 100;
 /** Of the phases, by hours that had runs. A cycle that began before the history did lacks whole stretches, not odd hours. */
 const LEAST_COVERAGE = { whole: 0.25, cut: 0.9 };
-const LEAST_AGREEMENT = 0.66;
+/** This many runs stand for a slice's times of day. */
 const PHASE_SAMPLE = 100;
 
-const UNRECORDED = '#';
-const ZERO_CODE = 36;
-const LARGEST_LEVEL = 25_000;
-
-const TRACED = MEASURES.length;
-const MODELLED = TRACED + 1;
-const SUMS = MODELLED + 1;
+type Levels = (number | null)[];
 
 export interface RhythmState {
   /** The hour that is being counted, since 1970. */
   hour: number;
-  /** Per channel, its mean score in each hour up to that one, a character each. */
-  levels: [key: string, levels: string][];
-  /** Of this hour: each measure's runs, the runs with steps and with models, and each measure's sum. */
-  counts: number[];
-  traits: [key: string, runs: number][];
+  /** Per series, its mean score in each hour up to that one. Per family, zero in each hour that recorded it. */
+  levels: [key: string, levels: Levels][];
+  /** This hour's weights and weighted sums, by the same keys. A trait's weight is its family's. */
+  totals: [key: string, weight: number, sum: number][];
 }
 
-/** The hours in which some runs started, each with its share of them. */
-export type Phases = { hour: number; share: number }[];
-
-/** Levels below zero take the codes above the largest level's. */
-function spellLevel(score: number): string {
-  const size = Math.min(LARGEST_LEVEL, Math.round(Math.abs(score) / RESOLUTION));
-  return String.fromCharCode(ZERO_CODE + size + (score < 0 ? LARGEST_LEVEL + 1 : 0));
-}
-
-/** NaN where there is none. */
-function levelAt(levels: string, at: number): number {
-  const code = at >= 0 && at < levels.length ? levels.charCodeAt(at) - ZERO_CODE : -1;
-  return code < 0 ? NaN : RESOLUTION * (code > LARGEST_LEVEL ? LARGEST_LEVEL + 1 - code : code);
-}
+/** The hours of a period in which some runs started, each with its share of them. */
+type Phases = { hour: number; share: number }[];
 
 const hourOf = ({ run }: Row): number => Math.floor(run.started_at / HOUR_MS);
+const familyKey = (name: string): string => `any ${name}`;
+const isTraitKey = (key: string): boolean => key.includes(':');
 
-export function phasesOf(rows: readonly Row[], from = 0, to = rows.length): Phases {
+function sampleHours(rows: readonly Row[], from: number, to: number): number[] {
   const count = Math.min(PHASE_SAMPLE, to - from);
-  const phases: Phases = [];
-  for (let at = 0; at < count; at++) {
-    const hour = hourOf(rows[from + Math.floor(((at + 0.5) * (to - from)) / count)]!);
-    if (phases.at(-1)?.hour === hour) phases.at(-1)!.share += 1 / count;
-    else phases.push({ hour, share: 1 / count });
-  }
-  return phases;
+  const hours: number[] = [];
+  for (let at = 0; at < count; at++) hours.push(hourOf(rows[from + Math.floor(((at + 0.5) * (to - from)) / count)]!));
+  return hours;
 }
 
-/** The median, if most cycles agree on its sign; of two middle values the smaller. One odd day is no rhythm. */
+/** When some runs started. */
+class Timing {
+  readonly first: number;
+  readonly last: number;
+  private readonly phases = new Map<Period, Phases>();
+
+  constructor(private readonly hours: readonly number[]) {
+    [this.first, this.last] = [hours[0]!, hours.at(-1)!];
+  }
+
+  within(period: Period): Phases {
+    let phases = this.phases.get(period);
+    if (phases) return phases;
+    const shares = new Map<number, number>();
+    for (const hour of this.hours)
+      shares.set(hour % period.hours, (shares.get(hour % period.hours) ?? 0) + 1 / this.hours.length);
+    this.phases.set(period, (phases = Array.from(shares, ([hour, share]) => ({ hour, share }))));
+    return phases;
+  }
+}
+
+const timings = new WeakMap<Slice, Timing>();
+
+function timingOf(slice: Slice): Timing {
+  let timing = timings.get(slice);
+  if (!timing) timings.set(slice, (timing = new Timing(sampleHours(slice.track.rows, slice.from, slice.to))));
+  return timing;
+}
+
+/** The median, if the cycles agree beyond chance; of two middle values the smaller. One odd day is no rhythm. */
 function usualOf(moves: number[]): number {
   if (moves.length < 2) return NaN;
   moves.sort((x, y) => x - y);
   const last = moves.length - 1;
-  const dissent = Math.floor((1 - LEAST_AGREEMENT) * moves.length);
-  if (moves[dissent]! > 0) return moves[last >> 1]!;
-  return moves[last - dissent]! < 0 ? moves[moves.length >> 1]! : 0;
+  const { n, mean, variance } = sampleMoments(moves);
+  if (Math.abs(mean) < CHANCE_DEVIATIONS * Math.sqrt(variance / n)) return 0;
+  return moves[mean > 0 ? last >> 1 : n >> 1]!;
 }
 
-/** Each channel's level hour by hour over three weeks, which tells what moves are usual at a time of day or week. */
+/** Each series' level hour by hour over three weeks, which tells what moves are usual at a time of day or week. */
 export class Rhythm {
   private hour: number;
-  private readonly levels: Map<string, string>;
-  private readonly counts: number[];
-  private readonly traits: Map<string, number>;
+  private readonly levels: Map<string, Levels>;
+  private readonly measures: { weight: number; sum: number }[];
+  private readonly families: number[];
+  private readonly traits = new Map<string, number>();
 
-  constructor(state?: RhythmState) {
-    this.hour = state?.hour ?? 0;
-    this.levels = new Map(state?.levels);
-    this.counts = state ? [...state.counts] : Array.from({ length: SUMS + MEASURES.length }, () => 0);
-    this.traits = new Map(state?.traits);
+  constructor(state: RhythmState = { hour: 0, levels: [], totals: [] }) {
+    const totals = new Map(state.totals.map(([key, weight, sum]) => [key, { weight, sum }]));
+    this.hour = state.hour;
+    this.levels = new Map(state.levels);
+    this.measures = MEASURES.map(({ key }) => totals.get(key) ?? { weight: 0, sum: 0 });
+    this.families = FAMILIES.map(({ name }) => totals.get(familyKey(name))?.weight ?? 0);
+    for (const [key, { sum }] of totals) if (isTraitKey(key)) this.traits.set(key, sum);
   }
 
   save(): RhythmState {
-    return { hour: this.hour, levels: [...this.levels], counts: [...this.counts], traits: [...this.traits] };
+    return { hour: this.hour, levels: [...this.levels], totals: this.totals([...this.traits.keys()]) };
   }
 
   add(row: Row): void {
-    const { counts, traits } = this;
+    const { scores, weight, run } = row;
     if (hourOf(row) > this.hour) this.startHour(hourOf(row));
-    for (let index = 0; index < TRACED; index++) {
-      if (Number.isNaN(row.scores[index])) continue;
-      counts[index]!++;
-      counts[SUMS + index]! += row.scores[index]!;
+    for (let index = 0; index < MEASURES.length; index++) {
+      if (Number.isNaN(scores[index])) continue;
+      this.measures[index]!.weight += weight;
+      this.measures[index]!.sum += weight * scores[index]!;
     }
-    counts[TRACED]! += Number(row.run.steps !== null);
-    counts[MODELLED]! += Number(row.run.models.length > 0);
+    for (let index = 0; index < FAMILIES.length; index++)
+      if (FAMILIES[index]!.isRecorded(run)) this.families[index]! += weight;
     for (const { key } of row.traits) {
-      const runs = traits.get(key);
-      if (runs !== undefined || traits.size < 3 * MOST_TRAITS) traits.set(key, (runs ?? 0) + 1);
+      const sum = this.traits.get(key);
+      if (sum !== undefined || this.traits.size < 3 * MOST_TRAITS) this.traits.set(key, (sum ?? 0) + weight);
     }
   }
 
-  knows({ key }: Channel): boolean {
+  knows({ key }: Series): boolean {
     return (this.levels.get(key)?.length ?? 0) > DAY.hours;
   }
 
   /** The move from the baseline's hours to the current runs' hours that earlier weeks, or else days, have made. */
-  usualMove(channel: Channel, baseline: Phases, current: Phases): number {
-    return this.move(channel, WEEK, baseline, current, 0, 0) || this.move(channel, DAY, baseline, current, 0, 0) || 0;
+  typicalMove(series: Series, { baseline, current }: Contrast): number {
+    if (!this.knows(series)) return 0;
+    const move = (period: Period): number => this.move(series, period, timingOf(baseline), timingOf(current), 0, 0);
+    return move(WEEK) || move(DAY) || 0;
   }
 
   /**
    * The largest usual move in one direction, give or take an hour: habits do not start on the hour, and clocks change.
-   * It is negative where every reading of the rhythm pulls the other way.
+   * It is negative where every reading of the rhythm pulls the other way. With `only`, it is for the runs in that tail.
    */
-  largestMove(channel: Channel, baseline: Phases, current: Phases, direction: number): number {
+  largestMove(series: Series, { baseline, current }: Contrast, direction: number, only?: Tail): number {
+    if (!this.knows(series)) return 0;
+    const rows = only && rowsOf(current).filter((row) => scoreOf(only, row) === 1);
+    if (rows?.length === 0) return 0;
+    const [a, b] = [timingOf(baseline), rows ? new Timing(sampleHours(rows, 0, rows.length)) : timingOf(current)];
     const slips = [-1, 0, 1].map((slip): [number, number] => [slip, slip]);
-    if (baseline.length <= 2 && current[0]!.hour - baseline[0]!.hour <= 1) slips.push([-1, 1]);
+    if (b.first - a.first <= 1) slips.push([-1, 1]);
     const moves = [DAY, WEEK]
-      .flatMap((period) => slips.map((slip) => direction * this.move(channel, period, baseline, current, ...slip)))
+      .flatMap((period) => slips.map((slip) => direction * this.move(series, period, a, b, ...slip)))
       .filter((move) => !Number.isNaN(move));
     return moves.length > 0 ? Math.max(...moves) : 0;
   }
 
   /** NaN until two cycles have been seen. */
   private move(
-    channel: Channel,
+    series: Series,
     period: Period,
-    baseline: Phases,
-    current: Phases,
+    baseline: Timing,
+    current: Timing,
     slipA: number,
     slipB: number,
   ): number {
-    const levels = this.levels.get(channel.key) ?? '';
+    const levels = this.levels.get(series.key)!;
     // Cycles are counted back from the current runs, so that these cannot excuse themselves, but not out of a short history.
     const secondEnd = this.hour - levels.length + 2 * period.hours;
-    const end = Math.max(current[0]!.hour - 1, secondEnd <= this.hour ? secondEnd : 0);
+    const end = Math.max(current.first - 1, secondEnd <= this.hour ? secondEnd : 0);
     const moves: number[] = [];
     for (let cycle = 1; cycle <= period.cycles && (cycle - 1) * period.hours < levels.length; cycle++) {
       const start = end - cycle * period.hours;
@@ -150,51 +172,67 @@ export class Rhythm {
     return usualOf(moves);
   }
 
-  /** The mean level at the same hours as the phases, within the one cycle from the hour `start`. */
-  private meanIn(levels: string, start: number, { hours }: Period, phases: Phases, slip: number): number {
+  /** The mean level at the same hours as some runs, within the one cycle from the hour `start`. */
+  private meanIn(levels: Levels, start: number, period: Period, timing: Timing, slip: number): number {
+    const { hours } = period;
     const first = levels.length - (this.hour - start);
-    let weight = 0;
-    let sum = 0;
-    for (const { hour, share } of phases) {
-      const level = levelAt(levels, first + ((((hour + slip - start) % hours) + hours) % hours));
-      if (Number.isNaN(level)) continue;
+    const shift = (((slip - start) % hours) + hours) % hours;
+    let [weight, sum] = [0, 0];
+    for (const { hour, share } of timing.within(period)) {
+      const at = first + ((hour + shift) % hours);
+      const level = at >= 0 && at < levels.length ? levels[at]! : null;
+      if (level === null) continue;
       weight += share;
       sum += share * level;
     }
-    return weight >= LEAST_COVERAGE[first < 0 ? 'cut' : 'whole'] ? sum / weight : NaN;
+    return weight >= LEAST_COVERAGE[first < 0 ? 'cut' : 'whole'] ? sum / weight / LEVELS_PER_SCORE : NaN;
+  }
+
+  private totals(traitKeys: readonly string[]): RhythmState['totals'] {
+    const weightOf = (key: string): number =>
+      this.families[FAMILIES.findIndex(({ name }) => key.startsWith(`${name}:`))]!;
+    return [
+      ...MEASURES.map(({ key, index }): [string, number, number] => [
+        key,
+        this.measures[index]!.weight,
+        this.measures[index]!.sum,
+      ]),
+      ...traitKeys.map((key): [string, number, number] => [key, weightOf(key), this.traits.get(key) ?? 0]),
+      ...FAMILIES.map(({ name }, index): [string, number, number] => [familyKey(name), this.families[index]!, 0]),
+    ];
   }
 
   private startHour(hour: number): void {
-    const { counts, traits, levels } = this;
-    const runs = levels.get('runs') ?? '';
-    const silence = UNRECORDED.repeat(Math.min(REMEMBERED_HOURS, hour - this.hour - 1));
-    const record = (key: string, sum: number, count: number, earlier = ''): void => {
-      const level = count > 0 ? spellLevel(sum / count) : UNRECORDED;
-      levels.set(key, ((levels.get(key) ?? earlier) + level + silence).slice(-REMEMBERED_HOURS));
-    };
-    for (const { key, index } of MEASURES) {
-      if (counts[index]! > 0 || levels.has(key)) record(key, counts[SUMS + index]!, counts[index]!);
+    const { levels } = this;
+    const traitKeys = [...new Set([...levels.keys(), ...this.traits.keys()])].filter(isTraitKey);
+    const silence = Array.from({ length: Math.min(REMEMBERED_HOURS, hour - this.hour - 1) }, () => null);
+    for (const [key, weight, sum] of this.totals(traitKeys)) {
+      const level = weight > 0 ? Math.round((LEVELS_PER_SCORE * sum) / weight) : null;
+      const earlier = levels.get(key) ?? this.pastOfNew(key, level);
+      if (earlier) levels.set(key, [...earlier, level, ...silence].slice(-REMEMBERED_HOURS));
     }
-    const runsOf = (key: string): number => counts[key.startsWith('model:') ? MODELLED : TRACED]!;
-    const common = [...traits.keys()].filter((key) => traits.get(key)! >= LEAST_TRAIT_SHARE * runsOf(key));
-    const tracked = [...new Set([...levels.keys(), ...common])].filter((key) => key.includes(':'));
-    for (const key of tracked) record(key, ONE * (traits.get(key) ?? 0), runsOf(key), runs);
-    // Zero in each hour that had runs: the past of a trait that is seen for the first time.
-    if (counts[TRACED]! > 0 || runs) record('runs', 0, counts[TRACED]!);
-    this.forgetRarest(tracked);
+    this.forgetRarest(traitKeys.filter((key) => levels.has(key)));
     this.hour = hour;
-    counts.fill(0);
-    traits.clear();
+    for (const total of this.measures) total.weight = total.sum = 0;
+    this.families.fill(0);
+    this.traits.clear();
+  }
+
+  /** Undefined while it is not worth keeping. A new trait was at zero in every hour that recorded its family. */
+  private pastOfNew(key: string, level: number | null): Levels | undefined {
+    if (level === null) return undefined;
+    if (!isTraitKey(key)) return [];
+    const { family } = seriesNamed(key) as Trait;
+    const matters = level > LEVELS_PER_SCORE * family.leastChange(1 / LEVELS_PER_SCORE, 1);
+    return matters ? (this.levels.get(familyKey(family.name)) ?? []) : undefined;
   }
 
   private forgetRarest(keys: string[]): void {
-    if (keys.length <= 1.25 * MOST_TRAITS) return;
-    const used = keys.map((key) => {
-      const levels = this.levels.get(key)!;
-      let use = 0;
-      for (let at = 0; at < levels.length; at++) use += (levelAt(levels, at) || 0) ** 2;
-      return { key, use };
-    });
+    if (keys.length <= MOST_TRAITS) return;
+    const used = keys.map((key) => ({
+      key,
+      use: this.levels.get(key)!.reduce<number>((sum, level) => sum + (level ?? 0) ** 2, 0),
+    }));
     for (const { key } of used.sort((x, y) => y.use - x.use).slice(MOST_TRAITS)) this.levels.delete(key);
   }
 }

@@ -1,7 +1,7 @@
 import { type Fingerprint, SECOND_MS } from '@agentdrift/contracts';
 
 export const RUNS_PER_SECOND = 2;
-const BURST_RUNS = 2000;
+export const BURST_RUNS = 2000;
 const MOST_BUCKETS = 8;
 const SHARED = '*';
 

@@ -1,9 +1,14 @@
-import { type Channel, type Measure, MEASURES, ONE, type Row, scoreOf, type Trait } from './channels.js';
+import { FAMILIES } from '../families.js';
+import { sampleMoments } from '../stats/sample.js';
+import { type Measure, MEASURES, type Row, scoreOf, type Series, type Trait } from './series.js';
+import { GROUPINGS, UnitIndex } from './units.js';
 
-export interface Sums {
+/** The weighted moments of one series over some rows. */
+export interface Moments {
+  /** How many runs of equal weight would give as precise a mean (Kish, 1965). */
   n: number;
-  sum: number;
-  squares: number;
+  mean: number;
+  variance: number;
 }
 
 /** The rows of a track from `from` up to but not including `to`. */
@@ -13,42 +18,60 @@ export interface Slice {
   to: number;
 }
 
-const TRACED = 3 * MEASURES.length;
-const MODELLED = TRACED + 1;
-const WIDTH = MODELLED + 1;
-const LEAST_TRAIT_RUNS = 3;
+/** Two sets of runs to tell apart. */
+export interface Contrast {
+  baseline: Slice;
+  current: Slice;
+}
 
-function countBelow(sorted: readonly number[], limit: number): number {
+/** The rows that have a trait, and the running total of their weights. */
+interface Occurrences {
+  trait: Trait;
+  at: number[];
+  totals: number[];
+}
+
+// The columns of running totals: each measure's weight, sum and squares, each family's weight, and all rows' weights.
+const FAMILY_WEIGHTS = 3 * MEASURES.length;
+const WEIGHTS = FAMILY_WEIGHTS + FAMILIES.length;
+const SQUARED_WEIGHTS = WEIGHTS + 1;
+const WIDTH = SQUARED_WEIGHTS + 1;
+/** Differences of running totals carry rounding, which must not pass for spread or for a move. */
+export const ROUNDING = 1e-9;
+
+/** How many of the first `length` indexes come before the first at which `isPast` holds, as it does from there on. */
+function firstWhere(length: number, isPast: (index: number) => boolean): number {
   let low = 0;
-  let high = sorted.length;
-  if (high === 0 || sorted[high - 1]! < limit) return high;
-  if (sorted[0]! >= limit) return 0;
-  while (low < high) {
+  for (let high = length; low < high;) {
     const middle = (low + high) >> 1;
-    if (sorted[middle]! < limit) low = middle + 1;
-    else high = middle;
+    if (isPast(middle)) high = middle;
+    else low = middle + 1;
   }
   return low;
 }
 
-function isApart(a: number, sumA: number, b: number, sumB: number, squares: number, z: number): boolean {
-  const spread = squares - ((sumA + sumB) * (sumA + sumB)) / (a + b);
-  const gap = sumB * a - sumA * b;
-  return gap * gap > z * z * spread * a * b && spread > 0;
+function weightBefore({ at, totals }: Occurrences, index: number): number {
+  let [low, high] = [0, at.length];
+  if (at[high - 1]! < index) return totals[high]!;
+  if (at[0]! >= index) return 0;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (at[middle]! < index) low = middle + 1;
+    else high = middle;
+  }
+  return totals[low]!;
 }
 
-/** Rows in order, with running totals that give the sums of any stretch at once. */
+/** Rows in order, with running totals that give the moments of any stretch at once. */
 export class Track {
   readonly rows: Row[] = [];
-  /** For each trait, the rows that have it, counted from the first row that the track ever had. */
-  readonly traits = new Map<string, { trait: Trait; at: number[] }>();
+  readonly traits = new Map<string, Occurrences>();
+  readonly units = GROUPINGS.map((grouping) => new UnitIndex(grouping));
+  private readonly columns = new Map<string, number[]>();
   private totals: Float64Array;
-  private dropped = 0;
-  /** Where the totals before the first row stand. */
-  private start = 0;
 
-  constructor(rows: readonly Row[] = []) {
-    this.totals = new Float64Array(WIDTH * (Math.ceil(1.25 * rows.length) + 8));
+  constructor(rows: readonly Row[] = [], room = 0) {
+    this.totals = new Float64Array(WIDTH * (rows.length + room + 1));
     for (const row of rows) this.push(row);
   }
 
@@ -57,37 +80,32 @@ export class Track {
   }
 
   push(row: Row): void {
-    if (this.start + WIDTH * (this.length + 2) > this.totals.length) this.makeRoom();
-    const index = this.dropped + this.length;
-    const before = this.start + WIDTH * this.length;
+    const index = this.rows.push(row) - 1;
+    const before = WIDTH * index;
     const after = before + WIDTH;
-    this.rows.push(row);
+    if (after === this.totals.length) {
+      const full = this.totals;
+      (this.totals = new Float64Array(2 * after)).set(full);
+    }
     const { totals } = this;
-    for (let measure = 0, at = 0; at < TRACED; measure++, at += 3) {
-      const recorded = Number.isNaN(row.scores[measure]) ? 0 : 1;
-      const score = recorded ? row.scores[measure]! : 0;
-      totals[after + at] = totals[before + at]! + recorded;
-      totals[after + at + 1] = totals[before + at + 1]! + score;
-      totals[after + at + 2] = totals[before + at + 2]! + score * score;
+    const { scores, weight, run } = row;
+    for (let measure = 0, at = 0; at < FAMILY_WEIGHTS; measure++, at += 3) {
+      const isRecorded = !Number.isNaN(scores[measure]);
+      const score = isRecorded ? scores[measure]! : 0;
+      totals[after + at] = totals[before + at]! + (isRecorded ? weight : 0);
+      totals[after + at + 1] = totals[before + at + 1]! + weight * score;
+      totals[after + at + 2] = totals[before + at + 2]! + weight * score * score;
     }
-    totals[after + TRACED] = totals[before + TRACED]! + Number(row.run.steps !== null);
-    totals[after + MODELLED] = totals[before + MODELLED]! + Number(row.run.models.length > 0);
+    for (let at = FAMILY_WEIGHTS; at < WEIGHTS; at++)
+      totals[after + at] = totals[before + at]! + (FAMILIES[at - FAMILY_WEIGHTS]!.isRecorded(run) ? weight : 0);
+    totals[after + WEIGHTS] = totals[before + WEIGHTS]! + weight;
+    totals[after + SQUARED_WEIGHTS] = totals[before + SQUARED_WEIGHTS]! + weight * weight;
     for (const trait of row.traits) {
-      const known = this.traits.get(trait.key);
-      if (known) known.at.push(index);
-      else this.traits.set(trait.key, { trait, at: [index] });
+      let known = this.traits.get(trait.key);
+      if (!known) this.traits.set(trait.key, (known = { trait, at: [], totals: [0] }));
+      known.totals.push(known.totals[known.at.push(index) - 1]! + weight);
     }
-  }
-
-  /** Takes the oldest rows off, and returns them. */
-  drop(count: number): Row[] {
-    this.dropped += count;
-    this.start += WIDTH * count;
-    for (const [key, { at }] of this.traits) {
-      at.splice(0, countBelow(at, this.dropped));
-      if (at.length === 0) this.traits.delete(key);
-    }
-    return this.rows.splice(0, count);
+    for (const units of this.units) units.push(run);
   }
 
   slice(from = 0, to = this.length): Slice {
@@ -96,101 +114,134 @@ export class Track {
 
   /** The index of the first row at or after a place. */
   indexOf(place: number): number {
-    let low = 0;
-    for (let high = this.length; low < high;) {
-      const middle = (low + high) >> 1;
-      if (this.rows[middle]!.place < place) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return firstWhere(this.length, (index) => this.rows[index]!.place >= place);
   }
 
-  sums(channel: Channel, from: number, to: number): Sums {
-    if (channel.kind === 'measure') {
-      const at = 3 * channel.index;
-      return { n: this.total(at, from, to), sum: this.total(at + 1, from, to), squares: this.total(at + 2, from, to) };
-    }
-    let sum = 0;
-    if (channel.kind === 'tail') {
-      for (let index = from; index < to; index++) sum += scoreOf(channel, this.rows[index]!) || 0;
-      return { n: this.total(3 * channel.measure.index, from, to), sum, squares: ONE * sum };
-    }
-    const at = this.traits.get(channel.key)?.at;
-    if (at) sum = ONE * (countBelow(at, this.dropped + to) - countBelow(at, this.dropped + from));
-    return { n: this.total(channel.family === 'model' ? MODELLED : TRACED, from, to), sum, squares: ONE * sum };
+  /** Every row's score. */
+  scores(series: Series): readonly number[] {
+    let column = this.columns.get(series.key);
+    if (!column) this.columns.set(series.key, (column = []));
+    while (column.length < this.length) column.push(scoreOf(series, this.rows[column.length]!));
+    return column;
+  }
+
+  moments(series: Series, from: number, to: number): Moments {
+    const weight = this.total(weightColumn(series), from, to);
+    const mean = this.sum(series, from, to) / weight;
+    const squares = series.kind === 'measure' ? this.total(3 * series.index + 2, from, to) / weight : mean;
+    const variance = squares - mean * mean;
+    return { n: weight * this.runsPerWeight(from, to), mean, variance: variance > ROUNDING ? variance : 0 };
   }
 
   /**
-   * The channels whose mean over the rows from `split` on is at least `z` pooled standard errors from the baseline's.
-   * It runs every few runs over every channel, so it reads the totals directly.
+   * The measures and traits whose mean over the rows from `split` on would be `z` standard errors from the baseline's,
+   * if runs were independent. It runs every few runs over every series, so it reads the totals directly.
    */
-  outstanding({ track, from, to }: Slice, split: number, z: number, amountsOnly: boolean): Channel[] {
+  screen({ track, from, to }: Slice, split: number, z: number, withTraits: boolean): Series[] {
     const end = this.length;
-    const found: Channel[] = [];
+    const [perA, perB] = [track.runsPerWeight(from, to), this.runsPerWeight(split, end)];
+    const isApart = (a: number, sumA: number, b: number, sumB: number, squares: number): boolean => {
+      const variance = (squares - ((sumA + sumB) * (sumA + sumB)) / (a + b)) / (a + b);
+      const move = sumB / b - sumA / a;
+      return variance > ROUNDING && move * move > z * z * variance * (1 / (a * perA) + 1 / (b * perB));
+    };
+    const found: Series[] = [];
     for (const measure of MEASURES) {
       const at = 3 * measure.index;
-      const n = this.total(at, split, end);
-      if (n === 0 || (amountsOnly && measure.signal.kind === 'rate')) continue;
+      const weight = this.total(at, split, end);
+      if (weight === 0) continue;
       const squares = track.total(at + 2, from, to) + this.total(at + 2, split, end);
-      const sum = this.total(at + 1, split, end);
-      if (isApart(track.total(at, from, to), track.total(at + 1, from, to), n, sum, squares, z)) found.push(measure);
+      if (
+        isApart(
+          track.total(at, from, to),
+          track.total(at + 1, from, to),
+          weight,
+          this.total(at + 1, split, end),
+          squares,
+        )
+      )
+        found.push(measure);
     }
-    if (amountsOnly) return found;
-    const traced = [track.total(TRACED, from, to), this.total(TRACED, split, end)] as const;
-    const modelled = [track.total(MODELLED, from, to), this.total(MODELLED, split, end)] as const;
-    const adjoins = track === this && to === split;
-    const check = (trait: Trait, before: readonly number[], after: readonly number[]): void => {
-      const runs = trait.family === 'model' ? modelled : traced;
-      const b = after.length - countBelow(after, this.dropped + split);
-      const a =
-        (adjoins ? after.length - b : countBelow(before, track.dropped + to)) -
-        countBelow(before, track.dropped + from);
-      const isTooRare = b < LEAST_TRAIT_RUNS && b * runs[0] > a * runs[1];
-      if (!isTooRare && isApart(runs[0], a, runs[1], b, a + b, z)) found.push(trait);
+    if (!withTraits) return found;
+    const check = (trait: Trait, before: Occurrences | undefined, after: Occurrences | undefined): void => {
+      const column = weightColumn(trait);
+      const [a, b] = [track.total(column, from, to), this.total(column, split, end)];
+      const hitsA = before ? weightBefore(before, to) - weightBefore(before, from) : 0;
+      const hitsB = after ? weightBefore(after, end) - weightBefore(after, split) : 0;
+      // One or two occurrences of a rare trait are many standard errors, but never enough evidence.
+      const isTooRare = hitsB * a > hitsA * b && !(after!.at.at(-3)! >= split);
+      if (!isTooRare && isApart(a, hitsA, b, hitsB, hitsA + hitsB)) found.push(trait);
     };
-    for (const { trait, at } of this.traits.values()) {
-      if (track !== this) check(trait, track.traits.get(trait.key)?.at ?? [], at);
-      else if (at.length >= LEAST_TRAIT_RUNS) check(trait, at, at);
+    for (const known of this.traits.values()) {
+      if (track !== this) check(known.trait, track.traits.get(known.trait.key), known);
+      else if (known.at.length > 2) check(known.trait, known, known);
     }
     if (track === this) return found;
-    for (const { trait, at } of track.traits.values()) if (!this.traits.has(trait.key)) check(trait, at, []);
+    for (const known of track.traits.values())
+      if (!this.traits.has(known.trait.key)) check(known.trait, known, undefined);
     return found;
   }
 
-  private total(column: number, from: number, to: number): number {
-    return this.totals[this.start + to * WIDTH + column]! - this.totals[this.start + from * WIDTH + column]!;
-  }
-
-  /** The totals start from zero again, which keeps them exact. */
-  private makeRoom(): void {
-    const { totals, start, length } = this;
-    const zero = totals.slice(start, start + WIDTH);
-    const room = WIDTH * 2 * (length + 1);
-    const moved = room > totals.length ? new Float64Array(room) : totals;
-    for (let row = 0; row <= WIDTH * length; row += WIDTH) {
-      for (let at = 0; at < WIDTH; at++) moved[row + at] = totals[start + row + at]! - zero[at]!;
+  private sum(series: Series, from: number, to: number): number {
+    if (series.kind === 'measure') return this.total(3 * series.index + 1, from, to);
+    if (series.kind === 'trait') {
+      const known = this.traits.get(series.key);
+      return known ? weightBefore(known, to) - weightBefore(known, from) : 0;
     }
-    this.totals = moved;
-    this.start = 0;
+    const scores = this.scores(series);
+    let sum = 0;
+    for (let at = from; at < to; at++) if (scores[at] === 1) sum += this.rows[at]!.weight;
+    return sum;
+  }
+
+  private runsPerWeight(from: number, to: number): number {
+    return to > from ? this.total(WEIGHTS, from, to) / this.total(SQUARED_WEIGHTS, from, to) : 0;
+  }
+
+  private total(column: number, from: number, to: number): number {
+    return this.totals[to * WIDTH + column]! - this.totals[from * WIDTH + column]!;
   }
 }
 
-export const rowsOf = ({ track, from, to }: Slice): Row[] => track.rows.slice(from, to);
-export const sumsOf = (channel: Channel, { track, from, to }: Slice): Sums => track.sums(channel, from, to);
-export const meanOf = ({ n, sum }: Sums): number => sum / n;
-
-/** The score that is some standard deviations above the slice's mean. */
-export function scoreAt(measure: Measure, slice: Slice, deviations: number): number {
-  const { n, sum, squares } = sumsOf(measure, slice);
-  return (sum + deviations * Math.sqrt(Math.max(0, n * squares - sum * sum))) / n;
+function weightColumn(series: Series): number {
+  if (series.kind === 'trait') return FAMILY_WEIGHTS + FAMILIES.indexOf(series.family);
+  return 3 * (series.kind === 'tail' ? series.measure : series).index;
 }
+
+export const sliceOf = (rows: readonly Row[]): Slice => new Track(rows).slice();
+export const rowsOf = ({ track, from, to }: Slice): Row[] => track.rows.slice(from, to);
+export const momentsOf = (series: Series, { track, from, to }: Slice): Moments => track.moments(series, from, to);
+
+export const moveOf = (series: Series, { baseline, current }: Contrast): number =>
+  momentsOf(series, current).mean - momentsOf(series, baseline).mean;
 
 /** Of both samples taken as one. */
-export const pooledVariance = (a: Sums, b: Sums): number =>
-  Math.max(0, a.squares + b.squares - (a.sum + b.sum) ** 2 / (a.n + b.n)) / (a.n + b.n);
-
-/** Of the difference of the means, from the spread within each sample. */
-export function standardError(a: Sums, b: Sums): number {
-  const within = a.squares - a.sum ** 2 / a.n + b.squares - b.sum ** 2 / b.n;
-  return Math.sqrt((Math.max(0, within) / (a.n + b.n - 2)) * (1 / a.n + 1 / b.n));
+export function pooledVariance(a: Moments, b: Moments): number {
+  const share = b.n / (a.n + b.n);
+  return (1 - share) * a.variance + share * b.variance + share * (1 - share) * (b.mean - a.mean) ** 2;
 }
+
+/** Of the difference of the means of independent runs, from the spread within each sample. */
+export const standardError = (a: Moments, b: Moments): number =>
+  Math.sqrt(((a.n * a.variance + b.n * b.variance) / (a.n + b.n)) * (1 / a.n + 1 / b.n));
+
+const recordedScores = (series: Series, { track, from, to }: Slice): number[] =>
+  track
+    .scores(series)
+    .slice(from, to)
+    .filter((score) => !Number.isNaN(score));
+
+export function recordedRuns(series: Series, { track, from, to }: Slice): number {
+  const scores = track.scores(series);
+  let runs = 0;
+  for (let at = from; at < to; at++) if (!Number.isNaN(scores[at])) runs++;
+  return runs;
+}
+
+/** The mean score with every run weighing the same. */
+export const plainMean = (series: Series, slice: Slice): number => sampleMoments(recordedScores(series, slice)).mean;
+
+/** The values as people read them, not their scores. */
+export const valuesOf = ({ read }: Measure, slice: Slice): number[] =>
+  rowsOf(slice).flatMap(({ run }) => read(run) ?? []);
+export const rawMean = (measure: Measure, slice: Slice): number => sampleMoments(valuesOf(measure, slice)).mean;

@@ -1,39 +1,32 @@
-import { byStart, type Finding, type Fingerprint, HOUR_MS, type WatchSettings } from '@agentdrift/contracts';
+import { byStart, type Finding, type Fingerprint, foldNames, HOUR_MS } from '@agentdrift/contracts';
 import { describeEpisode, type WatchedEpisode } from '../episodes/describe.js';
 import type { EpisodeRecord } from '../episodes/drift.js';
-import { Detector, type DetectorState, type Outcome } from './detector.js';
-import { type PackedRuns, packRuns, unpackRuns } from './packing.js';
-import { Sampler, type SamplerState, scatter } from './sampler.js';
+import { LEAST_RECORDED_RUNS } from './change-test.js';
+import { Detector, type DetectorState, type LookSettings, type Outcome } from './detector.js';
+import type { LateScoresState } from './late-scores.js';
+import { type PackedRuns, packPlain, unpackPlain } from './packing.js';
+import { BURST_RUNS, Sampler, type SamplerState, scatter } from './sampler.js';
 import { type Standing, standingOf } from './status.js';
 
 /** The allowance for lateness: a run takes its place in order while at most this many judged runs started after it. */
 export const LATENESS_RUNS = 300;
-const MOST_LATE_RUNS_PER_LOOK = 500;
 /** A late run that ended this long before the allowance is history being filled in, and is not the present behaviour. */
 const HISTORY_MS = HOUR_MS;
-/** For this long after a late score, the latest runs' having none is no sign that scoring has stopped. */
-const SCORES_AWAITED_FOR_MS = 24 * HOUR_MS;
-const SHARE_MEMORY_RUNS = 2000;
-const LONG_RUN_QUANTILE = 0.995;
-const LEAST_CONCURRENT_RUNS = 5;
-const DEFAULT_DRIFT_THRESHOLD = 0.5;
 /** An open episode is described anew each time that it has grown by this factor. */
 const GROWTH = 1.1;
-
-export interface LookSettings extends WatchSettings {
-  warn_threshold?: number;
-  drift_threshold?: number;
-}
 
 interface Reported {
   ordinal: number;
   resolved: boolean;
-  /** Differs when the episode needs describing again. */
+  /** Differs when the episode needs describing again. It names no run. */
   digest: string;
 }
 
+export const STATE_VERSION = 2;
+
 /** Plain JSON. Only the engine reads it. */
 export interface WatchState {
+  version: typeof STATE_VERSION;
   /** After the committed runs, whose order is final. */
   detector: DetectorState;
   sampler: SamplerState;
@@ -48,8 +41,7 @@ export interface WatchState {
   /** After the tail, as it was reported. */
   outcome: Outcome;
   openFindings: Finding[];
-  /** When a score last came after its run, in Unix milliseconds. */
-  lateScoreAt: number | null;
+  lateScores: LateScoresState | null;
 }
 
 export interface Look extends Standing {
@@ -62,19 +54,22 @@ export interface Look extends Standing {
   look_again_at: number | null;
 }
 
-export const packTail = (runs: readonly Fingerprint[]): PackedRuns => packRuns(runs.map((run) => ({ run, place: 0 })));
-export const unpackTail = (packed: PackedRuns): Fingerprint[] => unpackRuns(packed).map(({ run }) => run);
-
-function reportOf({ drift, resolution, since, thresholdFindings }: EpisodeRecord): Reported {
+function reportOf({ drift, resolution, since, thresholdFindings, scoreEpisode }: EpisodeRecord): Reported {
   const age = since.at(-1)!.place - drift.settledPlace;
-  const progress = resolution ?? [
-    age < 100 ? age : `${Math.floor(Math.log(age) / Math.log(GROWTH))}`,
-    thresholdFindings,
-  ];
+  const progress = resolution
+    ? [resolution.reason, resolution.at]
+    : [age < 100 ? age : `${Math.floor(Math.log(age) / Math.log(GROWTH))}`, thresholdFindings, scoreEpisode?.findings];
   return {
     ordinal: drift.opened.ordinal,
     resolved: resolution !== null,
-    digest: JSON.stringify([drift.onset, drift.opened, progress]),
+    digest: JSON.stringify([
+      drift.opened.ordinal,
+      drift.onset.at,
+      drift.opened.at,
+      drift.settledPlace,
+      drift.marks.length > 0,
+      progress,
+    ]),
   };
 }
 
@@ -97,24 +92,24 @@ export class Watch {
     settings: LookSettings,
     private readonly state: WatchState | null = null,
   ) {
-    const threshold = Math.max(settings.warn_threshold ?? 0, settings.drift_threshold ?? DEFAULT_DRIFT_THRESHOLD);
-    this.detector = new Detector({ ...settings, drift_threshold: threshold }, state?.detector);
+    this.detector = new Detector(settings, state?.detector);
     this.sampler = new Sampler(state?.sampler);
     this.lastCommitted = state?.lastCommitted ?? null;
-    this.tail = state ? unpackTail(state.tail) : [];
+    this.tail = state ? unpackPlain(state.tail) : [];
     this.sampledShare = state?.sampledShare ?? 1;
     this.reported = state?.reported ?? [];
   }
 
   /** Takes runs in any order. */
-  add(arrivals: readonly Fingerprint[]): void {
+  add(runs: readonly Fingerprint[]): void {
+    const arrivals = runs.map(foldNames);
     const edge = this.lastCommitted as Fingerprint | null;
     const late = edge ? arrivals.filter((run) => byStart(run, edge) < 0) : [];
     const timely = late.length > 0 ? arrivals.filter((run) => byStart(run, edge!) >= 0) : arrivals;
     const judged = late.length > 0 ? this.worthJudging(late, edge!.started_at) : [];
     const sampler = new Sampler(this.sampler.save());
     const sample = this.tail.concat(timely).sort(byStart).filter((run) => sampler.admits(run)); // prettier-ignore
-    const weight = Math.max(SHARE_MEMORY_RUNS, timely.length);
+    const weight = Math.max(BURST_RUNS, timely.length);
     this.sampledShare += (sample.length - this.tail.length - this.sampledShare * timely.length) / weight;
     this.tail = sample;
     // Late runs are alike in being long, so they are spread among the others, where together they would look like a change.
@@ -159,7 +154,7 @@ export class Watch {
       detector: detector.save(),
       sampler: this.sampler.save(),
       lastCommitted: lastCommitted && { started_at: lastCommitted.started_at, run_id: lastCommitted.run_id },
-      tail: packTail(this.tail),
+      tail: packPlain(this.tail),
     };
     const partial = this.partialRuns(now);
     this.tail.forEach((run, at) => detector.add(run, at >= this.tail.length - partial.count));
@@ -171,21 +166,22 @@ export class Watch {
     const openFindings = open
       ? (episodes.find(({ resolution }) => !resolution)?.findings ?? this.state!.openFindings)
       : [];
-    const lateScoreAt = this.state?.lateScoreAt ?? null;
+    const lateScores = this.state?.lateScores ?? null;
     const standing = standingOf(detector, partial.count);
-    const scoresAreAwaited = lateScoreAt !== null && now - lateScoreAt < SCORES_AWAITED_FOR_MS;
     return {
       ...standing,
-      missing: standing.missing.filter((signal) => signal !== 'eval_score' || !scoresAreAwaited),
+      // While scores come late, the latest runs' having none is no sign that scoring has stopped.
+      missing: standing.missing.filter((signal) => signal !== 'eval_score' || !lateScores),
       ...(open && { findings: openFindings }),
       state: {
+        version: STATE_VERSION,
         ...saved,
         withheld: null,
         sampledShare: this.sampledShare,
         reported,
         outcome: detector.outcome,
         openFindings,
-        lateScoreAt,
+        lateScores,
       },
       episodes,
       too_late: this.tooLate,
@@ -206,20 +202,21 @@ export class Watch {
 
   /** The end of the tail, where runs started so lately that the longer ones among them may not have ended yet. */
   private partialRuns(now: number): { count: number; until: number | null } {
-    const { archive, recent } = this.detector.history;
+    const { frozen, recent } = this.detector.history;
     const runs = [...recent.rows.slice(-LATENESS_RUNS).map(({ run }) => run), ...this.tail];
     const latencies = Float64Array.from(runs, ({ latency_ms }) => latency_ms ?? 0).sort();
-    const longMs = latencies[Math.floor(LONG_RUN_QUANTILE * runs.length)] ?? 0;
+    // The longest of them, but for one freak in each allowance.
+    const longMs = latencies.at(-Math.ceil(runs.length / LATENESS_RUNS) - 1) ?? latencies[0] ?? 0;
     const count = this.tail.filter((run) => run.started_at + longMs > now).length;
-    const first = (archive[0] ?? recent.rows[0])?.run ?? runs[0];
-    const isLive = count >= LEAST_CONCURRENT_RUNS && now - first!.started_at > 2 * longMs;
+    const first = (frozen?.rows[0] ?? recent.rows[0])?.run ?? runs[0];
+    const isLive = count >= LEAST_RECORDED_RUNS && now - first!.started_at > 2 * longMs;
     return isLive ? { count, until: runs.at(-1)!.started_at + longMs } : { count: 0, until: null };
   }
 
   private describeChanged(records: readonly EpisodeRecord[]): WatchedEpisode[] {
     return records
       .filter((record) => !this.reported.some(({ digest }) => digest === reportOf(record).digest))
-      .map((record) => describeEpisode(record, this.detector.judge));
+      .map((record) => describeEpisode(record, this.detector.test));
   }
 
   /** Long runs always arrive late, and they are the runaway ones, so they are judged in the same share as the others. */
@@ -227,7 +224,7 @@ export class Watch {
     this.tooLate += late.filter((run) => endOf(run) < edge).length;
     const { drift } = this.detector;
     const onset = drift ? Date.parse(drift.onset.at) : -Infinity;
-    const share = Math.min(this.sampledShare, MOST_LATE_RUNS_PER_LOOK / late.length);
+    const share = Math.min(this.sampledShare, LATENESS_RUNS / late.length);
     return late
       .filter((run) => run.started_at >= onset && endOf(run) >= edge - HISTORY_MS && scatter(idNumber(run)) < share)
       .sort((a, b) => endOf(a) - endOf(b) || byStart(a, b));

@@ -89,7 +89,8 @@ export class BaselineKeeper {
     const times = { range_from: new Date(range.from), range_to: new Date(range.to), pinned_at: new Date(sitting.now) };
     const pin = { environment_id: environment.id, ...times, pinned_by: actor, summary };
     await this.pins.save(sitting.tx, pin);
-    await this.keeper.advance(sitting, environment, (context) => pinBaseline({ ...context, runs: sample }));
+    const since = await this.sample(sitting, environment, { from: range.to, to: trailingHour(sitting.now).to });
+    await this.keeper.advance(sitting, environment, (context) => pinBaseline({ ...context, runs: sample, since }));
     return pin;
   }
 
@@ -117,7 +118,8 @@ export class BaselineKeeper {
   private async sample({ tx }: Sitting, environment: AgentEnvironment, range: TimeRange): Promise<Fingerprint[]> {
     const environments = [environment];
     const [first] = await this.runs.list({ environments, ...range, order: 'oldest', limit: 1 }, tx);
-    const start = first!.fingerprint.started_at;
+    if (!first) return [];
+    const start = first.fingerprint.started_at;
     const length = (range.to - start) / SAMPLED_STRETCHES;
     const sample: Fingerprint[] = [];
     for (let stretch = 0; stretch < SAMPLED_STRETCHES; stretch++) {

@@ -68,9 +68,9 @@ function gist({ judgement, backlog_found_at }: AgentEnvironment, open: StoredEpi
   ]);
 }
 
-function judgementOf({ status, findings, missing, baseline }: Look): Judgement {
+function judgementOf({ status, findings, closest, missing, baseline }: Look): Judgement {
   const collected = { runs: baseline.runs, needed: baseline.needed };
-  return { status, score: scoreFindings(findings).score, findings, missing, collected, silent_since: null };
+  return { status, score: scoreFindings(findings).score, findings, closest, missing, collected, silent_since: null };
 }
 
 /** The one way that a watch changes, whether by the detector's looks or by a person's accepting or pinning. */

@@ -1,11 +1,12 @@
 import { storedPair } from '@agentdrift/contracts';
-import { forgetRuns, type Label, labelKey, mentionedRuns } from '@agentdrift/engine';
+import { forgetRuns, type Label, labelKey, type Mention, mentionedRuns } from '@agentdrift/engine';
 import { storableName } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { RunReader } from '../runs/run.reader.js';
 import { WatchRepository } from '../watch/watch.repository.js';
 import { type AgentScope, EpisodeCopies } from './episode-copies.js';
 import { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
+import { erasedId } from './tombstones.js';
 
 /** The metadata value that the erased runs were chosen by, as it was sent and as it is stored. */
 function chosenLabels({ subject, hash }: Erasure): Label[] {
@@ -38,17 +39,18 @@ export class MentionEraser {
     });
   }
 
+  /** A watch may hold runs that have expired, so it is searched by what the erased runs were chosen by, too. */
   private async purgeWatches(erasure: Erasure, { tx, environments }: AgentScope): Promise<void> {
+    const [labels, [idField, chosenId] = []] = [chosenLabels(erasure), erasedId(erasure.subject)];
     for (const { id } of environments) {
       const state = await this.watches.load(tx, id);
       if (!state) continue;
       const erased = await this.erasures.targetsAmong(erasure, mentionedRuns(state));
-      const hasRun = (runId: string): boolean => erased.has(runId);
-      const cleaned = chosenLabels(erasure).reduce(
-        (before, { field, value }) => forgetRuns(before, { hasRun, metadata: { key: field, value } }),
-        erased.size > 0 ? forgetRuns(state, { hasRun }) : state,
-      );
-      if (cleaned !== state) await this.watches.save(tx, id, cleaned);
+      const hasRun = (run: Mention): boolean =>
+        erased.has(run.run_id) ||
+        (idField !== undefined && run[idField] === chosenId) ||
+        labels.some(({ field, value }) => run.metadata?.[field] === value);
+      await this.watches.save(tx, id, forgetRuns(state, hasRun));
     }
   }
 

@@ -6,6 +6,7 @@ import { textArray } from '../binary-arrays.js';
 import { Database, type Transaction } from '../database.js';
 import { POSITION } from '../runs/packed-fingerprint.js';
 import { RunReader } from '../runs/run.reader.js';
+import { WatchRepository } from '../watch/watch.repository.js';
 import { ROWS_PER_DELETE } from './delete-batch.js';
 import { type AgentScope, EpisodeCopies } from './episode-copies.js';
 import type { Cursor } from './erasure.repository.js';
@@ -37,6 +38,7 @@ export class TextUpgrade {
     private readonly copies: EpisodeCopies,
     private readonly runs: RunReader,
     private readonly eraser: RunEraser,
+    private readonly watches: WatchRepository,
   ) {}
 
   async isPending(): Promise<boolean> {
@@ -75,12 +77,21 @@ export class TextUpgrade {
 
   private withholdSegments(projectId: number, after: Cursor): Promise<Cursor | undefined> {
     return this.copies.clean(projectId, after, {
+      prepare: (scope) => this.rewriteWatches(scope),
       choose: async (scope, _runIds, labels) => {
         const personal = new Set<string>();
         for (const label of labels) if (await this.mayBePersonal(scope, label)) personal.add(labelKey(label));
         return { ...FREE_TEXT, hasLabel: (label) => personal.has(labelKey(label)) };
       },
     });
+  }
+
+  /** Loading a watch leaves its free text out, but that of an agent which sends no more runs is never saved again. */
+  private async rewriteWatches({ tx, environments }: AgentScope): Promise<void> {
+    for (const { id } of environments) {
+      const state = await this.watches.load(tx, id);
+      if (state) await this.watches.save(tx, id, state);
+    }
   }
 
   /** A short label whose runs have all expired stays. */

@@ -7,7 +7,14 @@ import {
   settingsOf,
   UNJUDGED,
 } from '@agentdrift/contracts';
-import { driftSentence, formatTime, reportVersions, reportWindows, scoreFindings } from '@agentdrift/engine';
+import {
+  driftSentence,
+  formatTime,
+  REPORT_WINDOW,
+  reportVersions,
+  reportWindows,
+  scoreFindings,
+} from '@agentdrift/engine';
 import { DimensionReader, Problem } from '@agentdrift/runtime';
 import { EpisodeRepository, PinRepository, PrivacyRepository, RunReader, SummaryReader } from '@agentdrift/store';
 import { Injectable } from '@nestjs/common';
@@ -17,8 +24,6 @@ import { timeRange } from '../time-range.js';
 import { type FoundAgent, named, worstEnvironment } from './agent-finder.js';
 import { PagingReader } from './paging-reader.js';
 
-const DEFAULT_WINDOW = 50;
-const DEFAULT_BASELINE = 200;
 const VALUES_NAMED_IN_ERROR = 20;
 
 /** The window's own sentence, unless that would contradict the status. */
@@ -63,7 +68,7 @@ export class Reports {
     const { pin, shown } = await findPin(this.pins, environment);
 
     const windowReport = async (): Promise<Report> => {
-      const { window = DEFAULT_WINDOW, baseline = DEFAULT_BASELINE } = query;
+      const { window = REPORT_WINDOW.current, baseline = REPORT_WINDOW.baseline } = query;
       const judged = environment && settings.monitor ? [environment] : [];
       const runs = await this.runs.latest({ environments: judged, limit: window + baseline });
       const compared = reportWindows(runs, { window, baseline, segmentBy: settings.segment_by });
@@ -78,6 +83,7 @@ export class Reports {
       monitor: settings.monitor,
       ...shown,
       ...(episode ? { ...episode.report, status: 'drift', missing: judgement.missing } : await windowReport()),
+      closest: watched && settings.monitor && !judgement.silent_since ? (judgement.closest ?? []) : [],
       collected: judgement.collected,
       silent_since: judgement.silent_since,
       episode: episode?.view ?? null,

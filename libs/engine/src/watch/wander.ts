@@ -1,0 +1,138 @@
+import { CHANCE_DEVIATIONS, MARGIN } from './evidence.js';
+import type { Rhythm } from './rhythm.js';
+import { type Measure, MEASURES, type Series, seriesNamed } from './series.js';
+import { moveOf, ROUNDING, type Track } from './track.js';
+
+// With no ids to tell conversations and users apart, their bursts show as wander: the mean of n neighbouring runs varies
+// n^w times as much as that of independent runs would (Smith, 1938). The exponent w is learnt from how much adjacent
+// blocks of runs differ (Allan, 1966), which a slow trend barely disturbs.
+
+/** Longer blocks would take the slope of a daily rhythm for wander. */
+const BLOCK_RUNS = [4, 16, 64];
+/** Older runs count less by a factor of e for each so many that follow: a tenth of the runs that the budget is set in. */
+const MEMORY_RUNS = 10_000;
+/** A unit with this share of the history is a regular. Its runs stand alone here, or a service account would hide all wander. */
+const REGULAR_SHARE = 0.1;
+
+const CHANCE_RATIO = CHANCE_DEVIATIONS ** 2;
+const STEPS = seriesNamed('steps') as Measure;
+
+/** What the pairs of adjacent blocks of one length have shown. A pair's ratio is 1 on average, if runs are independent. */
+interface Ratios {
+  sum: number;
+  pairs: number;
+  /** The latest two wait outside the sum: a step spans two pairs, and must not excuse itself while it is new. */
+  latest: number[];
+}
+
+/** By the measure's key, and then by block length. */
+export type WanderState = [key: string, ratios: Ratios[]][];
+
+/** For the rows from `from` on: a number that the runs of one passing unit share. */
+function clustersOf(track: Track, from: number): number[] {
+  const clusters: number[] = [];
+  for (let at = from; at < track.length; at++) {
+    const units = track.units.find(
+      ({ ofRun, counts }) => ofRun[at]! >= 0 && counts[ofRun[at]!]! < REGULAR_SHARE * track.length,
+    );
+    clusters.push((units ? units.ofRun.indexOf(units.ofRun[at]!, from) : at) - from);
+  }
+  return clusters;
+}
+
+/** The squared difference of the latest two blocks' means, over its expectation if clusters are independent. */
+function ratioOf({ index }: Measure, track: Track, clusters: readonly number[]): number {
+  const from = track.length - clusters.length;
+  const half = clusters.length / 2;
+  let [before, after, sum] = [0, 0, 0];
+  for (let at = 0; at < clusters.length; at++) {
+    const { scores, weight } = track.rows[from + at]!;
+    if (Number.isNaN(scores[index])) continue;
+    if (at < half) before += weight;
+    else after += weight;
+    sum += weight * scores[index]!;
+  }
+  const total = before + after;
+  const [parts, shares] = [clusters.map(() => 0), clusters.map(() => 0)];
+  for (let at = 0; at < clusters.length; at++) {
+    const { scores, weight } = track.rows[from + at]!;
+    if (Number.isNaN(scores[index])) continue;
+    parts[clusters[at]!]! += ((at < half ? -after : before) / total) * weight * (scores[index]! - sum / total);
+    shares[clusters[at]!]! += weight / total;
+  }
+  let [difference, variance, leverage] = [0, 0, 0];
+  for (let at = 0; at < clusters.length; at++) {
+    difference += parts[at]!;
+    variance += parts[at]! ** 2;
+    leverage += shares[at]! ** 2;
+  }
+  // Residuals are too small by the share that each cluster has in the mean that they are taken from.
+  return leverage < 1 - ROUNDING ? (difference ** 2 * (1 - leverage)) / variance : NaN;
+}
+
+/** Older pairs are multiplied by `kept`. */
+function addRatio(ratios: Ratios, ratio: number, kept: number): void {
+  if (ratios.latest.push(ratio) <= 2) return;
+  // A pair counts for no more than chance could give, so that an agent's changes do not teach the watch to ignore them.
+  const most = CHANCE_RATIO * Math.max(1, ratios.sum / ratios.pairs || 1);
+  ratios.sum = kept * ratios.sum + Math.min(ratios.latest.shift()!, most);
+  ratios.pairs = kept * ratios.pairs + 1;
+}
+
+/** The largest exponent that any block length shows, if it is so many standard errors beyond chance. */
+function exponentOf(blocks: readonly Ratios[], deviations: number): number {
+  const exponents = blocks.map(({ sum, pairs }, block) => {
+    // The cube root of a mean of squares is nearly normal (Wilson and Hilferty, 1931).
+    const variance = 2 / (9 * pairs);
+    const isClear = Math.cbrt(sum / pairs) > 1 - variance + deviations * Math.sqrt(variance);
+    return isClear ? Math.log(sum / pairs) / Math.log(BLOCK_RUNS[block]!) : 0;
+  });
+  return Math.min(1, Math.max(...exponents));
+}
+
+/** How much each measure of an agent wanders, from all its runs, those of its episodes too. */
+export class Wander {
+  private readonly ratios: Ratios[][];
+
+  constructor(state: WanderState = []) {
+    const stored = new Map(structuredClone(state));
+    this.ratios = MEASURES.map(
+      ({ key }) => stored.get(key) ?? BLOCK_RUNS.map((): Ratios => ({ sum: 0, pairs: 0, latest: [] })),
+    );
+  }
+
+  save(): WanderState {
+    return MEASURES.map(({ key, index }) => [key, structuredClone(this.ratios[index]!)]);
+  }
+
+  /** How many neighbouring runs are, in the long run, worth only one independent run. It is 1 with no wander. */
+  get burstRuns(): number {
+    // Among so many measures, some would pass a lower bar by chance.
+    return Math.round(MEMORY_RUNS ** Math.max(...this.ratios.map((blocks) => exponentOf(blocks, CHANCE_DEVIATIONS))));
+  }
+
+  /** Traits have too few events each to learn from, and wander as the length of the path does. */
+  exponentOf(series: Series): number {
+    const { index } = series.kind === 'trait' ? STEPS : series.kind === 'tail' ? series.measure : series;
+    return exponentOf(this.ratios[index]!, MARGIN);
+  }
+
+  /** Learns from the blocks that the track's latest row completes. */
+  add(track: Track, rhythm: Rhythm): void {
+    const { place } = track.rows.at(-1)!;
+    BLOCK_RUNS.forEach((runs, block) => {
+      const from = track.length - 2 * runs;
+      if ((place + 1) % runs !== 0 || track.rows[from]?.place !== place + 1 - 2 * runs) return;
+      const clusters = clustersOf(track, from);
+      const contrast = { baseline: track.slice(from, from + runs), current: track.slice(from + runs) };
+      const kept = 1 - runs / MEMORY_RUNS;
+      for (const measure of MEASURES) {
+        if (!(track.moments(measure, from, track.length).variance > 0)) continue;
+        const [ratio, move] = [ratioOf(measure, track, clusters), moveOf(measure, contrast)];
+        const isRhythm =
+          ratio > CHANCE_RATIO && rhythm.largestMove(measure, contrast, Math.sign(move)) > Math.abs(move) / 2;
+        if (Number.isFinite(ratio) && !isRhythm) addRatio(this.ratios[measure.index]![block]!, ratio, kept);
+      }
+    });
+  }
+}
