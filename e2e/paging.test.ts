@@ -96,7 +96,7 @@ describeWithServers('who is paged', () => {
       );
     await app.send(
       inEach(
-        Array.from({ length: 55 }, (_, index) => `preview-${index}`),
+        Array.from({ length: 55 }, (_, index) => `staging-pr-${index}`),
         0,
         1,
       ),

@@ -67,7 +67,7 @@ const settingsSchema = accessSchema.extend({
   AGENTDRIFT_MAX_ALERTS: z.coerce.number({ error: 'expected a whole number' }).int().min(0).default(5),
   AGENTDRIFT_GROUP_GRACE_SECONDS: count.max(86_400).default(300),
   AGENTDRIFT_QUIET_ENVIRONMENTS: list.prefault(
-    'staging staging-* *-staging stage stg preprod dev development test testing qa uat preview preview-* sandbox local ci',
+    'staging staging-* *-staging stage stg preprod dev development test testing qa uat preview sandbox local ci',
   ),
   AGENTDRIFT_OTLP_TIMEOUT_SECONDS: count.max(43_200).default(120),
 });
