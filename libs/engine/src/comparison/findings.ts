@@ -1,7 +1,9 @@
 import type { Finding } from '@agentdrift/contracts';
+import { FAMILIES, type Family } from '../families.js';
 import { directionOf, type Signal, SIGNALS } from '../signals.js';
 import { jensenShannon, meanShares, type Mix, twoMixes } from '../stats/divergence.js';
 import { type Moments, type Proportion, type TestResult, twoProportions } from '../stats/two-sample.js';
+import type { NameTable } from '../summary/groups.js';
 import { presenceSample, type Sample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
 import { pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
@@ -24,11 +26,7 @@ const BUDGET = { signals: 0.005, mixes: 0.001, presence: 0.0035, models: 0.0005 
 const FALSE_DISCOVERY_RATE = 0.05;
 
 const LEAST_DIVERGENCE = 0.05;
-export const LEAST_PRESENCE = { points: 0.02, relative: 0.2 };
 const MEDIUM_PRESENCE_POINTS = 0.1;
-const LEAST_NEW_MODEL_SHARE = 0.1;
-/** A model still counts as new, or gone, beside a few runs from the other side of its release. */
-const STRAGGLERS = 0.1;
 const MOST_FINDINGS_PER_KIND = 10;
 
 const level = (budget: number, tests: number): number => Math.min(THREE_SIGMA, budget / tests);
@@ -147,15 +145,13 @@ function mixFindings(baseline: Summary, current: Summary): Finding[] {
   });
 }
 
-const PRESENCE = {
-  tool_use: { table: 'tools', category: 'tool', label: 'Runs that use' },
-  transition: { table: 'transitions', category: 'trajectory', label: 'Runs that take' },
-  model: { table: 'models', category: 'model', label: 'Runs on' },
-} as const;
+/** Where a summary counts each family's names. */
+const TABLE_OF: Record<Family['name'], NameTable> = { tool_use: 'tools', transition: 'transitions', model: 'models' };
+const familyNamed = (name: Family['name']): Family => FAMILIES.find((family) => family.name === name)!;
 
 /** How many runs have a given tool, transition or model, on each side. */
 interface Presence {
-  signal: keyof typeof PRESENCE;
+  signal: Family['name'];
   subject: string;
   a: Proportion;
   b: Proportion;
@@ -185,9 +181,10 @@ function stepPresences(baseline: Summary, current: Summary): Presence[] {
 
 export function presenceFinding(presence: Presence, result: TestResult): Finding {
   const { signal, subject, a, b } = presence;
+  const { label, category } = familyNamed(signal);
   const change = share(b) - share(a);
   const percent = formatValue(Math.max(share(a), share(b)), 'share');
-  const moveSentence = describeMove(`${PRESENCE[signal].label} ${subject}`, 'share', share(a), share(b), change);
+  const moveSentence = describeMove(`${label} ${subject}`, 'share', share(a), share(b), change);
   const modelSentence =
     a.hits === 0
       ? `The model ${subject} is new, in ${percent} of runs`
@@ -195,7 +192,7 @@ export function presenceFinding(presence: Presence, result: TestResult): Finding
   return {
     signal,
     subject,
-    category: PRESENCE[signal].category,
+    category,
     severity: severityOf((2 * moved(presence)) / MEDIUM_PRESENCE_POINTS),
     baseline: share(a),
     current: share(b),
@@ -220,12 +217,17 @@ function distinctCounts(candidates: Presence[]): Presence[] {
   return candidates.filter(({ a, b }) => !seen.has(`${a.hits} ${b.hits}`) && seen.add(`${a.hits} ${b.hits}`));
 }
 
-function presenceFindings(summaries: Summaries, candidates: Presence[], budget: number, isLarge: IsLarge): Finding[] {
+function isLargeIn(signal: Family['name']): IsLarge {
+  const { leastChange } = familyNamed(signal);
+  return (before, after) => reaches(after - before, leastChange(before, after - before));
+}
+
+function presenceFindings(summaries: Summaries, candidates: Presence[], budget: number): Finding[] {
   const testable = candidates.filter(couldBeSignificant);
   let leastDesignEffect: number | undefined;
   const reported = { tool_use: 0, transition: 0, model: 0 };
   return testable
-    .filter(({ a, b }) => isLarge(share(a), share(b)))
+    .filter(({ signal, a, b }) => isLargeIn(signal)(share(a), share(b)))
     .sort((x, y) => moved(y) - moved(x))
     .flatMap((presence) => {
       if (reported[presence.signal] === MOST_FINDINGS_PER_KIND) return [];
@@ -234,11 +236,11 @@ function presenceFindings(summaries: Summaries, candidates: Presence[], budget: 
       // This costs far less than the test in units, which is never more lenient.
       if (twoProportions(a, b).p > required) return [];
       const sampleOf = (side: 0 | 1, runs: Proportion): Sample =>
-        presenceSample(summaries[side], PRESENCE[signal].table, subject, runs);
+        presenceSample(summaries[side], TABLE_OF[signal], subject, runs);
       const result = testSides(
         'rate',
         [sampleOf(0, a), sampleOf(1, b)],
-        isLarge,
+        isLargeIn(signal),
         (leastDesignEffect ??= leastNameDesignEffect(summaries)),
       );
       if (result.p > required) return [];
@@ -247,26 +249,13 @@ function presenceFindings(summaries: Summaries, candidates: Presence[], budget: 
     });
 }
 
-const isLargeStepChange: IsLarge = (before, after) =>
-  reaches(after - before, Math.max(LEAST_PRESENCE.points, LEAST_PRESENCE.relative * before));
-
-const isModelChange: IsLarge = (before, after) =>
-  (reaches(after, LEAST_NEW_MODEL_SHARE) && before <= STRAGGLERS * after) || after <= STRAGGLERS * before;
-
-export const isNewOrGone = ({ a, b }: Pick<Presence, 'a' | 'b'>): boolean => isModelChange(share(a), share(b));
-
 /** The changes that are both large and unlikely to be noise, worst first. They alone decide the status. */
 export function findChanges(baseline: Summary, current: Summary): Finding[] {
   const models = presences('model', baseline.models, current.models, baseline.models.runs, current.models.runs);
   return worstFirst([
     ...signalFindings(baseline, current),
-    ...presenceFindings([baseline, current], models, BUDGET.models, isModelChange),
-    ...presenceFindings(
-      [baseline, current],
-      distinctCounts(stepPresences(baseline, current)),
-      BUDGET.presence,
-      isLargeStepChange,
-    ),
+    ...presenceFindings([baseline, current], models, BUDGET.models),
+    ...presenceFindings([baseline, current], distinctCounts(stepPresences(baseline, current)), BUDGET.presence),
     ...mixFindings(baseline, current),
   ]);
 }
