@@ -141,6 +141,21 @@ describeWithServers('the watch', () => {
     await expectSameAsScan('shuffled', runs, false);
   });
 
+  it('finds them among conversations, and says what came closest in a stable agent', async () => {
+    const inConversations = (runs) =>
+      runs.map((run, at) => ({ ...run, metadata: { session_id: `chat-${Math.floor(at / 40)}-${at % 7}` } }));
+    const runs = inConversations(story('chatty', { startMs: Date.now() - 40 * MINUTE }));
+    for (const batch of disorder(runs, 150, 25)) await app.send(batch);
+    await expectSameAsScan('chatty', runs, false);
+
+    await app.send(inConversations(supportRuns('calm', 0, 400)));
+    await untilJudged(app, 'calm', 400);
+    expect(await app.get('/agents/calm/drift')).toMatchObject({
+      status: 'stable',
+      closest: expect.arrayContaining([expect.objectContaining({ summary: expect.stringContaining(', but ') })]),
+    });
+  });
+
   it('finds them in history that is sent in any order, and marks them as past', async () => {
     const runs = story('backfilled', { startMs: Date.now() - 30 * DAY, everyMs: MINUTE });
     for (const batch of disorder(runs, 5000, 100)) await app.send(batch);

@@ -7,8 +7,10 @@ import { moveOf, ROUNDING, type Track } from './track.js';
 // n^w times as much as that of independent runs would (Smith, 1938). The exponent w is learnt from how much adjacent
 // blocks of runs differ (Allan, 1966), which a slow trend barely disturbs.
 
-/** Longer blocks would take the slope of a daily rhythm for wander. */
-const BLOCK_RUNS = [4, 16, 64];
+/** Short blocks are learnt from soonest. Long ones show conversations that overlap, whose neighbouring runs are not alike. */
+const BLOCK_RUNS = [4, 16, 64, 256];
+/** From this length on, blocks are precise enough to show the slope of a daily rhythm, which is taken out. */
+const RHYTHM_BLOCK_RUNS = BLOCK_RUNS[2]!;
 /** Older runs count less by a factor of e for each so many that follow: a tenth of the runs that the budget is set in. */
 const MEMORY_RUNS = 10_000;
 /** A unit with this share of the history is a regular. Its runs stand alone here, or a service account would hide all wander. */
@@ -128,10 +130,13 @@ export class Wander {
       const kept = 1 - runs / MEMORY_RUNS;
       for (const measure of MEASURES) {
         if (!(track.moments(measure, from, track.length).variance > 0)) continue;
-        const [ratio, move] = [ratioOf(measure, track, clusters), moveOf(measure, contrast)];
-        const isRhythm =
+        const move = moveOf(measure, contrast);
+        const usual = runs >= RHYTHM_BLOCK_RUNS ? rhythm.typicalMove(measure, contrast) : 0;
+        const ratio = ratioOf(measure, track, clusters) * (usual === 0 ? 1 : (1 - usual / move) ** 2);
+        // The rhythm is known only by the hour, which is too coarse to take a sharp step out.
+        const isUsualStep =
           ratio > CHANCE_RATIO && rhythm.largestMove(measure, contrast, Math.sign(move)) > Math.abs(move) / 2;
-        if (Number.isFinite(ratio) && !isRhythm) addRatio(this.ratios[measure.index]![block]!, ratio, kept);
+        if (Number.isFinite(ratio) && !isUsualStep) addRatio(this.ratios[measure.index]![block]!, ratio, kept);
       }
     });
   }
