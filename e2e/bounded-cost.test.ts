@@ -198,11 +198,11 @@ describeWithServers(`processes that are held to ${MOST_MB} MB`, () => {
     const word = () => String.fromCharCode(...randomBytes(200).map((n) => 97 + (n % 26)));
     const calls = () => many(100, () => ({ type: 'tool', name: `GET /wiki/${word()}` }));
     const versions = (n) => Object.fromEntries(many(2, (field) => [`part_${field}`, `v${n % 3}`]));
-    const traces = many(200, (n) => ({ run_id: `wiki-${n}`, agent: 'wiki', versions: versions(n), spans: calls() }));
+    const traces = many(600, (n) => ({ run_id: `wiki-${n}`, agent: 'wiki', versions: versions(n), spans: calls() }));
     await expectPageDuring(
-      '200 runs with 100 new names each',
+      '600 runs with 100 new names each',
       () => [post({ traces })],
-      () => expectRuns('wiki', 200),
+      () => expectRuns('wiki', 600),
     );
   });
 

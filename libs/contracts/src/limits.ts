@@ -15,6 +15,7 @@ export const LIMITS = {
   otlpTraceChars: 50_000_000,
   trajectorySteps: 500,
   stepNamesPerRun: 100,
+  stepNameCharsPerRun: 4000,
   modelsPerRun: 20,
   indexedMetadataKeys: 16,
   indexedMetadataChars: 100,

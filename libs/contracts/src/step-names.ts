@@ -55,8 +55,11 @@ export function foldIds(name: string): string {
 
 type Names = Pick<Fingerprint, 'tools' | 'trajectory' | 'models'>;
 
+const charsIn = (names: readonly string[]): number => names.reduce((sum, name) => sum + name.length, 0);
+
 const isPlain = ({ tools, trajectory, models }: Names): boolean =>
   tools.length + trajectory.length <= LIMITS.stepNamesPerRun &&
+  charsIn(trajectory) + charsIn(tools.map(([name]) => name)) <= LIMITS.stepNameCharsPerRun &&
   models.length <= LIMITS.modelsPerRun &&
   !trajectory.some((name) => MAY_HOLD_ID.test(name)) &&
   !tools.some(([name]) => MAY_HOLD_ID.test(name));
@@ -69,13 +72,15 @@ export function foldNames<Run extends Names>(run: Run): Run {
   if (isPlain(run)) return run;
   const kept = new Set(['llm', OTHER_NAMES]);
   const most = kept.size + LIMITS.stepNamesPerRun;
+  let room: number = LIMITS.stepNameCharsPerRun;
   const renamed = new Map<string, string>();
   const rename = (name: string): string => {
     let folded = renamed.get(name);
     if (folded !== undefined) return folded;
     folded = foldIds(name);
-    if (kept.size < most) kept.add(folded);
-    else if (!kept.has(folded)) folded = OTHER_NAMES;
+    if (!kept.has(folded) && (kept.size === most || folded.length > room)) folded = OTHER_NAMES;
+    if (!kept.has(folded)) room -= folded.length;
+    kept.add(folded);
     renamed.set(name, folded);
     return folded;
   };

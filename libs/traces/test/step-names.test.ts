@@ -67,6 +67,12 @@ describe('the names of one run', () => {
     expect(run.models.slice(20)).toEqual(['«other»']);
   });
 
+  it('are capped by their length too', () => {
+    const run = ofSpans(many(50, (n) => tool(`tool_${n}_`.padEnd(200, 'x'))));
+    expect(run.tools).toHaveLength(21);
+    expect(run.tools.at(-1)).toEqual(['«other»', 30]);
+  });
+
   it('are the same when folded twice', () => {
     const piece = fc.constantFrom('/', '-', '_', '.', ' ', '?q=', '@', 'get', 'x.io', '7', '2026', '09', 'ab3f', 'Zq9');
     const name = fc.array(piece, { maxLength: 10 }).map((pieces) => pieces.join(''));

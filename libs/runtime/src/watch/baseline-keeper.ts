@@ -1,7 +1,9 @@
-import { type Fingerprint, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
+import { type Fingerprint, foldNames, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
 import {
   acceptEpisode,
+  addSummary,
   comesFromReplays,
+  emptySummary,
   look,
   MOST_PINNED_RUNS,
   pinBaseline,
@@ -102,30 +104,38 @@ export class BaselineKeeper {
     const { tx, agent } = sitting;
     const environments = [environment];
     const bucketed = await this.summaries.total({ agent, environments }, range, tx);
-    const runs = await this.runs.latest({ environments, ...range, limit: MOST_RUNS_READ + 1 }, tx);
-    if (runs.length > MOST_RUNS_READ) {
-      const to = Math.min(range.to, runs.at(-1)!.started_at + 1);
-      return { summary: bucketed, sample: await this.sample(sitting, environment, { ...range, to }) };
+    const summary = emptySummary();
+    let [sample, every] = [[] as Fingerprint[], 1];
+    for await (const page of this.runs.pages(
+      { environments, ...range, countedOnly: true, limit: MOST_PINNED_RUNS },
+      tx,
+    )) {
+      const runs = page.map(({ fingerprint }) => fingerprint);
+      sample.push(...runs.filter((_, at) => (summary.runs + at) % every === 0).map(foldNames));
+      if (sample.length > MOST_PINNED_RUNS) [sample, every] = [sample.filter((_, at) => at % 2 === 0), 2 * every];
+      addSummary(summary, summarise(runs));
+      if (summary.runs > MOST_RUNS_READ)
+        return { summary: bucketed, sample: await this.sample(sitting, environment, range) };
     }
-    const summary = summarise(runs);
     for (const { name } of SIGNALS.filter(comesFromReplays)) {
       if (bucketed.signals[name]) summary.signals[name] = bucketed.signals[name];
     }
-    return { summary, sample: runs };
+    return { summary, sample };
   }
 
-  /** The latest runs of each of a number of equal stretches from the range's first run on. */
+  /** The latest runs of each of a number of equal stretches from the range's first run to its last. */
   private async sample({ tx }: Sitting, environment: AgentEnvironment, range: TimeRange): Promise<Fingerprint[]> {
     const environments = [environment];
     const [first] = await this.runs.list({ environments, ...range, order: 'oldest', limit: 1 }, tx);
     if (!first) return [];
+    const [last] = await this.runs.list({ environments, ...range, order: 'newest', limit: 1 }, tx);
     const start = first.fingerprint.started_at;
-    const length = (range.to - start) / SAMPLED_STRETCHES;
+    const length = (Math.min(range.to, last!.fingerprint.started_at + 1) - start) / SAMPLED_STRETCHES;
     const sample: Fingerprint[] = [];
     for (let stretch = 0; stretch < SAMPLED_STRETCHES; stretch++) {
       const limit = Math.floor((MOST_PINNED_RUNS - sample.length) / (SAMPLED_STRETCHES - stretch));
       const from = start + stretch * length;
-      sample.push(...(await this.runs.latest({ environments, from, to: from + length, limit }, tx)));
+      sample.push(...(await this.runs.latest({ environments, from, to: from + length, limit }, tx)).map(foldNames));
     }
     return sample;
   }
