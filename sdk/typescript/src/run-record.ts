@@ -3,21 +3,13 @@ import { queue, unfinished } from './client.js';
 import type { EncodedTrace } from './delivery/exporter.js';
 import { MASK_FAILED, maskText, quote } from './encode.js';
 import { mergeVersions, type Settings, type Versions } from './settings.js';
-import type { SpanRecord } from './span-record.js';
-import { type Metadata, Step } from './step.js';
+import { type EnclosingRun, type EncodableSpan, type Ids, type Metadata, Step } from './step.js';
 import { type Clock, systemClock } from './time.js';
-import type { WaitingRun } from './unfinished.js';
 import { messageOf, warnOnce } from './warn.js';
 
 /** The server refuses a trace with more. */
 const MOST_SPANS = 10_000;
 const LONGEST_ID = 256;
-
-/** Whose a run is. */
-export interface Ids {
-  conversationId?: string | number | null | undefined;
-  userId?: string | number | null | undefined;
-}
 
 export interface AgentOptions extends Ids {
   agent: string;
@@ -32,18 +24,16 @@ export interface RunOptions extends AgentOptions {
   input?: unknown;
 }
 
-export class RunRecord extends Step implements WaitingRun {
+export class RunRecord extends Step implements EnclosingRun {
   readonly run = this;
   readonly id: string;
-  /** It has been handed over for delivery, and takes no more spans. */
   closed = false;
-  /** As they are sent. */
-  ids: { conversation_id?: string | undefined; user_id?: string | undefined } = {};
+  ids: EnclosingRun['ids'] = {};
   idleMinutes = 0;
   streamsBeingRead = 0;
   private readonly agent: string;
   private readonly versions: Record<string, string>;
-  private readonly spans: SpanRecord[] = [];
+  private readonly spans: EncodableSpan[] = [];
   private openSpans = 0;
   private droppedSpans = 0;
   private evalScore: number | undefined;
@@ -79,8 +69,7 @@ export class RunRecord extends Step implements WaitingRun {
     else warnOnce('score', 'A score that is not a finite number was left out.');
   }
 
-  /** Gives the span's number, from 1. */
-  spanStarted(span: SpanRecord): number {
+  spanStarted(span: EncodableSpan): number {
     this.openSpans++;
     this.idleMinutes = 0;
     return this.spans.length < MOST_SPANS ? this.spans.push(span) : MOST_SPANS + ++this.droppedSpans;

@@ -1,14 +1,13 @@
 import { quote } from './encode.js';
 import { readCompletion } from './models/read.js';
 import { addUsage, type Usage, usageMembers } from './models/usage.js';
-import type { RunRecord } from './run-record.js';
-import { Step } from './step.js';
+import { type EnclosingRun, Step } from './step.js';
 
 export const SPAN_TYPES = ['llm', 'tool', 'retrieval', 'memory', 'guardrail', 'custom'] as const;
 export type SpanType = (typeof SPAN_TYPES)[number];
 
 export class SpanRecord extends Step {
-  readonly run: RunRecord;
+  readonly run: EnclosingRun;
   protected recorded: Usage | undefined;
   private readonly number: number;
   private readonly parentNumber: number | undefined;

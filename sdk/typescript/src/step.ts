@@ -1,14 +1,41 @@
 import { Encoder, errorName, quote } from './encode.js';
 import { GuardrailBlocked } from './guardrails/blocked.js';
-import type { RunRecord } from './run-record.js';
 import type { Settings } from './settings.js';
-import { formatTime } from './time.js';
+import { type Clock, formatTime } from './time.js';
+import type { WaitingRun } from './unfinished.js';
 
 export type Status = 'success' | 'error' | 'blocked';
 export type Metadata = Record<string, unknown>;
 
 const MOST_METADATA_KEYS = 128;
 const METADATA_CHARS = 2000;
+
+/** The conversation and the user that a run belongs to. */
+export interface Ids {
+  conversationId?: string | number | null | undefined;
+  userId?: string | number | null | undefined;
+}
+
+/** A span, as its run sees it. */
+export interface EncodableSpan {
+  encode(withText: boolean): string;
+}
+
+/** A run, as the steps inside it see it. */
+export interface EnclosingRun extends Step, WaitingRun {
+  readonly id: string;
+  readonly clock: Clock;
+  /** The run has been handed over for delivery, and takes no more spans. */
+  readonly closed: boolean;
+  /** Masked, and under the names that they are sent with. */
+  readonly ids: { conversation_id?: string | undefined; user_id?: string | undefined };
+  streamsBeingRead: number;
+  setIds(ids: Ids): void;
+  score(value: number): void;
+  /** Returns the span's number, counting from 1. */
+  spanStarted(span: EncodableSpan): number;
+  spanEnded(): void;
+}
 
 /** Joins the chunks of a stream into one output. */
 export interface Collector {
@@ -21,7 +48,7 @@ export const member = (name: string, json: string | undefined): string =>
 
 /** What a run and a span share. Values become JSON at once, because the agent goes on to change them. */
 export abstract class Step {
-  abstract readonly run: RunRecord;
+  abstract readonly run: EnclosingRun;
   ended = false;
   protected status: Status | undefined;
   protected input: string | undefined;

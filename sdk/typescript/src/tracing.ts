@@ -3,9 +3,9 @@ import { callInside } from './follow.js';
 import { type AnyFunction, describe, disguise, inputOf, splitArguments } from './functions.js';
 import type { ModelOptions } from './models/llm-span.js';
 import type { Usage } from './models/usage.js';
-import type { AgentOptions, Ids, RunOptions } from './run-record.js';
+import type { AgentOptions, RunOptions } from './run-record.js';
 import { SPAN_TYPES, SpanRecord, type SpanType } from './span-record.js';
-import type { Metadata, Status, Step } from './step.js';
+import type { Ids, Metadata, Status, Step } from './step.js';
 
 interface Handle {
   setInput(value: unknown): void;

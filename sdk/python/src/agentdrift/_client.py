@@ -9,7 +9,7 @@ import multiprocessing.util
 import os
 import signal
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from ._exporter import HttpExporter
 from ._log import warn_once
@@ -19,15 +19,25 @@ from ._settings import Options, Settings, resolve_settings
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._records import RunRecord
-
 _FLUSH_SECONDS = 10.0
 _EXIT_FLUSH_SECONDS = 2.0
 _IDLE_MINUTES = 10
 _MOST_UNFINISHED = 10_000
 
+
+class WaitingRun(Protocol):
+    """What this module needs of a run that cannot be sent yet."""
+
+    idle_minutes: int
+
+    @property
+    def is_over(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
 # Runs that wait for a stream or a stray span, oldest first. Those may never end, and the run must be sent even so.
-unfinished: dict[RunRecord, None] = {}
+unfinished: dict[WaitingRun, None] = {}
 _options: dict[str, Any] = {}
 _current: Settings | None = None
 _started_in_process = 0
@@ -96,7 +106,7 @@ def start_delivery() -> None:
             multiprocessing.util.Finalize(None, shutdown, [_EXIT_FLUSH_SECONDS], exitpriority=0)
 
 
-def wait_for(run: RunRecord) -> None:
+def wait_for(run: WaitingRun) -> None:
     unfinished[run] = None
     if len(unfinished) > _MOST_UNFINISHED:
         next(iter(unfinished.copy())).close()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
-from . import _client
+from ._client import deliver, queue, unfinished, wait_for
 from ._completion import Completion
 from ._encode import MASK_FAILED, Encoder, count_chars, mask_text
 from ._log import warn_once
@@ -186,19 +186,19 @@ class RunRecord(Step):
             was_closed, self._closed = self._closed, True
         if was_closed:
             return
-        _client.unfinished.pop(self, None)
+        unfinished.pop(self, None)
         if self._started_spans > _MOST_SPANS:
             self.note("dropped_spans", self._started_spans - _MOST_SPANS)
         try:
-            _client.deliver(self._to_json())
+            deliver(self._to_json())
         except Exception as error:
-            _client.queue.drop(f"A run was dropped: {error}")
+            queue.drop(f"A run was dropped: {error}")
 
     def _after_end(self) -> None:
         if self._open_spans == 0:
             self.close()
         elif not self.closed:
-            _client.wait_for(self)
+            wait_for(self)
 
     def _set_id(self, field: str, value: Id) -> None:
         text = mask_text(self.settings.mask, str(value), field)
