@@ -1,4 +1,5 @@
-import { logChoose, normalTwoSided, studentTwoSided } from './distributions.js';
+import { combinationln as logChoose } from 'jstat';
+import { normalTwoSided, studentTwoSided } from './distributions.js';
 
 export interface Moments {
   n: number;
