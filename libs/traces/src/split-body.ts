@@ -78,11 +78,15 @@ function sliced(body: Buffer): SentTraces | undefined {
 /**
  * Reads `{"traces": […]}`, a bare array, or one trace. A long list is given a slice at a time, so that its objects are
  * never all in memory. All of it is checked first: a body that is not valid JSON gives no trace.
+ *
+ * This only finds where to cut, and leaves the parsing to `JSON.parse`. A streaming parser written in JavaScript takes
+ * more than twice as long for one pass as this does for both.
  */
 export function splitBody(body: Buffer): SentTraces {
   const inSlices = body.length > 2 * SLICE_BYTES ? sliced(body) : undefined;
   if (inSlices) return inSlices;
   const traces = listedTraces(parseJson(body));
+  // The first call takes the parsed traces away, so that they can be freed once the caller has done with them.
   const slice = (): unknown[] => (traces.length > 0 ? traces.splice(0) : listedTraces(parseJson(body)));
   return { count: traces.length, slices: [slice] };
 }

@@ -6,7 +6,8 @@ const KEY_LOOKBACK_CHARS = 64;
 
 /**
  * JSON documents in any layout: objects, arrays of them, or `{"traces": […]}`. It only finds where each trace starts
- * and ends, so that a list of any length is parsed one item at a time.
+ * and ends, so that a list of any length is parsed one item at a time. A streaming JSON parser would not do: it stops
+ * at the first syntax error, and here a broken trace must not cost the traces after it.
  */
 export class DocumentSplitter implements RecordSplitter {
   private line = 1;
