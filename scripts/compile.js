@@ -1,16 +1,16 @@
 // Compiles the server's TypeScript into dist/, file for file, with workspace aliases turned into relative imports.
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { readdir, readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { transformFile } from '@swc/core';
+import { updateFolder } from './update-folder.js';
 
 const readJson = async (path) => JSON.parse(await readFile(path, 'utf8'));
 const { paths } = (await readJson('tsconfig.base.json')).compilerOptions;
 
-async function sourceFolders(pattern) {
-  const [parent, child] = pattern.split('/*/');
-  if (!child) return [pattern];
-  const entries = await readdir(parent, { withFileTypes: true });
-  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(parent, name, child));
+/** The TypeScript files in `root`, or with a `child`, those in each project's folder of that name. Relative to `root`. */
+async function sourcesIn(root, child) {
+  const names = (await readdir(root, { recursive: true })).filter((name) => name.endsWith('.ts'));
+  return child ? names.filter((name) => name.split('/')[1] === child) : names;
 }
 
 async function compile(file) {
@@ -18,14 +18,13 @@ async function compile(file) {
     jsc: { baseUrl: process.cwd(), paths },
     module: { type: 'es6', resolveFully: true },
   });
-  const target = join('dist', file.replace(/\.ts$/, '.js'));
-  await mkdir(dirname(target), { recursive: true });
-  await writeFile(target, code);
+  return code;
 }
 
-const { include } = await readJson('tsconfig.json');
-for (const folder of (await Promise.all(include.map(sourceFolders))).flat()) {
-  await rm(join('dist', folder), { recursive: true, force: true });
-  const files = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith('.ts'));
-  await Promise.all(files.map((name) => compile(join(folder, name))));
+// Each pattern is a folder, such as `apps/cli/src`, or has one star, such as `libs/*/src`.
+for (const pattern of (await readJson('tsconfig.json')).include) {
+  const [root, child] = pattern.split('/*/');
+  const names = await sourcesIn(root, child);
+  const compiled = names.map(async (name) => [name.replace(/\.ts$/, '.js'), await compile(join(root, name))]);
+  updateFolder(join('dist', root), new Map(await Promise.all(compiled)));
 }

@@ -1,21 +1,31 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { defineConfig } from 'vite';
+import { updateFolder } from '../../scripts/update-folder.js';
 
-const precompress = {
-  name: 'precompress',
-  writeBundle({ dir }, bundle) {
-    for (const name of Object.keys(bundle).filter((file) => /\.(js|css)$/.test(file)))
-      writeFileSync(join(dir, `${name}.gz`), gzipSync(readFileSync(join(dir, name))));
+const SERVED_FOLDER = fileURLToPath(new URL('../../dist/apps/dashboard', import.meta.url));
+const PAGE = 'index.html';
+
+/** Vite empties the folder that it builds into, so it builds elsewhere, and this updates what a server may be serving. */
+const publish = {
+  name: 'publish',
+  writeBundle(_options, { [PAGE]: page, ...assets }) {
+    const files = new Map();
+    for (const [name, asset] of Object.entries(assets)) {
+      const content = asset.type === 'chunk' ? asset.code : asset.source;
+      files.set(name, content);
+      if (/\.(js|css)$/.test(name)) files.set(`${name}.gz`, gzipSync(content));
+    }
+    // The page comes last, so that the assets that it names are already there.
+    updateFolder(SERVED_FOLDER, files.set(PAGE, page.source));
   },
 };
 
 export default defineConfig({
-  plugins: [precompress],
+  plugins: [publish],
   resolve: { tsconfigPaths: true },
   build: {
-    outDir: '../../dist/apps/dashboard',
+    outDir: '../../.cache/dashboard',
     emptyOutDir: true,
     // The content security policy allows no `data:` URL.
     assetsInlineLimit: 0,
