@@ -32,7 +32,10 @@ export default {
     {
       ...shared,
       displayName: 'unit',
-      testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'],
+      testMatch: [
+        '<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts',
+        '<rootDir>/bench/test/**/*.test.ts',
+      ],
       // Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
       sandboxInjectedGlobals: ['Math', 'Number'],
     },

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '@agentdrift/contracts';
+import { DAY_MS, HOUR_MS, MINUTE_MS, type SentTrace } from '@agentdrift/contracts';
 import type { Dice } from './dice.js';
 
 /** How one run departs from its agent's habits. Factors default to 1, and chances to 0. */
@@ -49,22 +49,41 @@ export const CHANGES: Record<string, Change> = {
 export const isRamp = (change: string): boolean => change.startsWith('ramp');
 export const isCanary = (change: string): boolean => change.startsWith('canary');
 
-/** A way of being unchanged. */
-export interface Condition {
-  /** Between runs, on average. */
-  gapMs: number;
-  /** Gives each run's twist, from its number and the time since the first. */
-  start: (dice: Dice) => (index: number, elapsedMs: number) => Twist;
+/** When a run starts, counted from the start of its stream, and what it would be like with no change. */
+export interface Arrival {
+  elapsedMs: number;
+  twist: Twist;
+  ids?: Pick<SentTrace, 'conversation_id' | 'user_id'>;
 }
 
-const USUAL_GAP_MS = 40_000;
-const usual = (start: Condition['start']): Condition => ({ gapMs: USUAL_GAP_MS, start });
+/** A way of being unchanged: endless arrivals, each later than the one before. */
+export type Condition = (dice: Dice) => Generator<Arrival, never>;
+
+/** Gives each run's twist, from its number and the time since the first. */
+type Background = (dice: Dice) => (index: number, elapsedMs: number) => Twist;
+
+/** Between runs, on average. */
+export const USUAL_GAP_MS = 40_000;
+export const OFFICE_GAP_MS = 2 * MINUTE_MS;
+
+/** Runs that arrive one by one at random times, with no ids. */
+function atRandom(gapMs: number, background: Background): Condition {
+  return function* (dice) {
+    const twistOf = background(dice);
+    for (let index = 0, elapsedMs = 0; ; index++) {
+      elapsedMs += Math.ceil(gapMs * dice.skewed(1));
+      yield { elapsedMs, twist: twistOf(index, elapsedMs) };
+    }
+  };
+}
+
+const usual = (background: Background): Condition => atRandom(USUAL_GAP_MS, background);
 
 export const STEADY = usual(() => () => ({}));
 
 export const CONDITIONS: Record<string, Condition> = {
   steady: STEADY,
-  'conversations of related runs': usual((dice) => {
+  'streaks of related runs': usual((dice) => {
     let shared: Twist = {};
     return () => (dice.chance(0.3) ? (shared = { difficulty: dice.skewed(8), context: dice.skewed(16) }) : shared);
   }),
@@ -75,20 +94,16 @@ export const CONDITIONS: Record<string, Condition> = {
   stalls: usual((dice) => () => (dice.chance(0.01) ? { slowness: 10 * dice.heavy() } : {})),
   'a harmless release every 600 runs': usual(() => (index) => ({ release: `r${Math.floor(index / 600)}` })),
   'usage stops being recorded': usual(() => (index) => ({ noUsage: index % 4000 >= 2000 })),
-  '20 runs a day': { ...STEADY, gapMs: DAY_MS / 20 },
-  'busy, with 45-second brownouts': {
-    gapMs: 500,
-    start: () => (_, elapsedMs) =>
-      elapsedMs % (15 * MINUTE_MS) > 14.25 * MINUTE_MS ? { slowness: 4, toolErrors: 0.3 } : {},
-  },
+  '20 runs a day': atRandom(DAY_MS / 20, () => () => ({})),
+  'busy, with 45-second brownouts': atRandom(
+    500,
+    () => (_, elapsedMs) => (elapsedMs % (15 * MINUTE_MS) > 14.25 * MINUTE_MS ? { slowness: 4, toolErrors: 0.3 } : {}),
+  ),
 };
 
 /** Slower and harder in office hours on weekdays, with a nightly batch of long documents. The first day is a Monday. */
-export const OFFICE_WEEK: Condition = {
-  gapMs: 2 * MINUTE_MS,
-  start: () => (_, elapsedMs) => {
-    const hour = (elapsedMs % DAY_MS) / HOUR_MS;
-    if (hour >= 2 && hour < 4) return { context: 1.8 };
-    return hour >= 8.5 && hour < 18 && elapsedMs % (7 * DAY_MS) < 5 * DAY_MS ? { slowness: 1.35, difficulty: 1.4 } : {};
-  },
-};
+export const OFFICE_WEEK = atRandom(OFFICE_GAP_MS, () => (_, elapsedMs) => {
+  const hour = (elapsedMs % DAY_MS) / HOUR_MS;
+  if (hour >= 2 && hour < 4) return { context: 1.8 };
+  return hour >= 8.5 && hour < 18 && elapsedMs % (7 * DAY_MS) < 5 * DAY_MS ? { slowness: 1.35, difficulty: 1.4 } : {};
+});

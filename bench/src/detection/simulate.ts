@@ -4,7 +4,8 @@ import { Dice } from './dice.js';
 import type { Change, Condition, Twist } from './scenarios.js';
 
 const FIRST_MONDAY = Date.UTC(2025, 8, 1);
-const FACTORS = ['slowness', 'context'] as const;
+const FACTORS = ['difficulty', 'slowness', 'toolSlowness', 'context', 'answer', 'price'] as const;
+const ADDENDS = ['failures', 'toolErrors', 'refusals', 'scoreLoss'] as const;
 
 export interface Stream {
   name: string;
@@ -13,6 +14,16 @@ export interface Stream {
   condition: Condition;
   runs: number;
   change?: { twist: Change; onset: number; announced: boolean };
+}
+
+/** A change comes on top of what a run would have been like anyway. */
+function combined(usual: Twist, changed: Twist): Twist {
+  const twist = { ...usual, ...changed };
+  for (const key of FACTORS) twist[key] = (usual[key] ?? 1) * (changed[key] ?? 1);
+  for (const key of ADDENDS) twist[key] = (usual[key] ?? 0) + (changed[key] ?? 0);
+  const [first, second] = [usual.steps, changed.steps];
+  if (first && second) twist.steps = (steps) => second(first(steps));
+  return twist;
 }
 
 function spansOf(agent: Agent, twist: Twist, dice: Dice, startMs: number): SentSpan[] {
@@ -52,22 +63,21 @@ function spansOf(agent: Agent, twist: Twist, dice: Dice, startMs: number): SentS
   return spans;
 }
 
-/** A stream's traces in order. Runs arrive at random times, and each one's id is its number. */
+/** A stream's traces in order. Each one's id is its number. */
 export function* simulate({ name, seed, agent, condition, runs, change }: Stream): Generator<SentTrace> {
   const dice = new Dice(seed);
-  const background = condition.start(dice);
-  for (let index = 0, elapsedMs = 0; index < runs; index++) {
-    elapsedMs += Math.ceil(condition.gapMs * dice.skewed(1));
-    const usual = background(index, elapsedMs);
+  const arrivals = condition(dice);
+  for (let index = 0; index < runs; index++) {
+    const { elapsedMs, twist: usual, ids } = arrivals.next().value;
     const changed = change && index >= change.onset ? change.twist(dice, index - change.onset) : undefined;
-    const twist = { ...usual, ...changed };
-    for (const factor of FACTORS) twist[factor] = (usual[factor] ?? 1) * (changed?.[factor] ?? 1);
+    const twist = changed ? combined(usual, changed) : usual;
     const spans = spansOf(agent, twist, dice, FIRST_MONDAY + elapsedMs);
     const score = Math.max(0, 1 - 0.2 * dice.skewed(3)) * (1 - (twist.scoreLoss ?? 0));
     const isReleased = changed && change!.announced && !changed.spared;
     yield {
       run_id: String(index),
       agent: name,
+      ...ids,
       status: dice.chance(agent.failures + (twist.failures ?? 0)) ? 'error' : 'success',
       eval_score: dice.chance(agent.scored) ? score : null,
       started_at: spans[0]!.started_at,

@@ -1,112 +1,97 @@
 import { DAY_MS } from '@agentdrift/contracts';
 import { AGENTS } from './agents.js';
-import type { Alarm } from './detectors.js';
 import { Dice } from './dice.js';
-import { CHANGES, CONDITIONS, isCanary, isRamp, OFFICE_WEEK, STEADY } from './scenarios.js';
+import { CHANGES, CONDITIONS, isCanary, OFFICE_GAP_MS, OFFICE_WEEK, STEADY } from './scenarios.js';
 import type { Stream } from './simulate.js';
+import { type Unit, UNIT_TRAFFIC, UNITS } from './units.js';
 
 const CALM_RUNS = 8000;
 const RUNS_TO_CATCH = 1000;
-const OFFICE_RUNS_PER_DAY = DAY_MS / OFFICE_WEEK.gapMs;
+const OFFICE_RUNS_PER_DAY = DAY_MS / OFFICE_GAP_MS;
 const SEASONAL_CHANGES = ['context 40% longer', 'tools 3 times slower'];
+const KINDS = Object.keys(AGENTS);
 
 export interface Trial extends Stream {
-  set: 'steady traffic' | 'office week';
+  set: 'steady traffic' | 'office week' | Unit;
   scenario: string;
   /** Alarms before this run are not counted. */
   countedFrom: number;
 }
 
-export function trialsOf(seed: number): Trial[] {
-  const dice = new Dice(seed);
-  const trials: Trial[] = [];
-  for (const [kind, agent] of Object.entries(AGENTS)) {
-    const add = (trial: Omit<Trial, 'name' | 'seed' | 'agent'>): void => {
-      trials.push({ ...trial, name: `${kind}-${trials.length}`, agent, seed: dice.uniform() * 2 ** 31 });
-    };
-    const changed = (
-      scenario: string,
-      onset: number,
-      announced: boolean,
-    ): Pick<Trial, 'scenario' | 'runs' | 'change'> => ({
-      scenario,
-      runs: onset + RUNS_TO_CATCH,
-      change: { twist: CHANGES[scenario]!, onset, announced },
-    });
-    const steady = { set: 'steady traffic', countedFrom: 0 } as const;
+type Setting = Pick<Trial, 'set' | 'condition' | 'countedFrom'>;
+type Course = Pick<Trial, 'scenario' | 'runs' | 'change'>;
+
+const IN_STEADY_TRAFFIC: Setting = { set: 'steady traffic', condition: STEADY, countedFrom: 0 };
+/** Two weeks show the rhythm twice. */
+const IN_OFFICE_WEEK: Setting = { set: 'office week', condition: OFFICE_WEEK, countedFrom: 15 * OFFICE_RUNS_PER_DAY };
+const inUnits = (unit: Unit): Setting => ({ set: unit, condition: UNIT_TRAFFIC[unit], countedFrom: 0 });
+
+const calm = (runs: number): Course => ({ scenario: 'calm', runs });
+const changed = (scenario: string, onset: number, announced: boolean): Course => ({
+  scenario,
+  runs: onset + RUNS_TO_CATCH,
+  change: { twist: CHANGES[scenario]!, onset, announced },
+});
+
+/** Gives each trial a name and a seed of its own. A trial's runs depend on how many were drawn before it. */
+export class TrialList {
+  readonly trials: Trial[] = [];
+  readonly dice: Dice;
+
+  constructor(seed: number) {
+    this.dice = new Dice(seed);
+  }
+
+  add(kind: string, setting: Setting, course: Course): void {
+    const [name, seed] = [`${kind}-${this.trials.length}`, this.dice.uniform() * 2 ** 31];
+    this.trials.push({ ...setting, ...course, name, seed, agent: AGENTS[kind]! });
+  }
+
+  addChange(kind: string, setting: Setting, scenario: string, announced: boolean): void {
+    this.add(kind, setting, changed(scenario, 1000 + Math.floor(1000 * this.dice.uniform()), announced));
+  }
+
+  addCalmConditions(kind: string): void {
     for (const [scenario, condition] of Object.entries(CONDITIONS))
-      add({ ...steady, scenario, condition, runs: CALM_RUNS });
-    for (const scenario of Object.keys(CHANGES)) {
-      for (const announced of [true, isCanary(scenario)]) {
-        add({
-          ...steady,
-          condition: STEADY,
-          ...changed(scenario, 1000 + Math.floor(1000 * dice.uniform()), announced),
-        });
-      }
-    }
-    // Two weeks show the rhythm twice. The change comes, unannounced, at some hour of the fourth.
+      this.add(kind, { ...IN_STEADY_TRAFFIC, condition }, { ...calm(CALM_RUNS), scenario });
+  }
+
+  addCalmUnits(unit: Unit, runs: number): void {
+    for (const kind of KINDS) this.add(kind, inUnits(unit), calm(runs));
+  }
+
+  /** Each change once. The kinds of agent take turns, and about half of the changes come with a release. */
+  addChangesInUnits(unit: Unit, changes: readonly string[]): void {
+    changes.forEach((scenario, at) => {
+      const announced = isCanary(scenario) || (at + Math.floor(at / KINDS.length)) % 2 === 0;
+      this.addChange(KINDS[at % KINDS.length]!, inUnits(unit), scenario, announced);
+    });
+  }
+}
+
+export function qualityTrials(seed: number): Trial[] {
+  const list = new TrialList(seed);
+  for (const kind of KINDS) {
+    list.addCalmConditions(kind);
+    for (const scenario of Object.keys(CHANGES))
+      for (const announced of [true, isCanary(scenario)]) list.addChange(kind, IN_STEADY_TRAFFIC, scenario, announced);
+    // The change comes, unannounced, at some hour of the fourth week.
     for (const scenario of SEASONAL_CHANGES) {
-      const onset = Math.floor((21 + 7 * dice.uniform()) * OFFICE_RUNS_PER_DAY);
-      add({
-        set: 'office week',
-        condition: OFFICE_WEEK,
-        countedFrom: 15 * OFFICE_RUNS_PER_DAY,
-        ...changed(scenario, onset, false),
-      });
+      const onset = Math.floor((21 + 7 * list.dice.uniform()) * OFFICE_RUNS_PER_DAY);
+      list.add(kind, IN_OFFICE_WEEK, changed(scenario, onset, false));
     }
   }
-  return trials;
+  for (const unit of UNITS) list.addChangesInUnits(unit, Object.keys(CHANGES));
+  return list.trials;
 }
 
-export interface Outcome {
-  trial: Trial;
-  alarms: Alarm[];
-}
-
-export interface Figures {
-  calmRuns: number;
-  falseAlarms: number;
-  changes: number;
-  caught: number;
-  medianDelay: number;
-  p80Delay: number;
-  medianOnsetError: number;
-  repeats: number;
-  blamedRightly: number;
-}
-
-const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
-const mean = (values: readonly number[]): number => total(values) / values.length;
-const quantile = (values: readonly number[], share: number): number =>
-  values.toSorted((a, b) => a - b || 0)[Math.floor(share * values.length)] ?? NaN;
-
-/** NaN for what a detector does not estimate. A change that was missed has an infinite delay. */
-export function figuresOf(outcomes: readonly Outcome[]): Figures {
-  const calmEnd = ({ change, runs }: Trial): number => change?.onset ?? runs;
-  const changes = outcomes.flatMap(({ trial, alarms }) => {
-    const [first, ...later] = alarms.filter(({ opened }) => opened >= calmEnd(trial));
-    return trial.change ? [{ ...trial.change, scenario: trial.scenario, first, repeats: later.length }] : [];
-  });
-  const delays = changes.map(({ first, onset }) => (first ? first.opened - onset + 1 : Infinity));
-  const placed = changes.filter(({ first }) => first?.onset !== undefined);
-  return {
-    calmRuns: total(outcomes.map(({ trial }) => calmEnd(trial) - trial.countedFrom)),
-    falseAlarms: total(
-      outcomes.map(
-        ({ trial, alarms }) =>
-          alarms.filter(({ opened }) => opened >= trial.countedFrom && opened < calmEnd(trial)).length,
-      ),
-    ),
-    changes: changes.length,
-    caught: mean(delays.map((delay) => Number(Number.isFinite(delay)))),
-    medianDelay: quantile(delays, 0.5),
-    p80Delay: quantile(delays, 0.8),
-    medianOnsetError: quantile(
-      placed.map(({ first, onset }) => Math.abs(first!.onset! - onset)),
-      0.5,
-    ),
-    repeats: mean(changes.filter(({ first, scenario }) => first && !isRamp(scenario)).map(({ repeats }) => repeats)),
-    blamedRightly: mean(placed.map(({ first, announced }) => Number(first!.namesVersion === announced))),
-  };
+/** Calm streams only, and other ones than the quality trials of the same seed. */
+export function calibrationTrials(seed: number): Trial[] {
+  const list = new TrialList(~seed);
+  for (const kind of KINDS) {
+    list.addCalmConditions(kind);
+    list.add(kind, IN_OFFICE_WEEK, calm(28 * OFFICE_RUNS_PER_DAY));
+  }
+  for (const unit of UNITS) list.addCalmUnits(unit, 25_000);
+  return list.trials;
 }
