@@ -5,7 +5,7 @@ import { fileLabel, TraceFiles } from './trace-files.js';
 
 const MOST_LISTED = 10;
 
-/** Hands over the fingerprint of each whole run in a file. A bad trace is reported and left out. */
+/** Calls back with the fingerprint of each complete run in a file. A bad trace is reported and skipped. */
 export async function readRunFile(
   path: string,
   now: number,

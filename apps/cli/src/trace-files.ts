@@ -15,7 +15,7 @@ async function* uncompressed(source: Readable): AsyncGenerator<Buffer> {
     yield* chunks;
   }
   const gzipped = first.value[0] === 0x1f;
-  // A failure anywhere in the pipeline is thrown by the stream that it returns.
+  // The callback can be empty: an error anywhere in the pipeline is also thrown by the stream that it returns.
   yield* gzipped ? pipeline(whole(), createGunzip({ chunkSize: 256 * 1024 }), () => {}) : whole();
 }
 
@@ -32,7 +32,7 @@ export class TraceFiles {
   /** `unread` is the number of files. */
   constructor(private unread: number) {}
 
-  /** Whether the file that was read last has runs that will come with a later one. */
+  /** Whether the last file had OTLP spans whose runs are held back until a later file is read. */
   get hasRunsToCome(): boolean {
     return this.spans.awaitsNextFile;
   }
@@ -47,7 +47,7 @@ export class TraceFiles {
     } catch (error) {
       failure = error as Error;
     }
-    // The runs of earlier files do not depend on this one being readable.
+    // Runs held back from earlier files are yielded even if this file could not be read.
     yield* this.spans.runs(--this.unread > 0);
     if (failure) throw new CliError(`Cannot read ${fileLabel(path)}: ${failure.message}`);
   }

@@ -15,7 +15,7 @@ export const PERMISSIONS = {
 } as const satisfies Record<string, readonly Role[]>;
 export type Permission = keyof typeof PERMISSIONS;
 
-/** What a caller is within one project. */
+/** The roles that a caller can have in a project. */
 export const CALLER_ROLES = [...ROLES, 'installation-admin'] as const;
 export type CallerRole = (typeof CALLER_ROLES)[number];
 

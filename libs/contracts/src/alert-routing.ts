@@ -3,7 +3,7 @@ import { SEVERITIES, type Severity } from './finding.js';
 import { OTHER_QUIET } from './limits.js';
 import { matchesPattern } from './name-pattern.js';
 
-/** What a notice is about. With no environment, it is about each of the agent's. */
+/** What a notice is about. A null environment means all of the agent's environments. */
 export interface AlertScope {
   agent: string;
   environment: string | null;
@@ -12,7 +12,9 @@ export interface AlertScope {
 const covers = (rule: { agent: string; environment: string }, { agent, environment }: AlertScope): boolean =>
   matchesPattern(rule.agent, agent) && (environment === null || matchesPattern(rule.environment, environment));
 
-/** The first silence that holds a notice back. One about the whole agent needs a silence of all its environments. */
+/**
+ * The first silence that suppresses a notice. A notice about the whole agent is suppressed only by a silence on `*`.
+ */
 export const silenceOver = (silences: readonly Silence[], scope: AlertScope): Silence | undefined =>
   silences.find((silence) => covers(silence, scope) && (scope.environment !== null || silence.environment === '*'));
 
@@ -21,8 +23,8 @@ export const isQuietEnvironment = (patterns: readonly string[], name: string): b
   name === OTHER_QUIET || patterns.some((pattern) => matchesPattern(pattern.toLowerCase(), name.toLowerCase()));
 
 /**
- * The agent's own integrations; else those of every route that matches; else those that no route names, which is all of
- * them in a project without routes. A step whose integrations are all disabled gives way to the next.
+ * Chooses the integrations that get a notice, by the first of these rules that yields an enabled one: the agent's own
+ * integrations; those of every matching route; those that no route names (all of them, in a project without routes).
  */
 export function route<Integration extends { name: string; disabled: boolean }>(
   { integrations, routes }: { integrations: readonly Integration[]; routes: readonly AlertRoute[] },

@@ -94,10 +94,10 @@ export type Notice = z.infer<typeof noticeSchema>;
 
 export const endsIncident = ({ reason }: Notice): boolean => reason !== undefined;
 
-/** What another service has to tell about an agent. It is routed like an alert, and pages nobody. */
+/** A message about an agent from a service other than the detector. It is routed like an alert, but never pages. */
 export interface Announcement {
   type: 'replay.suspended' | 'data.dropped';
-  /** The agent's name is added to it. Such as "Scheduled replays are suspended". */
+  /** For example "Scheduled replays are suspended". The alerter adds the agent's name. */
   title: string;
   /** It is stored and sent in the clear, so it holds no secret and no prompt or answer text. */
   summary: string;

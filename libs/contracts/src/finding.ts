@@ -38,7 +38,7 @@ export const findingSchema = z
   .meta({ id: 'Finding' });
 export type Finding = z.infer<typeof findingSchema>;
 
-/** Why a move is not a change, with the words that reports use. */
+/** Why a signal that moved is not reported as a change, in the words that reports use. */
 export const HOLD_REASONS = {
   too_few_runs: 'too few runs have recorded it',
   noise: 'it is within noise',

@@ -37,7 +37,7 @@ export const fingerprintSchema = z.object({
 });
 export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
-/** The fields that say whose a run is. */
+/** The fields that identify a run's conversation and user. */
 export const ID_FIELDS = ['conversation_id', 'user_id'] as const;
 export type IdField = (typeof ID_FIELDS)[number];
 export type RunIds = Pick<Fingerprint, IdField>;

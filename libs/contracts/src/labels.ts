@@ -1,11 +1,11 @@
 import { ID_FIELDS, type IdField } from './fingerprint.js';
 
-/** Stands for a value that exists, and is not shown. */
+/** Shown in place of a value that may be personal. */
 export const WITHHELD = '[withheld]';
 
 const idKey = (name: string): RegExp => new RegExp(`^(?:langfuse[_.]|gen_ai[_.])?${name}[-_. ]?id$`, 'i');
 
-/** The metadata keys that hold each id; an earlier one is believed. Postgres reads these expressions too. */
+/** The metadata keys that may hold each id, in order of precedence. Postgres queries use these expressions too. */
 export const ID_KEYS: Record<IdField, RegExp[]> = {
   conversation_id: ['conversation', 'thread', 'session'].map(idKey),
   user_id: ['(?:end[-_]?)?user'].map(idKey),
@@ -14,14 +14,18 @@ export const ID_KEYS: Record<IdField, RegExp[]> = {
 export const isIdKey = (key: string): boolean =>
   ID_FIELDS.some((field) => ID_KEYS[field].some((pattern) => pattern.test(key)));
 
-/** Gives what is stored in place of a text: the same for equal texts, and of no use to anyone without its key. */
+/**
+ * A keyed hash, stored in place of a text. Equal texts have equal hashes, and without the key a hash reveals nothing.
+ */
 export type Hash = (text: string) => string;
 
 const HASH = /^\[hash:[\da-f]{24}\]$/;
 
 export const isHash = (text: string): boolean => HASH.test(text);
 
-/** Has none of the marks of a sentence, an email address or a URL's query. */
+/**
+ * One word of a label. It excludes the punctuation of sentences, email addresses and URL queries, such as `?` and `@`.
+ */
 const WORD = String.raw`[\p{L}\p{M}\p{N}\p{Sc}_.:/#=+|&*~<>()[\]{},-]+`;
 const CAPITALISED = String.raw`(?!\p{Ll})${WORD}`;
 const ONE_WORD = new RegExp(`^(?:${WORD})?$`, 'u');
@@ -33,7 +37,7 @@ const KEY = new RegExp(`^${WORD}(?: ${WORD}){0,4}$`, 'u');
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}`;
 const UNSPACED_SENTENCE = new RegExp(`^(?:[^${UNSPACED}]*[${UNSPACED}]){7}`, 'u');
 
-/** Under these keys, even one word is something that a person wrote, or says who they are. */
+/** Under these keys, even a single word is text that a person wrote, or identifies that person. */
 const PERSONAL_KEY = new RegExp(
   `(?:${[
     'question|query|answer|reply|message|(?<!con)text|comment|email|phone|address',
@@ -55,12 +59,15 @@ export function isLabel(key: string, value: string): boolean {
   return isShort && !UNSPACED_SENTENCE.test(value);
 }
 
-/** A metadata key and its value, as they may be stored unencrypted. Ids stay, like the run's own. */
+/**
+ * A metadata entry as it may be stored unencrypted: labels and conversation or user ids are kept, and free text is
+ * hashed.
+ */
 export function storedPair(key: string, value: string, hash: Hash): [key: string, value: string] {
   return [isLabelKey(key) ? key : hash(key), isLabel(key, value) || isIdKey(key) ? value : hash(value)];
 }
 
-/** Metadata with hashes in place of its free text. It is copied if it changes, and is otherwise given back itself. */
+/** Replaces free text in metadata with hashes. Returns the same object if nothing changes, and otherwise a copy. */
 export function withTextHashed<Value>(metadata: Record<string, Value>, hash: Hash): Record<string, Value | string> {
   let entries: [string, Value | string][] | undefined;
   let at = 0;

@@ -25,11 +25,14 @@ export const LIMITS = {
   valuesPerFieldPerDay: 100,
 } as const;
 
-/** Stands for the values of a field, or the environments of an agent, that came after its limit. */
+/**
+ * Once a version field has too many values, or an agent too many environments, further ones are counted under this
+ * name.
+ */
 export const OTHER = 'other';
 
-/** Quiet environments have a limit of their own. This stands for those that came after it, and is quiet too. */
+/** Like `OTHER`, for quiet environments, which have a limit of their own. It is treated as quiet too. */
 export const OTHER_QUIET = 'other-quiet';
 
-/** Stands for the id or the metadata value of a run that has been erased. */
+/** Replaces the id or the metadata value of a run that has been erased. */
 export const ERASED = '[erased]';

@@ -1,4 +1,4 @@
-/** `*` stands for any text, and every other character for itself. */
+/** Matches a name against a pattern in which `*` is a wildcard and every other character is literal. */
 export function matchesPattern(pattern: string, name: string): boolean {
   const [first, ...middle] = pattern.split('*') as [string, ...string[]];
   const last = middle.pop();

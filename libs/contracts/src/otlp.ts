@@ -1,12 +1,12 @@
 import type { Span } from './trace.js';
 
 /**
- * How long a trace with a gap among its spans waits for them. An exporter sends every five seconds, so a span that ended
- * with its run is at most one batch behind.
+ * How long to wait for a missing span before its run is built without it. OpenTelemetry exporters send every five
+ * seconds by default, so a span that ended with its run arrives at most one batch later.
  */
 export const OTLP_GAP_WAIT_SECONDS = 6;
 
-/** An OpenTelemetry span in this product's terms, on its way to becoming part of a run. */
+/** An OpenTelemetry span translated into this product's fields, before it is assembled into a run. */
 export interface MappedSpan {
   trace_id: string;
   span_id: string;
@@ -14,9 +14,9 @@ export interface MappedSpan {
   /** Unix microseconds; 0 if not recorded. */
   start: number;
   end: number;
-  /** The first span of its process: it has no parent, or a remote one. */
+  /** The span is the root within its process: it has no parent, or a remote one. */
   entry?: true;
-  /** Stands for an agent's whole invocation. */
+  /** The span covers one whole invocation of an agent. */
   invocation?: true;
   failed?: true;
   service: string;
@@ -28,7 +28,7 @@ export interface MappedSpan {
   metadata?: Record<string, unknown>;
   scores?: number[];
   response_id?: string;
-  /** When it came through the door, in Unix milliseconds. The first consumer that reads it sets this. */
+  /** When the span was ingested, in Unix milliseconds. The first consumer that reads it sets this. */
   received_at?: number;
   /** Absent for a span that is not about AI, such as an HTTP request. */
   step?: Span;

@@ -10,7 +10,7 @@ export const reusedIdsSchema = z
   .meta({ id: 'ReusedIds' });
 export type ReusedIds = z.infer<typeof reusedIdsSchema>;
 
-/** How far the statuses are behind the door. */
+/** How far the agents' statuses lag behind ingestion. */
 export interface PipelineLag {
   /** The age of the oldest thing that has been accepted and not yet judged, or judged and not yet seen by the alerter. */
   lagMs: number;

@@ -4,7 +4,7 @@ import { nameSchema } from './api/parameters.js';
 export const SESSIONS_KEPT = 200;
 export const REPLAYS_KEPT = 50;
 export const VARIANTS_KEPT = 20;
-/** An answer this near to the recorded one, in cosine distance, has passed. */
+/** A replayed answer passes if it is within this cosine distance of the recorded one. */
 export const PASSING_DISTANCE = 0.2;
 export const FAILURES_TO_SUSPEND = 3;
 
@@ -54,7 +54,7 @@ export const embeddingsSchema = z.strictObject({
 });
 export type EmbeddingsSettings = z.infer<typeof embeddingsSchema>;
 
-/** These would change what is asked, or what it costs, behind the limits' back. */
+/** A variant may not set these: they would change the prompt or its cost without the replay's limits noticing. */
 const FIXED_PARAMETERS = [
   'model',
   'messages',

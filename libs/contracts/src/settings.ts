@@ -49,7 +49,7 @@ export const agentSettingsSchema = z.strictObject({
 });
 export type AgentSettings = z.infer<typeof agentSettingsSchema>;
 
-/** Saves that only change these are never blocked, so that alerts can be rerouted during an incident. */
+/** Saves that change only these settings are never blocked, so that alerts can be rerouted during an incident. */
 export const ALERT_SETTINGS = ['alert_integrations', 'realert_minutes', 'max_alerts'] as const;
 
 // Not strict: during a rolling upgrade, a newer release may have stored a setting that this one does not know.
@@ -62,6 +62,6 @@ export const settingsOf = (agent: { settings: Record<string, unknown> }): AgentS
 /** The name under which a `segment_by` key's values can be compared like a version field's. */
 export const segmentField = (key: string): string => `metadata.${key}`;
 
-/** The metadata key that a field stands for, if it does. */
+/** The inverse of `segmentField`. Undefined for a field that is not a metadata key. */
 export const segmentKey = (field: string): string | undefined =>
   field.startsWith(segmentField('')) ? field.slice(segmentField('').length) : undefined;

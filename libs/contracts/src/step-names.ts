@@ -1,10 +1,12 @@
 import type { Fingerprint } from './fingerprint.js';
 import { LIMITS } from './limits.js';
 
-/** Stands for an id in the name of a tool or step. No framework writes its route templates this way. */
+/**
+ * Replaces an id in the name of a tool or step. The brackets are ones that no framework uses in its route templates.
+ */
 export const FOLDED_ID = '«id»';
 
-/** Stands for the tools, steps or models of one run that came after its limit. */
+/** Once a run has too many distinct tools, steps or models, further ones are counted under this name. */
 export const OTHER_NAMES = '«other»';
 
 const MAY_HOLD_ID = /[\d@?]/;
@@ -22,14 +24,14 @@ const HEXADECIMAL = /^[\da-f]+$/i;
 const WORD = /[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])/g;
 const VOWEL = /[aeiouy]/i;
 
-/** A name such as `getS3Object` is mostly words, and has digits in few places. A generated id is neither. */
+/** Tells a generated id from a name such as `getS3Object`, which is mostly words and has digits in few places. */
 function looksGenerated(token: string): boolean {
   if (token.length >= 16 && token.match(/\d+/g)!.length >= 3) return true;
   const words = token.match(WORD)?.filter((word) => VOWEL.test(word)) ?? [];
   return words.join('').length < token.length / 2;
 }
 
-/** Less is asked of a token that stands where an argument would: as a part of a path, or after `#` or `=`. */
+/** A token in an argument's position (a path segment, or after `#` or `=`) is taken for an id on weaker evidence. */
 function isId(token: string, before: string): boolean {
   if (!/\d/.test(token)) return false;
   const isArgument = before === '/' || before === '#' || before === '=';
@@ -49,7 +51,7 @@ export function foldIds(name: string): string {
     .replace(IP_ADDRESS, FOLDED_ID)
     .replace(TOKEN, (token, at: number, text: string) => (isId(token, text.charAt(at - 1)) ? FOLDED_ID : token))
     .replace(ADJOINING_IDS, FOLDED_ID);
-  // Taking one id out can lay bare another that was joined to it.
+  // Replacing one id can expose another that was joined to it, so repeat until nothing changes.
   return folded === name ? name : foldIds(folded);
 }
 
@@ -65,8 +67,8 @@ const isPlain = ({ tools, trajectory, models }: Names): boolean =>
   !tools.some(([name]) => MAY_HOLD_ID.test(name));
 
 /**
- * The run with the ids folded out of its tools and steps, and with no more names than the limits allow. This bounds a
- * fingerprint's size. Folding twice changes nothing more, so it can be applied to runs that were stored unfolded.
+ * Replaces the ids in the run's tool and step names, and caps the number of distinct names, which bounds a
+ * fingerprint's size. It is idempotent, so it can also be applied to runs that were stored before names were folded.
  */
 export function foldNames<Run extends Names>(run: Run): Run {
   if (isPlain(run)) return run;

@@ -3,7 +3,7 @@ export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
 
-/** An environment that has had no run for this long gives up its place when another needs it. */
+/** An environment with no run for this long can be evicted when the agent is at its limit and a new one appears. */
 export const IDLE_AFTER_MS = DAY_MS;
 
 const LENGTHS: [atLeastMs: number, unitMs: number, unit: string][] = [

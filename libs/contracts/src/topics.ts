@@ -6,13 +6,15 @@ import type { Verdict } from './verdict.js';
 
 export interface Topic<Item> {
   name: string;
-  /** Sealed topics carry compressed, encrypted envelopes of many items. The others carry one JSON item a message. */
+  /**
+   * A sealed topic's messages are compressed, encrypted batches of items. Other topics carry one JSON item per message.
+   */
   sealed: boolean;
   /** Items of one project with the same key keep their order. With no key, they spread over all partitions. */
   key?: (item: Item) => string;
 }
 
-/** A fingerprint on its way to be counted. */
+/** A fingerprint that has not yet been stored and added to its agent's summaries. */
 export interface FingerprintedRun {
   fingerprint: Fingerprint;
   /** The block that holds the run's body. */
@@ -25,9 +27,12 @@ export interface FingerprintedRun {
 
 /** A message on `fingerprints`. Times are Unix milliseconds. */
 export interface ReceivedRun extends FingerprintedRun {
-  /** When it came through the door. Missing in messages of earlier releases, where the message's own time stands in. */
+  /** When the run was ingested. Messages from earlier releases lack it, and the message's timestamp is used instead. */
   received_at?: number;
-  /** Set when the fingerprint is filed at another time than the start that the run states; null if it states none. */
+  /**
+   * The start time that the sender gave, or null for none. Set only when the fingerprint's `started_at` differs from
+   * it.
+   */
   stated_start?: number | null;
 }
 

@@ -104,9 +104,9 @@ export const traceSchema = sentTraceSchema.extend({
   cut,
 });
 
-/** A span in its one canonical spelling. */
+/** A span after validation, with every field in its canonical form. */
 export type Span = z.infer<typeof spanSchema>;
-/** A valid trace in its one canonical spelling, within every limit. */
+/** A trace after validation: every field is in its canonical form and within its limit. */
 export type Trace = z.infer<typeof traceSchema>;
 
 export const rejectionSchema = z.object({

@@ -22,7 +22,7 @@ export const storedEpisodeSchema = z
   .meta({ id: 'StoredEpisode' });
 export type StoredEpisode = z.infer<typeof storedEpisodeSchema>;
 
-/** How one environment of an agent stands. */
+/** The current drift status of one environment of an agent. */
 export const judgementSchema = z.object({
   status: z.enum(DRIFT_STATUSES),
   score: z.number().describe('0 to 100, only for sorting'),

@@ -1,28 +1,28 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '@agentdrift/contracts';
 
-/** A run that ended nearer than this to its arrival is on time. */
+/** A run that arrives within this long of its stated end is on time, and implies no clock offset. */
 export const LEAST_OFFSET_MS = 5 * MINUTE_MS;
-/** A run that ended this long before it arrived, by a clock that is right, is history being filled in. */
+/** A run that ended this long before it arrived, by a correct clock, is a backfill rather than live traffic. */
 export const HISTORY_MS = HOUR_MS;
-/** An offset is forgotten once runs have gone on arriving for this long with none that has it. */
+/** A clock offset is dropped after this long of runs arriving without any that shows it. */
 const FORGET_AFTER_MS = 10 * MINUTE_MS;
-/** Senders batch their runs, so the delays of one clock's deliveries differ by up to this much. */
+/** Senders batch their runs, so delivery delays vary by up to this much even with a single clock. */
 const JITTER_MS = 2 * MINUTE_MS;
-/** An import runs through history faster or slower than time passes. A live agent keeps pace to within this share. */
+/** Tells a live agent from an import: a live agent's run times advance at the rate of real time, within this share. */
 const PACE_TOLERANCE = 0.2;
 const ZONES = { everyMs: 15 * MINUTE_MS, widestMs: 14 * HOUR_MS };
-/** How long a delay has to be steady. A time zone's offset is unlikely by chance, and so needs less. */
+/** How long a delay must stay constant to count as a clock offset. One that matches a time zone is rarely chance. */
 const STEADY_FOR_MS = { zone: 5 * SECOND_MS, other: MINUTE_MS };
 const LEAST_AGREEING = { deliveries: 2, share: 1 / 3 };
-/** Enough to reach back over the longer of `STEADY_FOR_MS`. */
+/** How many deliveries are kept, and how far apart. Together they cover the longer of `STEADY_FOR_MS`. */
 const REMEMBERED = { deliveries: 40, everyMs: 2 * SECOND_MS };
-/** Hosts of one agent may be in several zones. */
+/** One agent's hosts may be in several time zones, each with its own offset. */
 const MOST_OFFSETS = 8;
 
-/** Runs that came through the door together. Times are Unix milliseconds. */
+/** Runs that were ingested together. Times are Unix milliseconds. */
 export interface Delivery {
   receivedAt: number;
-  /** From the end that its latest run states to `receivedAt`. Negative for a clock that is ahead. */
+  /** `receivedAt` minus the stated end of the latest run. Negative when the sender's clock is ahead. */
   delayMs: number;
   /** From the end of its earliest run to the end of its latest. */
   spreadMs: number;
@@ -35,7 +35,7 @@ export interface ClockOffset {
   seenAt: number;
 }
 
-/** What is known of the clocks that stamp one environment's runs. Plain JSON. */
+/** What has been learnt about the senders' clocks in one environment. It is stored as JSON. */
 export interface ClockState {
   offsets: ClockOffset[];
   /** Recent deliveries that were not on time, and that no offset explains. */
@@ -46,13 +46,13 @@ export const UNKNOWN_CLOCK: ClockState = { offsets: [], unexplained: [] };
 
 export const isOnTime = (delayMs: number): boolean => Math.abs(delayMs) < LEAST_OFFSET_MS;
 
-/** The offsets that still hold, given the start of the environment's latest run. */
+/** The offsets that have not expired, given the start of the environment's latest run. */
 export const standingOffsets = ({ offsets }: ClockState, lastRunAt: number): ClockOffset[] =>
   offsets.filter(({ seenAt }) => seenAt > lastRunAt - FORGET_AFTER_MS);
 
 /**
- * The offset that makes a run with this delay a live one; of several, the one that fits best. A run from a clock that is
- * ahead needs none, as it is filed at its arrival.
+ * The known offset that best explains this delay as a live run from a slow clock, if any does. A run from a fast clock
+ * needs no offset, because it is given its arrival time instead.
  */
 export function offsetFor(offsets: readonly ClockOffset[], delayMs: number): ClockOffset | undefined {
   if (delayMs < LEAST_OFFSET_MS) return undefined;
@@ -67,7 +67,8 @@ const apartMs = (a: Delivery, b: Delivery): number => Math.abs(a.receivedAt - b.
 function haveSameDelay(a: Delivery, b: Delivery): boolean {
   if (Math.abs(a.delayMs - b.delayMs) >= Math.min(JITTER_MS, PACE_TOLERANCE * apartMs(a, b))) return false;
   if (apartMs(a, b) < Math.abs(a.delayMs)) return true;
-  // A job that uploads the runs since its last turn is as late on each turn as on the one before, with a right clock.
+  // A periodic upload job also has a constant delay, though its clock is right. Its runs span a wide range of times, or
+  // are under an hour late.
   return Math.max(a.spreadMs, b.spreadMs) < JITTER_MS && Math.abs(a.delayMs) > HISTORY_MS - JITTER_MS;
 }
 
@@ -80,7 +81,7 @@ function remember(deliveries: readonly Delivery[], delivery: Delivery): Delivery
   return deliveries.map((other) => (other === close ? { ...close, delayMs, spreadMs } : other));
 }
 
-/** The offset that this delivery shows together with the others, if their delay is steady. */
+/** The clock offset implied by this delivery, if enough of the others have had the same delay for long enough. */
 function steadyOffset(delivery: Delivery, others: readonly Delivery[]): number | undefined {
   const agreeing = others.filter((other) => haveSameDelay(other, delivery));
   const spanMs = Math.max(...agreeing.map((other) => apartMs(other, delivery)));
@@ -93,7 +94,7 @@ function steadyOffset(delivery: Delivery, others: readonly Delivery[]): number |
   return isZone ? -zoneMs : -Math.floor(delayMs / SECOND_MS) * SECOND_MS;
 }
 
-/** Learns from one more delivery that was not on time. Deliveries may come in any order. */
+/** Updates the state with a delivery that was not on time. Deliveries may come in any order. */
 export function observeDelivery({ offsets, unexplained }: ClockState, delivery: Delivery): ClockState {
   const { receivedAt, delayMs } = delivery;
   const known = offsets.find(({ offsetMs }) => Math.abs(delayMs + offsetMs) < JITTER_MS);

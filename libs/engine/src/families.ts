@@ -1,7 +1,7 @@
 import type { Category, Fingerprint } from '@agentdrift/contracts';
 import { readPath } from './summary/path.js';
 
-/** Yes-or-no traits of one kind, whose names come from the runs. */
+/** A set of yes-or-no traits whose names come from the runs, such as "uses the tool X" for every tool X. */
 export interface Family {
   /** The `signal` of its findings, whose `subject` is the trait's name. */
   name: 'tool_use' | 'transition' | 'model';
@@ -10,7 +10,9 @@ export interface Family {
   label: string;
   /** The least rise or fall that matters in a trait's share of runs, as a difference. */
   leastChange: (share: number, direction: number) => number;
-  /** Whether a name that the baseline lacks is news in itself. New transitions turn up by chance all the time. */
+  /**
+   * Whether a name that the baseline lacks is worth reporting in itself. New transitions appear by chance all the time.
+   */
   newIsNotable: boolean;
   /** Whether the run recorded the family at all. */
   isRecorded: (run: Fingerprint) => boolean;
@@ -19,7 +21,10 @@ export interface Family {
 }
 
 const LEAST_STEP_CHANGE = { points: 0.02, relative: 0.2, newTool: 0.005 };
-/** A model matters when it is new in a tenth of the runs, or gone. A tenth as many on the other side are stragglers. */
+/**
+ * A model matters when it appears in a tenth of the runs, or disappears. It still counts as new, or gone, if the other
+ * side has a tenth as much of it.
+ */
 const MODEL = { leastNewShare: 0.1, stragglers: 0.1 };
 
 const leastStepChange = (share: number): number =>

@@ -1,6 +1,9 @@
 import type { Category, Finding, Fingerprint, Unit } from '@agentdrift/contracts';
 
-/** An amount to divide another by: `signal` counts it, and `each` names one of it. */
+/**
+ * An amount that another is divided by, as in "cost per LLM call". `signal` measures it, and `each` is its unit in
+ * sentences.
+ */
 export interface Divisor {
   signal: string;
   each: string;
@@ -21,13 +24,16 @@ export interface Signal {
   worse: 'up' | 'down' | 'either';
   /** Set for the nine dimensions that a pinned baseline judges: the least denominator of their relative change. */
   floor?: number;
-  /** Amounts that this one mostly follows. The watch also tests it for each one of them, which is far less noisy. */
+  /** Amounts that this one is roughly proportional to. The watch also tests each ratio, which is far less noisy. */
   per?: readonly Divisor[];
   /** Whether the watch also counts the rare runs with very large values, which barely move a typical run. */
   hasTail?: boolean;
-  /** Whether it moves by some percent all the time for reasons outside the agent, as a provider's latency does. */
+  /** Whether the signal fluctuates by a few percent for reasons outside the agent, as a provider's latency does. */
   wanders?: boolean;
-  /** Whether a run with no spans records it only when it failed, which would look like a rate of 100%. */
+  /**
+   * Whether a run without spans records the signal only when it failed. Counting such runs would suggest a rate of
+   * 100%.
+   */
   needsSpans?: boolean;
   /** The run's value, or null where it was not recorded. */
   read: (run: Fingerprint) => number | null;

@@ -12,7 +12,7 @@ const FILTERED =
   /^(?:content[-_]filter(?:ed)?|guardrail_intervened|(?:image_)?safety|prohibited_content|blocklist|spii)$/i;
 const OUTPUT_GUARDRAIL_NAME = /^output$|output.?guard/i;
 
-/** One true settles it; one false is enough to know. */
+/** An OR in which null means unknown: true if either is true, else false if either is false, else null. */
 const anyTrue = (soFar: boolean | null, next: boolean | null | undefined): boolean | null => soFar || (next ?? soFar);
 
 const isOutputGuardrail = ({ type, name, metadata }: Span): boolean =>
@@ -37,7 +37,10 @@ const measure = (text: string | undefined): MeasuredOutput => ({
   reads_as_refusal: text === undefined ? null : readsAsRefusal(text),
 });
 
-/** Notes beside an output all that {@link answerSignals} reads from it, so that its text can be changed or dropped. */
+/**
+ * Stores everything that {@link answerSignals} reads from an output, so that the output can then be redacted or
+ * dropped.
+ */
 export function keepAnswerSignals(owner: Trace | Span): void {
   if (owner.measured_output) return;
   const answer = readAnswer(owner.output);
@@ -58,7 +61,7 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
     const { span } = item;
     signals.safety_flagged = anyTrue(signals.safety_flagged, span.safety_flagged);
     if (isOutputGuardrail(span) && span.status !== 'error') signals.safety_flagged ||= span.status === 'blocked';
-    // A model that a guardrail consults speaks about the answer, and is not the one giving it.
+    // A model call inside a guardrail judges the answer, so its own output is not the answer.
     if (span.type !== 'llm' || guardrailAround(item.parent)) continue;
     const answer: Answer = span.measured_output
       ? { finishReason: span.measured_output.finish_reason }
@@ -78,7 +81,8 @@ export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): Answ
   const { chars, reads_as_refusal } =
     (answering ?? trace).measured_output ?? measure(answering ? text : readAnswer(trace.output).text);
   signals.response_chars = answering?.output_chars ?? chars;
-  // Beside a finish reason, `refused: false` only says that the provider raised no flag, as it does for most refusals.
+  // With a finish reason, `refused: false` means only that the provider set no flag, which is true of most refusals.
+  // Without one, it is the sender's own judgement, and is trusted.
   const judgedBySender = answering?.refused === false && answering.finish_reason == null;
   if (reads_as_refusal !== null && !judgedBySender) signals.refused ||= reads_as_refusal;
   return signals;

@@ -1,14 +1,15 @@
 /**
- * Parsed, ordinary JSON takes up to three times its size. An empty object takes 64 bytes and any other value at least
- * 8, however briefly they are written, so they count as about a third of that.
+ * The weight of each byte in `countedBytes`. Ordinary JSON takes up to three times its size in memory once parsed. But
+ * an empty object takes 64 bytes and any other value at least 8, however short their text, so they count a third of
+ * that.
  */
 const COUNTED_BYTES = new Uint8Array(256);
 COUNTED_BYTES['{'.charCodeAt(0)] = COUNTED_BYTES['['.charCodeAt(0)] = 20;
 COUNTED_BYTES[','.charCodeAt(0)] = 4;
 
 /**
- * The size that a body counts as, known before any object is built: its length, or more when it is dense with small
- * values. Brackets inside strings count too, because OTLP attributes hold JSON that is parsed in its turn.
+ * The size that a body is charged against the limits, estimated before parsing: its length, or more if it is dense with
+ * small values. Brackets inside strings count too, because OTLP attributes hold JSON that is parsed later.
  */
 export function countedBytes(body: Uint8Array): number {
   let counted = 0;

@@ -40,7 +40,9 @@ function requiredIdentifier(value: string | number, field: string): string {
   return text;
 }
 
-/** A label is cut where an identifier would be refused: a long span name is no reason to lose its run. */
+/**
+ * A label that is too long is truncated, whereas an identifier is rejected: a long span name should not cost its run.
+ */
 const label = (value: string | number): string => storableName(String(value).slice(0, LIMITS.identifierChars));
 
 const optionalLabel = (value: Sent): string | undefined => (value == null || value === '' ? undefined : label(value));
@@ -79,7 +81,7 @@ function canonicalVersions(sent: SentTrace['versions']): Trace['versions'] {
   return versions;
 }
 
-/** Rewrites the span in place: it is the schema's own copy. */
+/** Normalises the span in place. That is safe because it is the copy that the schema made. */
 function canonicalSpan(sent: SentSpan, index: number): Span {
   const span = sent as Span;
   try {
@@ -134,7 +136,10 @@ function shapeError(value: unknown, issue: z.core.$ZodIssue): TraceError {
   return new TraceError(storableName(z.core.toDotPath(issue.path).slice(0, LIMITS.identifierChars)), problem);
 }
 
-/** The schema would copy every span and field, and describe every wrong one, before it counted them. */
+/**
+ * Checked before the schema runs, which would copy every span and field, and build an error for each, before counting
+ * them.
+ */
 function checkCounts({ spans, versions }: Partial<SentTrace>): void {
   if (Array.isArray(spans) && spans.length > LIMITS.spansPerTrace) {
     throw new TraceError('spans', `more than ${LIMITS.spansPerTrace} spans`);
@@ -170,7 +175,10 @@ function canonicalTrace(value: unknown): Trace {
   return trace;
 }
 
-/** Checks one parsed JSON value, and gives it as a canonical trace within every limit, or the reason that it is none. */
+/**
+ * Validates one parsed JSON value. Returns a canonical trace within every limit, or an error that says why it is not
+ * one.
+ */
 export function decodeTrace(value: unknown): Trace | TraceError {
   try {
     return fitTrace(canonicalTrace(value));

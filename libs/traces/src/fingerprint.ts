@@ -84,7 +84,7 @@ const instantOf = (time: string | undefined): Instant | undefined =>
 const originOf = (trace: Trace): Instant | undefined =>
   instantOf(trace.started_at ?? trace.spans?.find((span) => span.started_at)?.started_at);
 
-/** The run's start and end as offsets from the origin; its spans' where it does not give them itself. */
+/** The run's start and end, in milliseconds from the origin. Where the trace gives none, they come from its spans. */
 function extent(trace: Trace, origin: Instant, placed: readonly PlacedSpan[]): { start: number; end: number } {
   const ended = instantOf(trace.ended_at);
   const recorded = (times: number[]): number[] => times.filter(Number.isFinite);
@@ -106,8 +106,8 @@ export function statedStart(trace: Trace): number | null {
 }
 
 /**
- * A run with no start, or with one in the future, is filed at `receivedAt` (Unix milliseconds), so that a wrong clock
- * cannot keep it at the head of its agent's windows.
+ * Builds a run's fingerprint. A run with no start, or with one in the future, gets `receivedAt` (Unix milliseconds) as
+ * its start, so that a wrong clock cannot keep it among its agent's latest runs.
  */
 export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint {
   const origin = originOf(trace);
@@ -145,7 +145,7 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
     safety_flagged: answer.safety_flagged,
     schema_valid: answer.schema_valid,
     tools: [...steps.tools],
-    // Copies have no spare capacity, which counts when a scan holds millions.
+    // `slice` drops an array's spare capacity, which matters when `scan` holds millions of fingerprints.
     models: steps.models.slice(),
     trajectory: steps.trajectory.slice(0, LIMITS.trajectorySteps),
     versions: inferredModel

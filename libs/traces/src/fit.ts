@@ -5,9 +5,9 @@ import { FAST_BROTLI } from './compression.js';
 import { TraceError } from './trace-error.js';
 
 export const CUT_MARK = '…[cut]';
-/** The keys, numbers and flags of a trace or span. */
+/** An allowance for the JSON keys, numbers and flags of one trace or span. */
 const FRAME_CHARS = 300;
-/** Its run id, agent, conversation, user and finish reason, at their longest. */
+/** An allowance for a trace's run id, agent, conversation id, user id and finish reason at their longest. */
 const TRACE_LABEL_CHARS = 5 * LIMITS.identifierChars;
 const LEAST_TEXT_CHARS = 8;
 /** JSON writes a character in at most six bytes, so a trace this short cannot be over the size limit. */
@@ -42,7 +42,7 @@ function measure(value: unknown, field: string, spanIndex: number): number {
   );
 }
 
-/** Long values go first, so that the short ones that runs are grouped by stay whole. */
+/** Cuts the longest values first, so that the short ones that runs are grouped by stay whole. */
 function cutMetadata(metadata: Record<string, unknown>, most: number): Record<string, unknown> {
   const kept: [string, unknown][] = [];
   let room = most + LIMITS.indexedMetadataKeys * LIMITS.indexedMetadataChars;
@@ -112,7 +112,10 @@ function cutTrace(trace: Trace, most: number): number {
   return chars;
 }
 
-/** `cutTo` cuts each text to a length, and gives about how many characters are left in all. */
+/**
+ * Truncates the texts ever shorter until the value fits. `cutTo` cuts each text to a length, and returns the
+ * approximate total size.
+ */
 function fit(value: Trace | Span, cutTo: (most: number) => number): void {
   for (let most: number = LIMITS.textChars; most >= LEAST_TEXT_CHARS; most = Math.floor(most / 4)) {
     if (cutTo(most) <= SURELY_FITS_CHARS) return;
@@ -121,7 +124,7 @@ function fit(value: Trace | Span, cutTo: (most: number) => number): void {
   throw new TraceError('spans', `over ${LIMITS.compressedTraceBytes} bytes compressed, even with its text cut`);
 }
 
-/** Cuts one span's text, in place, for a span that travels ahead of its trace. */
+/** Truncates one span's texts in place, for an OTLP span that goes on the bus before its run is assembled. */
 export const fitSpan = (span: Span): void => fit(span, (most) => cutSpan(span, most, -1));
 
 /** Cuts the trace's text, in place and no more than needed, until it fits in one message on the bus. */

@@ -24,8 +24,8 @@ export class Forest {
 }
 
 /**
- * Gives a function that finds the nearest node, from a given one upwards, that `matches`. It passes each node once,
- * however many it is asked about.
+ * Returns a function that finds a node's nearest ancestor, or the node itself, that `matches`. Results are cached, so
+ * all calls together visit each node once.
  */
 export function nearest<Node>(
   parentOf: (node: Node) => Node | undefined,

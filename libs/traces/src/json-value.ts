@@ -5,10 +5,13 @@ export const isObject = (value: unknown): value is JsonObject =>
 
 export const objectsIn = (list: unknown): JsonObject[] => (Array.isArray(list) ? list.filter(isObject) : []);
 
-/** Most text that is tried is prose, and a parse that throws costs as much as all the rest of a span. */
+/**
+ * A quick filter before `JSON.parse`. Most candidates are prose, and a parse that throws costs as much as the rest of a
+ * span.
+ */
 const STARTS_AS_JSON = /^\s*(?:[{["]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
 
-/** The value that JSON text stands for, or undefined if it is not JSON. Anything but text is already a value. */
+/** Parses a string as JSON, or returns undefined if it is not JSON. Any other value is returned as it is. */
 export function fromJson(value: unknown): unknown {
   if (typeof value !== 'string') return value;
   if (!STARTS_AS_JSON.test(value)) return undefined;

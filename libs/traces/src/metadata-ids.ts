@@ -15,8 +15,8 @@ const MISSING = /^\s*(?:null|none|nil|undefined|nan|n\/a|unknown|anonymous|guest
 const MASKED = /\[redacted:|^(?:\[[a-z_ ]+\]|<[a-z_ ]+>|\*+)$/i;
 
 /**
- * A value as an id, if it tells one conversation or user from another. A placeholder would make everyone the same user,
- * and a number too large to be read exactly could name another one.
+ * The value as a conversation or user id, or undefined if it cannot be one. A placeholder would make everyone the same
+ * user, and a number too large to be read exactly could collide with another user's.
  */
 export function asId(value: unknown): string | undefined {
   if (typeof value !== 'string' && !Number.isSafeInteger(value)) return undefined;

@@ -16,7 +16,7 @@ interface Rates extends Usage {
   perCall: number;
 }
 
-// A look-up in the table takes longer than all the rest of a fingerprint. Some prices follow the hour of the day.
+// Cached, because a look-up in the price table is slower than the rest of a fingerprint. Some prices vary by the hour.
 const ratesByModelAndHour = new LRUCache<string, Rates | false>({ max: 10_000 });
 
 function tablePrice(model: string, provider: string | undefined, at: number, usage: Usage): number | undefined {
@@ -45,7 +45,7 @@ function linearRates(model: string, provider: string | undefined, at: number): R
 
 /** What one call cost in US dollars at that time, or undefined for a model that the price table does not know. */
 export function priceCall(model: string, provider: string | undefined, at: number, usage: Usage): number | undefined {
-  // More cached tokens than input tokens shows a count that leaves the cache out.
+  // If there are more cached tokens than input tokens, the sender's input count must exclude the cache.
   const input = usage.cached > usage.input ? usage.input + usage.cached : usage.input;
   const hour = Math.floor(at / HOUR_MS);
   const key = `${hour} ${provider} ${model}`;

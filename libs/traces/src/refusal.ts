@@ -1,4 +1,7 @@
-/** A model that declines says so at once. Further in, the same words are a caveat to an answer. */
+/**
+ * Only this much of an answer is searched. A refusal comes at the start; later, the same words are a caveat to an
+ * answer.
+ */
 const OPENING_CHARS = 240;
 
 const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;

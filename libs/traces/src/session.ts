@@ -11,7 +11,7 @@ export interface Session {
   run_id: string;
   span_id: string;
   environment: string;
-  /** The one that was asked for. */
+  /** The model named in the request. */
   model: string;
   request: JsonObject;
   answer: CallAnswer;
@@ -19,7 +19,7 @@ export interface Session {
 }
 
 const TOOL_CALL_PARTS = new Set<unknown>(['tool_use', 'tool_call', 'tool-call', 'function_call', 'custom_tool_call']);
-/** The kinds of tool that a model can only ask for. A provider runs any other kind itself. */
+/** The types of tool that the caller runs. The provider runs any other type itself. */
 const CALLERS_TOOL = /^(function|custom|(bash|text_editor|computer|memory)_\d+)$/;
 const PROVIDERS_TOOL_SETTINGS = ['mcp_servers', 'container', 'web_search_options'];
 /** With any of these, part of the prompt is on the provider's side. */
@@ -62,8 +62,8 @@ export const callAnswer = (output: unknown): CallAnswer => ({
 });
 
 /**
- * Measures a call as if it were a run. A recorded call and its replay have to be judged alike, so what only a sender
- * could know gives way to what can be read from the answer.
+ * Measures one model call as if it were a run. A recorded call and its replay must be measured the same way, so flags
+ * that only the sender could set are derived from the answer instead.
  */
 export function measureCall(span: Span, at: number): CallMeasures {
   const call = { ...span, parent_id: undefined, refused: span.refused || undefined, schema_valid: undefined };
@@ -73,7 +73,7 @@ export function measureCall(span: Span, at: number): CallMeasures {
   return { ...sizes, refused: refused ?? false, safety_flagged, schema_valid: run.schema_valid };
 }
 
-/** A sender may record structured output as the value that it parsed. */
+/** A sender may record structured output already parsed. This turns it back into the JSON text that the model wrote. */
 function asWritten(output: unknown, request: JsonObject): unknown {
   const { text, tool_calls } = callAnswer(output);
   const isValue =
@@ -98,7 +98,7 @@ export function readSession(
   return { model: storableName(model.slice(0, LIMITS.identifierChars)), request, answer, measures };
 }
 
-/** At most `most` of the items, from the first on at equal steps. */
+/** Up to `max` of the items, evenly spaced and starting with the first. */
 export const evenlySpread = <Item>(items: readonly Item[], most: number): Item[] =>
   items.length <= most
     ? [...items]

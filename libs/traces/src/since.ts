@@ -15,5 +15,5 @@ function parseTime(text: string, now: number, direction: 1 | -1): number {
 /** Unix milliseconds, from a time or from how long ago it was; else NaN. A time with no zone is UTC, as in a trace. */
 export const parseSince = (text: string, now: number): number => parseTime(text, now, -1);
 
-/** The same, where a length counts from now on. */
+/** Like `parseSince`, but a length such as `30m` counts forward from now. */
 export const parseUntil = (text: string, now: number): number => parseTime(text, now, 1);

@@ -3,7 +3,10 @@ import { jsonProblem, listedTraces } from './json-records.js';
 /** The traces of one request or message, unchecked. */
 export interface SentTraces {
   count: number;
-  /** Each gives the next traces, in order. Call it when they are needed; a second call parses them afresh. */
+  /**
+   * Each function parses and returns the next slice of traces, so call it only when they are needed. It can be called
+   * again.
+   */
   slices: (() => unknown[])[];
 }
 
@@ -63,7 +66,8 @@ function sliced(body: Buffer): SentTraces | undefined {
     .slice(1)
     .map((end, at) => () => parseWith('[', body.subarray(cuts[at]! + 1, end), ']') as unknown[]);
   try {
-    // With a number in place of its traces, the rest of the body shows that it is sound and that this list is the one.
+    // Parsing the body with `0` in place of the list's items checks the JSON around the list, and that the right list
+    // was found.
     const [standIn, ...others] = listedTraces(
       parseWith(body.subarray(0, cuts[0]! + 1), '0', body.subarray(cuts.at(-1))),
     );

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { fromJson, isObject, type JsonObject } from './json-value.js';
 import { validatesWithin } from './validation-cost.js';
 
-/** Of the schema and the answer together. An ordinary schema takes less than one step for each. */
+/** The validation steps allowed per character of schema and answer together. An ordinary schema needs less than one. */
 const STEPS_PER_CHAR = 4;
 
 const validators = new LRUCache<string, z.ZodType | false>({
@@ -13,8 +13,8 @@ const validators = new LRUCache<string, z.ZodType | false>({
 });
 
 /**
- * A sender's regular expression could take any time to match, so none is run. A type that is listed twice would double
- * the work at each level.
+ * A JSON reviver for schemas. It drops regular expressions, which could take any time to match, and repeated types,
+ * which would double the work at each level.
  */
 function withoutHazards(key: string, value: unknown): unknown {
   if ((key === 'pattern' && typeof value === 'string') || key === 'patternProperties') return undefined;

@@ -2,7 +2,9 @@ import { foldIds, type Span } from '@agentdrift/contracts';
 import { Forest } from './forest.js';
 import { type Instant, millisBetween, parseInstant } from './instant.js';
 
-/** A span with its place in the run. Times are milliseconds from the run's origin; NaN where not recorded. */
+/**
+ * A span with its times and its parent resolved. Times are milliseconds from the run's origin, or NaN if not recorded.
+ */
 export interface PlacedSpan {
   span: Span;
   start: number;
@@ -33,7 +35,7 @@ function linkParents(placed: PlacedSpan[]): void {
   }
 }
 
-/** The ids in names are chance too, so they have no say in the order. */
+/** Ids are folded out of the names first, so that they do not affect the order. */
 function sortByName(placed: PlacedSpan[], from: number, to: number): void {
   const named = placed.slice(from, to).map((item) => ({ item, name: foldIds(item.span.name) }));
   named.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
@@ -45,7 +47,8 @@ function orderParallelCalls(placed: PlacedSpan[]): void {
   for (let from = 0, to = 1; from < placed.length; from = to++) {
     const first = placed[from]!;
     if (!isToolCall(first.span)) continue;
-    // Half of the call is the margin: rounded clocks make calls in sequence overlap by a little.
+    // A call is concurrent if it starts before an earlier one is half done. Rounded clocks make sequential calls
+    // overlap slightly.
     let halfway = (first.start + first.end) / 2;
     for (let next = placed[to]; next && isToolCall(next.span) && next.start < halfway; next = placed[++to]) {
       if (next.parent !== first.parent) break;

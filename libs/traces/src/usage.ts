@@ -8,7 +8,7 @@ type RunUsage = Pick<Fingerprint, 'input_tokens' | 'output_tokens' | 'cost_usd'>
 const hasTokens = (span: Span): boolean => span.input_tokens != null || span.output_tokens != null;
 const hasCost = (span: Span): boolean => span.cost_usd != null;
 
-/** The spans that have something and enclose no span that has it too. A parent repeats its children's usage. */
+/** The spans that satisfy `has` and have no descendant that does. A parent often repeats its children's usage. */
 function innermost(placed: readonly PlacedSpan[], has: (span: Span) => boolean): PlacedSpan[] {
   const reporting = placed.filter(({ span }) => has(span));
   if (reporting.every(({ parent }) => !parent)) return reporting;

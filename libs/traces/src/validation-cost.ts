@@ -45,8 +45,8 @@ function* nextChecks(root: JsonObject, schema: JsonObject, value: unknown): Gene
 }
 
 /**
- * Whether checking the value against a JSON Schema takes at most this many steps. A validator tries every branch of
- * every union, so a few nested references can make it take longer than any machine lasts.
+ * Whether validating the value against a JSON Schema takes at most this many steps. A validator tries every branch of
+ * every union, so a few nested references can make the time exponential.
  */
 export function validatesWithin(steps: number, root: JsonObject, value: unknown): boolean {
   const waiting: [unknown, unknown][] = [[root, value]];

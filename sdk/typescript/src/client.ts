@@ -60,7 +60,7 @@ function finishedRuns(): number {
   return sent + queued + dropped + rejected;
 }
 
-/** The flush makes `beforeExit` fire again, so it is only repeated for new runs. */
+/** The flush makes `beforeExit` fire again, so it is repeated only if more runs have finished since. */
 function flushBeforeExit(): void {
   unfinished.closeAll();
   if (finishedRuns() === finishedAtLastExit) return;
@@ -76,8 +76,9 @@ function flushAtExit(): void {
 }
 
 /**
- * SIGTERM, which stops a container, ends a process with no `exit` event. A program that listens for it decides for
- * itself when to end. This listener has been removed by now, so the signal kills the process when it is sent again.
+ * Flushes on SIGTERM, which stops a container with no `exit` event. A program with its own listener decides when to
+ * exit. Otherwise the signal is sent again after the flush, and kills the process, because this listener runs only
+ * once.
  */
 function flushAtSigterm(): void {
   if (process.listenerCount('SIGTERM') > 0) return;

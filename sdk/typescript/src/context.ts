@@ -14,7 +14,10 @@ export function currentStep(): Step | undefined {
   return step?.run.closed ? undefined : step;
 }
 
-/** An agent that another one calls has a run of its own, which names its caller's and starts with its ids. */
+/**
+ * Starts a run. One started inside another run records that run as its parent, and inherits its conversation and user
+ * ids.
+ */
 export function startRun(options: RunOptions): RunRecord | undefined {
   if (!settings().enabled) return undefined;
   const run = RunRecord.start(settings(), options);

@@ -27,7 +27,7 @@ export function maskText(mask: Mask | undefined, text: string, key: string | und
     const masked: unknown = mask(text, key);
     if (typeof masked === 'string') return masked;
   } catch {
-    // What it threw may quote the text.
+    // The error is not logged, because it may quote the unmasked text.
   }
   warnOnce('mask', 'mask threw or did not return a string, so the text was left out.');
   return MASK_FAILED;
@@ -54,7 +54,7 @@ export class Encoder {
     private readonly mask: Mask | undefined,
   ) {}
 
-  /** Undefined for what JSON leaves out. */
+  /** Returns undefined for a value that JSON omits, such as `undefined` itself. */
   write(value: unknown, key?: string): string | undefined {
     switch (typeof value) {
       case 'string':

@@ -23,7 +23,10 @@ function followPromise(step: Step, promise: PromiseLike<unknown>): PromiseLike<u
   );
 }
 
-/** A query builder starts its work at `then`, and has other methods, so it is kept and left to its caller to start. */
+/**
+ * Some thenables, such as query builders, start their work in `then` and have other methods. So the object is returned
+ * unstarted, with its `then` wrapped.
+ */
 function followThenable(step: Step, thenable: PromiseLike<unknown>): unknown {
   // oxlint-disable-next-line typescript/unbound-method
   const { then } = thenable;
@@ -42,7 +45,7 @@ function follow(step: Step, result: unknown): unknown {
   if (isApiPromise(promise)) return followApiPromise(step, promise, (value) => settle(step, value));
   if (promise.constructor.name !== 'Promise' || !types.isPromise(promise)) return followThenable(step, promise);
   const followed = followPromise(step, promise);
-  // Such as `child`, on a promisified `exec`.
+  // Keeps the promise's extra properties, such as `child` on a promisified `exec`.
   for (const key in promise) Reflect.set(followed, key, Reflect.get(promise, key));
   return followed;
 }
@@ -59,7 +62,7 @@ export function callInside(step: Step | undefined, fn: Function, self: unknown, 
   try {
     return follow(step, result);
   } catch {
-    // A proxy may throw at any look. The agent still gets its value.
+    // Inspecting a Proxy can throw. The agent must still get its value.
     step.end();
     return result;
   }

@@ -13,13 +13,13 @@ interface Description {
 
 const descriptions = new WeakMap<AnyFunction, Description>();
 
-/** What a function is, through any of our wrappers. */
+/** The kind of a function, or of the original function if this is one of the SDK's wrappers. */
 export function describe(fn: AnyFunction): Description {
   if (!types.isAsyncFunction(fn)) return descriptions.get(fn) ?? { kind: 'other' };
   return { kind: types.isGeneratorFunction(fn) ? 'async generator' : 'async' };
 }
 
-/** Frameworks read a function's name, arity and properties. */
+/** Gives a wrapper the name, arity and properties of the original function, because frameworks read them. */
 export function disguise(wrapper: AnyFunction, fn: AnyFunction, name: string, wrapInside?: WrapInside): AnyFunction {
   descriptions.set(wrapper, { kind: describe(fn).kind, wrapInside });
   return Object.defineProperties(Object.assign(wrapper, fn), { name: { value: name }, length: { value: fn.length } });

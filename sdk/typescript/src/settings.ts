@@ -84,7 +84,7 @@ const CHECKS: Record<keyof Options, Check> = {
   clock: ofType('function'),
 };
 
-/** A misspelt `captureIo` must not pass in silence. */
+/** Rejects unknown options: a misspelt `captureIo` would otherwise send text without anyone noticing. */
 export function checkOptions(options: Options): void {
   for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(CHECKS, name)) {

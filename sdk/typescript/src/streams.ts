@@ -6,7 +6,7 @@ import type { Collector, Step } from './step.js';
 
 type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
-/** One reading of a stream, which ends its step. */
+/** Observes a stream as it is read: collects its chunks, and ends the step when the stream ends. */
 class Reading {
   private readonly collector: Collector;
   private begun = false;
@@ -53,7 +53,9 @@ class Reading {
 const replace = (owner: object, key: PropertyKey, value: unknown): object =>
   Object.defineProperty(owner, key, { value, configurable: true, writable: true });
 
-/** A generator's body runs in its reader's context, so each step of it is put back into its own. */
+/**
+ * A generator's body runs in its reader's async context, so each call is made inside the generator's own step instead.
+ */
 function watchIterator(reading: Reading, iterator: AnyIterator): AnyIterator {
   const failed = (error: unknown): never => {
     reading.fail(error);
@@ -80,7 +82,9 @@ function watchIterator(reading: Reading, iterator: AnyIterator): AnyIterator {
   return iterator;
 }
 
-/** Listening would start the flow, and would swallow errors that nobody handles. */
+/**
+ * Wraps `emit`, because a `data` listener would start the flow, and an `error` listener would swallow unhandled errors.
+ */
 function watchReadable(reading: Reading, stream: Readable): object {
   const emit = stream.emit.bind(stream);
   return replace(stream, 'emit', (event: string, ...args: unknown[]) => {
@@ -91,7 +95,7 @@ function watchReadable(reading: Reading, stream: Readable): object {
   });
 }
 
-/** A web stream is read in ways that cannot be watched from outside, so another stands in front of it. */
+/** Reads of a web stream cannot be observed from outside, so the caller gets a new stream that relays this one. */
 function relayWebStream(reading: Reading, stream: ReadableStream): ReadableStream {
   let chunks: AsyncIterator<unknown> | undefined;
   const reader = stream.getReader();

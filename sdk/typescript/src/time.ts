@@ -12,7 +12,10 @@ const clockFrom = (origin: number): Clock => {
 
 let anchored = clockFrom(performance.timeOrigin);
 
-/** A clock for one run. It never steps, but each run starts at the wall clock, which a suspended process falls behind. */
+/**
+ * A monotonic clock for one run. It is set to the wall clock again at the start of a run if it has drifted, as after a
+ * suspend.
+ */
 export function systemClock(): Clock {
   if (Math.abs(anchored() - Date.now()) > MOST_SKEW_MS) anchored = clockFrom(Date.now() - performance.now());
   return anchored;

@@ -91,7 +91,7 @@ export function tool(...given: unknown[]): AnyFunction {
   const type = checkType(options.type ?? 'tool');
   const name = String(options.name || fn.name);
   const record = (inner: AnyFunction): AnyFunction => wrap(inner, name, () => startSpan(type, name || type));
-  // A blocked tool never ran, so the guard goes outside the span whichever way round they were written.
+  // A blocked tool never ran and must get no span, so the guard goes outside, whichever wrapper was applied first.
   return describe(fn).wrapInside?.(record) ?? record(fn);
 }
 

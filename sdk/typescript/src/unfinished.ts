@@ -2,14 +2,14 @@ const IDLE_MINUTES = 10;
 const MOST_RUNS = 10_000;
 
 export interface WaitingRun {
-  /** Sweeps since anything happened in it. */
+  /** Minutes since the run last started a span or had a chunk read. */
   idleMinutes: number;
   /** Its own code has returned, and nobody is reading any of its streams. */
   readonly isOver: boolean;
   close(): void;
 }
 
-/** Runs that wait for a stream or a stray span. Those may never end, and the run must be sent even so. */
+/** Runs that are waiting for a stream or a span to end. That may never happen, and they must still be sent. */
 export class Unfinished {
   private readonly runs = new Set<WaitingRun>();
   private sweeper: NodeJS.Timeout | undefined;

@@ -1,6 +1,6 @@
 const warned = new Set<string>();
 
-/** Says a thing once for each topic, so that a lasting fault cannot flood the agent's log. */
+/** Logs at most one warning for each topic, so that a lasting fault cannot flood the agent's log. */
 export function warnOnce(topic: string, message: string): void {
   if (warned.has(topic)) return;
   warned.add(topic);

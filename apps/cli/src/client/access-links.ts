@@ -9,7 +9,10 @@ export async function printLoginLink(email: string | undefined, options: Connect
   print(await newLink(new ApiClient(options), email), options, ({ url }) => url);
 }
 
-/** Where whoever started a server signs in: at its provider, or else by a link. */
+/**
+ * The address at which the person who started the server signs in: the OIDC provider if there is one, else a one-time
+ * link.
+ */
 export async function signInAddress(connection: ConnectionOptions): Promise<string> {
   const client = new ApiClient(connection);
   const { oidc } = await client.get<SignInMethods>('/auth/methods');

@@ -13,7 +13,7 @@ export interface ConnectionOptions {
   json?: boolean;
 }
 
-/** The server's refusal, or with no `problem`, a failure to reach it. */
+/** An error response from the server, or, when `problem` is undefined, a failure to reach the server. */
 export class ApiError extends CliError {
   constructor(
     message: string,

@@ -5,7 +5,10 @@ import { type ApiClient, ApiError } from './api-client.js';
 const PATIENCE_MS = 60_000;
 const RETRIED_STATUSES = [429, 502, 503, 504];
 
-/** Sends batches of traces, and outlasts a busy or restarting server. A run that is sent twice counts once. */
+/**
+ * Sends batches of traces, retrying while the server is busy or restarting. Retries are safe: a run sent twice counts
+ * once.
+ */
 export class BatchSender {
   private reached = false;
 
@@ -22,7 +25,8 @@ export class BatchSender {
         if (!(error instanceof ApiError)) throw error;
         const { problem, retryAfterSeconds = 1 } = error;
         if (problem?.rejected) return { accepted: 0, rejected: problem.rejected as Rejection[] };
-        // A server that has never answered is more likely a wrong address than a restart.
+        // A connection error is retried only if the server has answered before. Otherwise the address is probably
+        // wrong.
         const passing = problem ? RETRIED_STATUSES.includes(problem.status) : this.reached;
         if (!passing || Date.now() > deadline) throw error;
         await sleep(retryAfterSeconds * 1000);

@@ -48,7 +48,9 @@ class Import {
     private readonly files: TraceFiles,
   ) {}
 
-  /** One batch is on its way while the next is read, and never more, so that runs arrive in the file's order. */
+  /**
+   * Reads the next batch while one is being sent. Only one request is in flight, so runs arrive in the file's order.
+   */
   async file(path: string): Promise<void> {
     const before = this.accepted + this.rejected;
     let batch = emptyBatch();

@@ -34,7 +34,7 @@ export async function deleteSessions(
   id: string | undefined,
   options: ConnectionOptions & { all?: boolean },
 ): Promise<void> {
-  // An empty id, as from an unset variable, would make the path of all sessions.
+  // An empty id (from an unset shell variable, say) or one of only dots would turn the URL into one that deletes more.
   if (options.all ? id !== undefined : !id?.replaceAll('.', ''))
     throw new CliError("Give either a session's id or --all.");
   await new ApiClient(options).request('DELETE', sessionsPath(agent, id));

@@ -7,7 +7,7 @@ import { agentPath, ApiClient, ApiError, type ConnectionOptions } from './api-cl
 import { print } from './print.js';
 
 const POLL_MS = 500;
-/** A replay outlives a restart of the server, so waiting for it does too. */
+/** How long to keep polling while the server is unreachable. A replay survives a restart of the server. */
 const LONGEST_OUTAGE_MS = 60_000;
 
 export interface ShowOptions extends ConnectionOptions {

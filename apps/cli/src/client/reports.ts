@@ -18,7 +18,7 @@ export interface CompareOptions extends ReportOptions {
   b: string;
 }
 
-/** What makes the status incomplete comes before what it found. */
+/** Warnings about dropped or missing runs come before the findings, because they make the status incomplete. */
 function remarks({ findings, dropped_runs, silent_since }: AgentSummary): string {
   return [
     dropped_runs > 0 && `Runs dropped for a reused id: ${dropped_runs.toLocaleString('en-US')}.`,

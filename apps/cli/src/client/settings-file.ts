@@ -4,7 +4,7 @@ import { z } from 'zod';
 
 export interface AgentEntry {
   name: string;
-  /** As written, since the server fills in the rest. */
+  /** Exactly as written in the file. The server fills in the defaults. */
   settings: unknown;
   line: number;
 }
@@ -20,7 +20,7 @@ const fileSchema = z.strictObject({
   }),
 });
 
-/** Where the last key of the path is written, or the nearest one above it that exists. */
+/** The character offset of the path's last key, or of its nearest ancestor that is in the document. */
 function offsetOf(document: Document, path: readonly PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = document.contents?.range?.[0] ?? 0;

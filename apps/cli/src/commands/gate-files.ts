@@ -13,7 +13,9 @@ export interface GateFileOptions {
 }
 
 const MOST_LISTED = 10;
-/** The traces that cannot be read may be the very runs that failed, so more than this share gives no verdict. */
+/**
+ * The gate gives no verdict if more than this share of traces is unreadable: those might be the very runs that failed.
+ */
 const MOST_LEFT_OUT = 0.01;
 
 /** A run that is in the file twice counts once. */

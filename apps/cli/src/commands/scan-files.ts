@@ -44,10 +44,10 @@ export interface ScannedEpisode extends Episode {
 export interface ScannedAgent {
   agent: string;
   runs: number;
-  /** At the end of the files, in its worst environment. */
+  /** The status of the agent's worst environment after its last run. */
   status: DriftStatus;
   missing: string[];
-  /** What came closest to drift there, and what held it back. */
+  /** The signals that came closest to drift in that environment, and why each did not count. */
   closest: NearMiss[];
   episodes: ScannedEpisode[];
 }

@@ -1,10 +1,13 @@
 import { pipeline } from 'node:stream/promises';
 import { printable } from './terminal.js';
 
-/** For text whose line breaks are its own. */
+/** Escapes control characters like `printable`, but keeps line breaks. */
 export const printableLines = (text: string): string => text.split(/\r?\n/).map(printable).join('\n');
 
-/** JSON leaves some control characters as they are. The escapes that they get here are JSON's own, so it reads the same. */
+/**
+ * `JSON.stringify` leaves some control characters unescaped. They become `\uXXXX`, so the JSON still parses to the same
+ * value.
+ */
 export const printableJson = (value: unknown): string => printableLines(JSON.stringify(value, null, 2));
 
 /** Copies a download to standard output: as it is into a file or a pipe, and printable on a terminal. */

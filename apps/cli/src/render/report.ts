@@ -130,7 +130,7 @@ export function renderReport(
     wrap(explanation.summary, terminal.columns).join('\n'),
     report.episode?.over_budget && wrap(describeOverBudget(report.episode.over_budget), terminal.columns).join('\n'),
     report.paging && renderPaging(report.paging, terminal),
-    // The answer on paging already names the missing signals.
+    // The section on paging already lists the missing signals, so they are not repeated.
     renderDetails(explanation, report.paging ? [] : report.missing, terminal),
     findings.length > 0 &&
       renderFindings(findings.slice(0, MOST_FINDINGS), terminal) + more(findings.length - MOST_FINDINGS, terminal),

@@ -18,7 +18,7 @@ export function standardOutput(): Terminal {
     : { colour: false, columns: WIDEST };
 }
 
-/** Shows the characters that would move the cursor, break the line or reorder it as escapes. */
+/** Escapes control and bidirectional characters, so that text from a trace cannot move the cursor or reorder a line. */
 export const printable = (text: string): string =>
   text.replace(
     /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,

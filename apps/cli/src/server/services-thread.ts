@@ -2,14 +2,16 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 
 /**
- * Traces in flight mostly die before a young generation of this size is collected, so they are never copied.
- * A running process can set the size only for a new thread.
+ * A young generation this large lets most traces be freed before the garbage collector has to copy them. A running
+ * process can set its size only for a new thread, which is why the services run in one.
  */
 const YOUNG_GENERATION_MB = 96;
 
 export interface ServicesStart {
   variables: NodeJS.ProcessEnv;
-  /** Where a new encryption key is saved, unless the keys come from the environment. */
+  /**
+   * The folder in which a newly generated encryption key is saved. Undefined when the keys come from the environment.
+   */
   keyFolder: string | undefined;
 }
 
@@ -20,7 +22,7 @@ export class ServicesThread {
   });
   private running = false;
 
-  /** Gives the server's address. From then on, an error that nothing catches there ends the process. */
+  /** Starts the services and returns the server's URL. After that, an uncaught error in the thread ends the process. */
   async start(start: ServicesStart): Promise<string> {
     const url = await this.ask<string>(start);
     this.running = true;

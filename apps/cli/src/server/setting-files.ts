@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { CliError } from '../cli-error.js';
 
-/** Each can be given in a file instead, named by the same variable with `_FILE` added. */
+/** Each of these can instead be read from a file: `DATABASE_URL_FILE` names the file that holds `DATABASE_URL`. */
 export const SECRET_SETTINGS = [
   'DATABASE_URL',
   'REDIS_URL',
@@ -20,11 +20,11 @@ function read(variables: NodeJS.ProcessEnv, name: string): string | undefined {
   }
 }
 
-/** The variables, with the settings that they name files for filled in. */
+/** Returns the variables with each `NAME_FILE` resolved to `NAME`. */
 export function withSettingFiles(given: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const variables = { ...given };
   for (const name of SECRET_SETTINGS) variables[name] ||= read(given, `${name}_FILE`);
-  // The driver reads the file again for each connection, and takes the last of a repeated parameter.
+  // Appending is enough: `pg` uses the last value of a repeated parameter, and rereads the file for each connection.
   if (variables.DATABASE_URL && read(given, DATABASE_AUTHORITY) !== undefined) {
     const tls = new URLSearchParams({ sslmode: 'verify-full', sslrootcert: given[DATABASE_AUTHORITY]! });
     variables.DATABASE_URL += `${variables.DATABASE_URL.includes('?') ? '&' : '?'}${tls.toString()}`;

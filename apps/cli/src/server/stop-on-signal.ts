@@ -1,4 +1,4 @@
-/** Within Kubernetes' default grace period. Nothing acknowledged is lost by leaving work unfinished. */
+/** Shorter than Kubernetes' default grace period. Exiting before the drain ends loses nothing that was acknowledged. */
 const DRAIN_LIMIT_MS = 20_000;
 
 /** On the first SIGTERM or Ctrl-C, drains and exits. A second one ends the process at once. */
@@ -6,7 +6,8 @@ export function stopOnSignal(stop: () => Promise<void>): void {
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   let stoppingSince: number | undefined;
   const onSignal = (): void => {
-    // npm passes on a signal that the terminal has already sent to the whole group.
+    // Under npm, one Ctrl-C arrives twice: from the terminal, and forwarded by npm. Only a later signal is a second
+    // request.
     if (stoppingSince !== undefined) {
       if (Date.now() - stoppingSince > 500) process.exit(1);
       return;

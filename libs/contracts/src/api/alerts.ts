@@ -6,10 +6,10 @@ import { countParameter, nameSchema, timeParameter } from './parameters.js';
 export const INTEGRATION_TYPES = ['webhook', 'slack', 'pagerduty', 'teams', 'alertmanager', 'email'] as const;
 export type IntegrationType = (typeof INTEGRATION_TYPES)[number];
 
-/** These keep an alert open until they are told that it has ended. */
+/** These integrations keep an alert open until they are sent a notice that resolves it. */
 export const keepsAlertsOpen = (type: IntegrationType): boolean => type === 'pagerduty' || type === 'alertmanager';
 
-/** PagerDuty wakes someone for any event by default, so it gets only pages, their ends, and tests. */
+/** By default PagerDuty wakes someone for any event, so it is sent only pages, their resolutions and tests. */
 export function reasonToSkip(type: IntegrationType, notice: Notice): string | undefined {
   const concernsPage = notice.page || notice.type === 'test' || (endsIncident(notice) && notice.incident?.paged);
   if (type !== 'pagerduty' || concernsPage) return undefined;
@@ -68,7 +68,7 @@ const email = z.strictObject({
   to: z.array(mailbox).min(1).max(50),
 });
 
-/** Where an integration sends. It is stored encrypted, and never read back. */
+/** An integration's destination and credentials. They are stored encrypted, and the API never returns them. */
 export const targetSchema = z.discriminatedUnion('type', [webhook, slack, teams, pagerDuty, alertmanager, email]);
 export type Target = z.infer<typeof targetSchema>;
 

@@ -8,7 +8,7 @@ export const nameSchema = z
 export const countParameter = (least: number, most: number): z.ZodCoercedNumber =>
   z.coerce.number({ error: 'expected a whole number' }).int().min(least).max(most);
 
-/** Gives Unix milliseconds. */
+/** Parses a time or a date into Unix milliseconds. */
 export const timeParameter = z
   .union([z.iso.datetime({ offset: true }), z.iso.date()], { error: 'expected a time such as 2026-09-16T09:42:00Z' })
   .transform((text) => Date.parse(text));

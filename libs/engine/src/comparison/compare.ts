@@ -10,7 +10,7 @@ function statusOf(findings: readonly Finding[]): DriftStatus {
   return findings.some(({ severity }) => severity !== 'low') ? 'drift' : 'warn';
 }
 
-/** One look at two sets of runs. At most 1 comparison in 100 of an unchanged agent has a finding. */
+/** A single test of two sets of runs. At most 1 comparison in 100 of an unchanged agent has a finding. */
 export function compare(baseline: Summary, current: Summary): Comparison {
   const judged = enoughRuns(baseline.runs, current.runs);
   const established = judged ? findChanges(baseline, current) : [];

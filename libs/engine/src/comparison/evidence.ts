@@ -15,9 +15,12 @@ import { type Moments, testMoments, type TestResult, UNTESTABLE } from '../stats
 import type { Sample } from '../summary/samples.js';
 
 const ENOUGH_UNITS = 8;
-/** The likeness from which a few units are the same ones on both sides. Three of five equal users have 0.77. */
+/**
+ * From this cosine similarity, both sides are taken to have the same users or conversations. Three of five equal users
+ * give 0.77.
+ */
 const SAME_UNITS = 0.75;
-/** With the unit that pulls hardest taken out, the others need only lean the same way. */
+/** Once the most influential user or conversation is removed, the rest need only move the same way at this p-value. */
 const OTHERS_AGREE = 0.05;
 
 const UNITS = ['users', 'conversations'] as const;
@@ -26,8 +29,9 @@ type Kind = 'mean' | 'rate';
 export type Sides = readonly [a: Sample, b: Sample];
 
 /**
- * Many users, or conversations, are units of evidence. So are a few that differ between the sides, though they can prove
- * little. The same few on both sides, like a service account or an endless conversation, are just the agent's traffic.
+ * Whether to treat users, or conversations, as the independent units instead of runs. That holds when there are many of
+ * them, or a few that differ between the sides. When the same few are on both sides, such as a service account or one
+ * endless conversation, they are simply the agent's traffic.
  */
 function areUnits([a, b]: Sides, unit: IdUnit): boolean {
   const [x, y]: [GroupMap, GroupMap] = [a[unit], b[unit]];
@@ -35,14 +39,15 @@ function areUnits([a, b]: Sides, unit: IdUnit): boolean {
   if (Math.max(effectiveGroups(x), effectiveGroups(y)) >= ENOUGH_UNITS) return true;
   const [fewer, more] = [Math.min(x.size, y.size), Math.max(x.size, y.size)];
   if (more === 1) return false;
-  // One side has no ids to tell by. Conversations come and go, and a few users tend to stay.
+  // One side has no ids to compare with. Assume that conversations differ between the sides, and that a few users do
+  // not.
   if (fewer === 0) return unit === 'conversations';
   return likeness(x, y) < SAME_UNITS;
 }
 
 export const unitOf = (sides: Sides): IdUnit | 'runs' => UNITS.find((unit) => areUnits(sides, unit)) ?? 'runs';
 
-/** Two sides as they are tested. These means are weighted, and are never shown. */
+/** Two samples prepared for a test. The means are weighted by group, so they are never shown to users. */
 export interface Weighed {
   a: Moments;
   b: Moments;
@@ -50,7 +55,10 @@ export interface Weighed {
   designEffect: number;
 }
 
-/** The difference of two sides, counted in their unit of evidence; and for positive amounts, their ratio too. */
+/**
+ * Weights both sides by their independent units. Returns the samples for testing the difference of the means and, for
+ * positive amounts, their logarithms for testing the ratio.
+ */
 export function weigh(
   kind: Kind,
   sides: Sides,
@@ -71,7 +79,8 @@ export function weigh(
         ? slicesDesignEffect({ ...a, sliceMs: sides[0].sliceMs }, { ...b, sliceMs: sides[1].sliceMs })
         : groupsDesignEffect(a, b),
   });
-  // Amounts that grow spread more too, which hides a gross change among few units in a difference, but not in a ratio.
+  // The variance of an amount grows with its mean. With few units that hides a large change from the difference, but
+  // not from the ratio.
   const hasRatio = kind === 'mean' && unit !== 'runs' && x.mean > 0 && y.mean > 0;
   return hasRatio ? [measured(x, y), measured(logarithmOf(x), logarithmOf(y))] : [measured(x, y)];
 }
@@ -79,10 +88,14 @@ export function weigh(
 /** Whether a change from one mean to another is large enough to matter. */
 export type IsLarge = (baseline: number, current: number) => boolean;
 
-/** Says if one user, or one conversation, has most of a change while the others show none that matters. */
+/**
+ * Whether a single user or conversation accounts for most of the change while the rest show none that matters, and
+ * which kind.
+ */
 export function soleSource(kind: Kind, sides: Sides, isLarge: IsLarge): IdUnit | undefined {
   const [a, b] = sides;
-  // Groups keep no squares, and the side that holds the source has its spread.
+  // Groups store no sums of squares. The smaller variance is used, because the dominant unit inflates that of its own
+  // side.
   const variance = Math.min(a.variance, b.variance);
   const carries = (unit: IdUnit, key: number): boolean => {
     const [x, y] = sides.map((side) => {
@@ -96,7 +109,10 @@ export function soleSource(kind: Kind, sides: Sides, isLarge: IsLarge): IdUnit |
   return UNITS.find((unit) => keysOf(a[unit], b[unit]).some((key) => carries(unit, key)));
 }
 
-/** The test of two sides in their unit of evidence. It is never more lenient than the test of independent runs. */
+/**
+ * Tests two samples, allowing for runs that share a user or conversation. The p-value is never below that for
+ * independent runs.
+ */
 export function testSides(kind: Kind, sides: Sides, isLarge: IsLarge, leastDesignEffect = 1): TestResult {
   const [a, b] = sides;
   const ofRuns = testMoments(kind, a, b);

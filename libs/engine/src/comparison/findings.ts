@@ -45,7 +45,7 @@ function evidenceOf(
   };
 }
 
-/** The finding that a signal moved. Whether it did is for the caller to decide. */
+/** Builds the finding for a signal that moved. The caller decides whether the move is significant. */
 export function signalFinding(signal: Signal, a: Moments, b: Moments, result: TestResult): Finding {
   const change = changeOf(signal, a.mean, b.mean);
   return {
@@ -89,8 +89,8 @@ function signalFindings(baseline: Summary, current: Summary): Finding[] {
 }
 
 /**
- * Once drift is established, the question is no longer whether the agent changed but what else moved with it. Large
- * moves that pass Benjamini and Hochberg's rule are added as `low`, so they never raise an alarm or a status.
+ * Once drift is established, lists the other signals that moved with it: large moves that pass the Benjamini–Hochberg
+ * procedure. They are given the severity `low`, so they never raise an alert or change the status.
  */
 export function supportingFindings(baseline: Summary, current: Summary, established: readonly Finding[]): Finding[] {
   const tests = signalTests(baseline, current).sort((x, y) => x.p - y.p);
@@ -204,7 +204,7 @@ export function presenceFinding(presence: Presence, result: TestResult): Finding
   };
 }
 
-/** A name in too few runs to be significant however they fell does not count against the others (Tarone, 1990). */
+/** A name in too few runs to ever reach significance is left out of the multiple-testing correction (Tarone, 1990). */
 function couldBeSignificant({ a, b }: Presence): boolean {
   const total = a.n + b.n;
   const rare = Math.min(a.hits + b.hits, total - a.hits - b.hits);
@@ -233,7 +233,7 @@ function presenceFindings(summaries: Summaries, candidates: Presence[], budget: 
       if (reported[presence.signal] === MOST_FINDINGS_PER_KIND) return [];
       const { signal, subject, a, b } = presence;
       const required = level(budget, testable.length);
-      // This costs far less than the test in units, which is never more lenient.
+      // A cheap filter: the clustered test below never gives a smaller p-value than this one.
       if (twoProportions(a, b).p > required) return [];
       const sampleOf = (side: 0 | 1, runs: Proportion): Sample =>
         presenceSample(summaries[side], TABLE_OF[signal], subject, runs);

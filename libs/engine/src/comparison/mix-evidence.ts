@@ -17,8 +17,9 @@ const largestDesignEffect = (all: readonly Sides[]): number =>
   Math.max(1, ...all.map((sides) => weigh('mean', sides)[0].designEffect));
 
 /**
- * The design effect of a mix: the largest among its projections, which follow the common names, and the name that adds
- * most to its divergence, which may be a rare one. Infinite if one user or conversation has all that moved.
+ * The design effect for a test of a tool or transition mix. It is the largest among the mix's projections, which mostly
+ * reflect common names, and `leader`, the name that adds most to the divergence and may be rare. Infinite if a single
+ * user or conversation accounts for every move.
  */
 export function mixDesignEffect(summaries: Summaries, table: MixTable, leader: string): number {
   const sampleOf = (summary: Summary): Sample =>
@@ -35,8 +36,9 @@ export function mixDesignEffect(summaries: Summaries, table: MixTable, leader: s
 }
 
 /**
- * With no ids, a name that one conversation brought looks like a change, and its own past cannot say otherwise. So a name
- * is taken to wander at least as much as the mix of all steps does.
+ * A lower bound on the design effect of any one name. Without ids, a name that one conversation introduced looks like a
+ * change, and it has no history to show otherwise. So it is assumed to vary over time at least as much as the whole
+ * mix.
  */
 export function leastNameDesignEffect(summaries: Summaries): number {
   const projections = [...projectionsOf(summaries, 'tools'), ...projectionsOf(summaries, 'transitions')];

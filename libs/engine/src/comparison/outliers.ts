@@ -7,13 +7,19 @@ import { binEdge, hasAllBinSums, RESOLUTION, sumOfSquares, type Tally } from '..
 import { floorOf } from './sizes.js';
 
 const LEAST_VALUES = 5;
-/** More than this share of the values, rounded up, are no exception. */
+/** Values count as outliers only while they are at most this share of the sample, rounded up. */
 const MOST_OUTLIERS = 0.05;
-/** An outlier lies this many times the others' mean away from it, so that a 4 among a hundred 3s is none. */
+/**
+ * An outlier is at least this many times the others' mean away from that mean, so a 4 among a hundred 3s is not one.
+ */
 const LEAST_DISTANCE = 4;
-/** And it alone has this many times the others' sum of squared deviations, so it would decide any test. */
+/**
+ * Its squared deviation must also be this many times that of all the others together, enough to decide any test alone.
+ */
 const LEAST_SQUARES = 4;
-/** From this distance a value is a fault of the recording, like a run that ends in 2100, even if it is no rarity. */
+/**
+ * From this distance a value is a recording error, such as a run that ends in 2100, even if such values are not rare.
+ */
 const ABSURD_DISTANCE = 10_000;
 /** Never more than this share of a side is left out. */
 const MOST_LEFT_OUT = 1 / 3;
@@ -28,9 +34,9 @@ interface Side {
 interface Bin {
   key: number;
   n: number;
-  /** Of its values, or its middle where their sum is not known. */
+  /** The mean of the bin's values, or the bin's midpoint if their sum was not stored. */
   mean: number;
-  /** Of values that are spread evenly over it. */
+  /** Assumes that the values are uniform over the bin. */
   variance: number;
 }
 
@@ -60,17 +66,20 @@ function momentsIn(bins: readonly Bin[]): Moments {
 const distanceOf = (value: number, usual: number, signal: Signal): number =>
   Math.abs(value - usual) / Math.max(Math.abs(usual), floorOf(signal));
 
-/** Whether outliers have dragged a mean so far from the other values' that they can only be faults of the recording. */
+/** Whether the outliers pull the mean so far from that of the other values that they must be recording errors. */
 export const isAbsurd = (all: Moments, rest: Moments, signal: Signal): boolean =>
   all.n > rest.n && distanceOf(all.mean, rest.mean, signal) * all.n >= ABSURD_DISTANCE * (all.n - rest.n);
 
-/** The keys of the outlying bins that are nearest to the rest, below it and above it. */
+/** The keys of the innermost outlier bins, below and above the bulk of the values. */
 interface Limits {
   low: number;
   high: number;
 }
 
-/** Takes bins from the ends, furthest first, and keeps the most for which the nearest of them is still an outlier. */
+/**
+ * Removes bins one by one, furthest from the median first, and finds the largest such set whose innermost bin is still
+ * an outlier.
+ */
 function limitsOf(bins: readonly Bin[], signal: Signal): Limits {
   const total = valuesIn(bins);
   let counted = 0;
@@ -89,7 +98,10 @@ function limitsOf(bins: readonly Bin[], signal: Signal): Limits {
   return { low: Math.max(...keys(-1)), high: Math.min(...keys(1)) };
 }
 
-/** Groups keep no histogram, but one that holds an outlier stands out by about its size. */
+/**
+ * Removes the outliers from the groups' totals. Groups have no histogram, so those that hold one are recognised by
+ * their excess sum.
+ */
 function groupsWithout(groups: Map<number, Group>, outliers: readonly Bin[], rest: Moments): Map<number, Group> {
   const n = valuesIn(outliers);
   const excess = (group: Group): number => Math.abs(group.sum - group.n * rest.mean);
@@ -100,7 +112,7 @@ function groupsWithout(groups: Map<number, Group>, outliers: readonly Bin[], res
     .slice(0, n);
   const kept = new Map(groups);
   for (const [key, group] of holders) {
-    // Of several outliers, nothing says which group has which.
+    // With several outliers there is no telling which group has which, so the whole group is dropped.
     if (n > 1 || group.n === 1) kept.delete(key);
     else kept.set(key, { n: group.n - 1, sum: group.sum - outliers[0]!.mean });
   }
@@ -108,9 +120,9 @@ function groupsWithout(groups: Map<number, Group>, outliers: readonly Bin[], res
 }
 
 /**
- * Corrects the means of the outliers and the rest, for a tally whose bins have no sums. The outliers have nearly all of
- * the sum of squares, which gives their value if they are equal. Otherwise the rest keeps the mean of its bins' middles.
- * False if that is too rough for the signal.
+ * For an older tally with no sums per bin, estimates the means of the outliers and of the rest, in place. The outliers
+ * make up nearly all of the sum of squares, which gives their value if they are equal. If not, the rest keeps the mean
+ * of its bins' midpoints. Returns false if that is too imprecise for the signal.
  */
 function recoverMeans(tally: Tally, signal: Signal, outliers: readonly Bin[], rest: Moments): boolean {
   const [scale, n] = [RESOLUTION[signal.unit], valuesIn(outliers)];
@@ -126,9 +138,9 @@ function recoverMeans(tally: Tally, signal: Signal, outliers: readonly Bin[], re
 const beyond = (bins: readonly Bin[], { low, high }: Limits): Bin[] =>
   bins.filter(({ key }) => key <= low || key >= high);
 
-/** Undefined if what is beyond the limits cannot be told from the rest. */
+/** The sample without the values beyond the limits. Undefined if those cannot be separated precisely enough. */
 function within({ sample, tally }: Side, bins: readonly Bin[], limits: Limits, signal: Signal): Sample | undefined {
-  // With so many beyond the other side's limits, this side has changed, and only its own limits apply.
+  // If this many values are beyond the shared limits, they are a real change, and only this side's own limits apply.
   const hasChanged = valuesIn(beyond(bins, limits)) > MOST_LEFT_OUT * valuesIn(bins);
   const outliers = beyond(bins, hasChanged ? limitsOf(bins, signal) : limits);
   if (outliers.length === 0) return sample;
@@ -144,8 +156,8 @@ function within({ sample, tally }: Side, bins: readonly Bin[], limits: Limits, s
 }
 
 /**
- * Both samples without the few values that would decide any test. What is an outlier on one side is one on the other
- * too, or a tail that both have would look like a change.
+ * Both samples without the few extreme values that would decide any test. The same limits apply to both, or else a long
+ * tail that they share would look like a change.
  */
 export function withoutOutliers(signal: Signal, a: Side, b: Side): [Sample, Sample] {
   const [binsA, binsB] = [binsOf(a.tally, signal), binsOf(b.tally, signal)];

@@ -8,7 +8,7 @@ import { formatNumber } from './wording.js';
 
 /** A signal on the two sides of a comparison, as it is both tested and shown. Null where it was not recorded. */
 export interface SignalSides {
-  /** Its label says how many outliers are left out, so that whatever is said of it is true. */
+  /** Its label mentions any outliers that were left out, so that sentences built from the label stay true. */
   signal: Signal;
   /** As in " without 2 outliers", or empty. */
   without: string;
@@ -21,7 +21,7 @@ export function sidesOf(signal: Signal, baseline: Summary | null, current: Summa
   const summaries = [baseline, current];
   const [allA = null, allB = null] = summaries.map((summary) => summary && signalSample(summary, signal));
   const whole = { signal, without: '', a: allA, b: allB };
-  // A replay's own measurements are bounded, so none of them is an accident.
+  // The signals that replays measure are bounded, so they have no outliers.
   if (!allA || !allB || comesFromReplays(signal)) return whole;
   const [a, b] = withoutOutliers(
     signal,
@@ -33,7 +33,7 @@ export function sidesOf(signal: Signal, baseline: Summary | null, current: Summa
   const isLarge = matters(signal);
   const areChange =
     outliers > 1 && isLarge(allA.mean, allB.mean) && testSides(signal.kind, [allA, allB], isLarge).p <= THREE_SIGMA;
-  // Beside a baseline's faulty recordings, any regression would read as an improvement.
+  // If the baseline has recording errors, keeping them would make any regression look like an improvement.
   if (areChange && !isAbsurd(allA, a, signal)) return whole;
   const without = ` without ${formatNumber(outliers)} ${outliers === 1 ? 'outlier' : 'outliers'}`;
   return { signal: { ...signal, label: signal.label + without }, without, a, b };

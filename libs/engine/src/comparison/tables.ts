@@ -11,7 +11,7 @@ import { changeOf } from './wording.js';
 
 const MOST_USAGE_ROWS = 100;
 const MOST_PATTERN_ROWS = 15;
-/** A signal has stopped when it is recorded in this share of the runs that its baseline would suggest, or fewer. */
+/** A signal counts as no longer recorded when its coverage falls to this fraction of the baseline's. */
 const STOPPED = 0.1;
 
 const part = (count: number | undefined, total: number): number => (total > 0 ? (count ?? 0) / total : 0);
@@ -94,7 +94,7 @@ export function patternRows(baseline: Summary, current: Summary): Comparison['pa
     .slice(0, MOST_PATTERN_ROWS);
 }
 
-/** The signals that the baseline recorded and the current runs, beyond chance, all but do not. */
+/** The signals that the baseline recorded and that the current runs have, significantly, almost stopped recording. */
 export function missingSignals(baseline: Summary, current: Summary): string[] {
   if (!enoughRuns(baseline.runs, current.runs)) return [];
   return SIGNALS.filter((signal) => {

@@ -16,7 +16,7 @@ export function formatValue(value: number, unit: Unit): string {
   return formatNumber(value);
 }
 
-/** A change as findings hold it: relative for an amount, a difference for a share. */
+/** Formats a finding's `change`, which is relative for an amount and an absolute difference for a share. */
 export function formatChange(change: number, unit: Unit): string {
   const percent = Math.abs(change * 100);
   const size = percent >= 10 ? Math.round(percent) : Math.round(percent * 10) / 10;

@@ -15,7 +15,7 @@ import { describeVersionChange } from './sentence.js';
 /** A value of a version field or of a metadata key. */
 export type Label = Pick<Segment, 'source' | 'field' | 'value'>;
 
-/** What may no longer be shown. */
+/** Says which runs and labels have been erased and may no longer be shown. */
 export interface Erased {
   hasRun(runId: string): boolean;
   hasLabel(label: Label): boolean;
@@ -23,14 +23,20 @@ export interface Erased {
   marker?: string;
 }
 
-/** What an episode that was described before such values were withheld may still name. */
+/**
+ * Treats every free-text metadata value as erased. Episodes stored before such values were withheld may still name
+ * them.
+ */
 export const FREE_TEXT: Erased = {
   hasRun: () => false,
   hasLabel: ({ source, field, value }) => source === 'metadata' && value !== WITHHELD && !isShortLabel(field, value),
   marker: WITHHELD,
 };
 
-/** Gives a copy of a value without what has been erased. It asks about every run and label that the value names. */
+/**
+ * Returns a copy of the value without what was erased. It must query every run and label in the value: `mentionsIn`
+ * relies on that.
+ */
 export type Eraser<Value> = (value: Value, erased: Erased) => Value;
 
 const runIdOf = (runId: string, erased: Erased): string => (erased.hasRun(runId) ? ERASED : runId);

@@ -5,7 +5,7 @@ import { mixesOf } from '../comparison/findings.js';
 import { readPath } from '../summary/path.js';
 import type { Summary } from '../summary/summary.js';
 
-/** What a finding is about, as a number that each run has or lacks. */
+/** The per-run value behind a finding, such as the run's cost. Null if the run did not record it. */
 export type Feature = (run: Fingerprint) => number | null;
 
 function toolShare(name: string): Feature {
@@ -45,7 +45,7 @@ function featureOf({ signal, subject }: Finding, before: Summary, after: Summary
   return undefined;
 }
 
-/** In the order of the findings. A mix is stood for by the name whose share moved most. */
+/** One feature for each finding, in order. A mix is represented by the name whose share moved most. */
 export const featuresOf = (findings: readonly Finding[], before: Summary, after: Summary): Feature[] =>
   findings.flatMap((finding) => featureOf(finding, before, after) ?? []);
 

@@ -69,7 +69,7 @@ function changedLoops(edges: Edge[]): StepChange[] {
       baseline: Math.min(...cycle.map(({ baseline }) => baseline)),
       current: Math.min(...cycle.map(({ current }) => current)),
     };
-    // Going round once at most is a step that was added or dropped, unless the step follows itself.
+    // A cycle taken at most once a run is only an added or dropped step, not a loop, unless the step follows itself.
     if (cycle.length === 1 || Math.max(loop.baseline, loop.current) > 1) loops.push(loop);
   }
   return loops.slice(0, MOST_LOOPS);
@@ -120,7 +120,10 @@ function nearestToMiddle(runs: readonly Fingerprint[], features: readonly Featur
     .map(({ run_id }) => run_id);
 }
 
-/** Middling runs among those that show each side of the leading feature, so that a rare change is in the examples. */
+/**
+ * Picks example runs from before and after. They are the most median of the runs that show their side's value of the
+ * first feature, so that even a rare change appears in the examples.
+ */
 export function typicalRuns(
   before: readonly Fingerprint[],
   after: readonly Fingerprint[],

@@ -1,6 +1,6 @@
 import { type Fingerprint, isHash, isIdKey, isLabel } from '@agentdrift/contracts';
 
-/** With fewer users than this, a value could point to one of them. */
+/** A value shared by fewer users than this could identify one of them. */
 const LEAST_USERS = 10;
 const LONGEST_NAMED = 40;
 
@@ -9,8 +9,8 @@ export const isShortLabel = (key: string, value: string): boolean =>
   value.length <= LONGEST_NAMED && isLabel(key, value) && !isHash(value) && !isIdKey(key);
 
 /**
- * Whether many users are behind the runs that have a value. Where none of the runs names its user, their conversations
- * are counted, and failing those the runs themselves.
+ * Whether these runs come from many users. If none has a user id, conversations are counted instead, and failing that,
+ * runs.
  */
 function isSharedByMany(runs: readonly Fingerprint[]): boolean {
   const distinct = (field: 'user_id' | 'conversation_id'): number =>

@@ -13,13 +13,15 @@ const LEAST_RUNS_EACH_SIDE = 3;
 /** The drop in log likelihood that bounds a 95% set for a change point (Siegmund, 1988). */
 const RANGE_DROP = 3.7;
 
-/** Log likelihood of `n` values between 0 and 1 that add up to `total`, had they been zeros and ones. */
+/** The Bernoulli log likelihood of `n` values that add up to `total`. */
 function bernoulliFit(total: number, n: number): number {
   const term = (count: number): number => (count > 0 ? count * Math.log(count / n) : 0);
   return term(total) + term(n - total);
 }
 
-/** For each split, how much better two levels fit than one. Amounts are ranked, so that an outlier cannot pull it. */
+/**
+ * For each split point, the gain in log likelihood of two means over one. Amounts are ranked first, to resist outliers.
+ */
 function splitGains(raw: readonly (number | null)[], weights: readonly number[]): number[] {
   const binary = raw.every((value) => value === null || value === 0 || value === 1);
   const values = binary ? raw : rankShares(raw);

@@ -22,13 +22,19 @@ const FEATURES_FOR_ONSET = 12;
 const tooFewRuns = ({ baseline_runs, current_runs }: Comparison): string =>
   `Too few runs to judge: ${baseline_runs} of ${LEAST_BASELINE_RUNS} baseline and ${current_runs} of ${LEAST_CURRENT_RUNS} current runs.`;
 
-/** Short of runs, the baseline fills first, and then the current window takes a third. */
+/**
+ * The size of the current window. With too few runs, the baseline gets its minimum first, then the window gets up to a
+ * third.
+ */
 function currentSize(runs: number, window: number, baseline: number): number {
   const third = Math.min(Math.floor(runs / 3), runs - LEAST_BASELINE_RUNS);
   return Math.min(window, Math.max(0, third, runs - baseline));
 }
 
-/** A release inside the range of likely onsets is a better guess than the best fit, which noise moves by a few runs. */
+/**
+ * Finds the change point, and moves it to a release that lies within its likely range: noise shifts the best fit by a
+ * few runs.
+ */
 function locateOnset(runs: readonly Fingerprint[], features: readonly Feature[]): ChangePoint | null {
   const point = changePoint(runs, features.slice(0, FEATURES_FOR_ONSET));
   if (!point) return null;

@@ -7,7 +7,10 @@ const CHANGES_IN_SENTENCE = 3;
 export const describeVersionChange = ({ field, from, to }: VersionChange): string =>
   `${field} ${from ?? '(not set)'} → ${to}`;
 
-/** The worst findings, one to a category. Plain signals read better than transitions or a divergence, so they lead. */
+/**
+ * Describes the worst findings, one per category. Simple signals come first, as they read better than transitions or a
+ * divergence.
+ */
 export function whatChanged(all: readonly Finding[], changes: readonly VersionChange[]): string {
   // The sentence names a change of model as a version, and need not say it twice.
   const behaviour = all.filter(({ signal }) => signal !== 'model');

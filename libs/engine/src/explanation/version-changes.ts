@@ -5,18 +5,21 @@ import { twoProportions } from '../stats/two-sample.js';
 import { own } from '../summary/usage.js';
 import { changePoint } from './onset.js';
 
-/** A value first seen within this many of its own runs from the onset came with it. */
+/** A new value coincides with the onset if it first appears within this many of its own runs from it. */
 const AT_ONSET_RUNS = 5;
-/** A value that missed this many of its expected runs in a row was away, and its return is a rollback. */
+/** A value that misses this many of its expected runs in a row was withdrawn, so its return counts as a rollback. */
 const AWAY_RUNS = 10;
 /** How much a value that was there all along must gain in share, as when a canary is rolled out. */
 const LEAST_ROLLOUT = 0.25;
-/** A field with this many new values in the baseline always varies, and a further one may meet the onset by chance. */
+/**
+ * A field with this many new values in the baseline changes all the time, so another may coincide with the onset by
+ * chance.
+ */
 const RESTLESS_ARRIVALS = 3;
 const COINCIDENCE = 0.1;
 const RECENCY = 0.9;
 
-/** A value gained ground at the run `at`, against the runs from `since` up to it. */
+/** A value's share rose at the run with index `at`, compared with the runs from index `since` up to it. */
 interface Arrival {
   since: number;
   at: number;

@@ -19,9 +19,9 @@ interface Split {
 
 const MOST_VALUES = 100;
 const LEAST_RUNS = 5;
-/** The rest of the traffic may move by this part of the segment's move, and the segment still holds the change. */
+/** A change counts as confined to a segment if the other runs moved by at most this fraction of the segment's move. */
 const SPILL = 0.25;
-/** The part of a change that the mix must account for: alone, or when the remainder is within noise. */
+/** The fraction of a change that a shift in traffic must explain: in any case, or when what remains is within noise. */
 const EXPLAINED = { outright: 0.85, withinNoise: 0.6 };
 const MOST_UNSEEN_SHARE = 0.1;
 
@@ -65,7 +65,10 @@ function segmentOf(split: Split, value: string, mixOnly: boolean): Segment {
   };
 }
 
-/** Whether the old behaviour of each value, in the new proportions, gives what is seen now. */
+/**
+ * Whether the change is only a shift in traffic: each value's old mean, weighted by its new share, predicts the new
+ * mean.
+ */
 function mixAccountsFor(split: Split, feature: Feature): boolean {
   const now = momentsIn(all(split.after), feature);
   const moved = Math.abs(now.mean - momentsIn(all(split.before), feature).mean);
@@ -92,7 +95,7 @@ function mixShift(split: Split, features: readonly Feature[]): Segment | undefin
   return shifted ? segmentOf(split, grown.value, true) : undefined;
 }
 
-/** The values whose runs moved while the others' stayed, each with the z of that contrast. */
+/** The field's values whose runs changed while the other runs did not, each with the z-score of that difference. */
 function holders(split: Split, feature: Feature): { split: Split; value: string; z: number }[] {
   const values = (groups: Split['before']): [string | undefined, number[]][] =>
     [...groups].map(([value, runs]) => [value, valuesOf(runs, feature)]);
@@ -104,7 +107,7 @@ function holders(split: Split, feature: Feature): { split: Split; value: string;
     const [restBefore, restAfter, inside] = [others(before, value), others(after, value), sampleMoments(numbers)];
     if (restBefore.n < LEAST_RUNS || restAfter.n < LEAST_RUNS) return [];
     const past = momentsIn(split.before.get(value) ?? [], feature);
-    // A value with no past, such as a canary, is held against the runs beside it.
+    // A value with too little history, such as a canary's, is compared with the other values' earlier runs.
     const reference = past.n >= LEAST_RUNS ? past : restBefore;
     const move = inside.mean - reference.mean;
     const spill = restAfter.mean - restBefore.mean;
@@ -117,13 +120,13 @@ function holders(split: Split, feature: Feature): { split: Split; value: string;
   });
 }
 
-/** One that can be named says more than one that cannot. */
+/** Prefers a segment whose value may be shown to one whose value is withheld. */
 const firstNamed = (segments: readonly Segment[]): Segment | undefined =>
   segments.find(({ value }) => value !== WITHHELD) ?? segments[0];
 
 /**
- * The version or metadata value that holds the change, or whose share of traffic accounts for all of it. A metadata
- * value that may be personal is withheld.
+ * The version or metadata value to which the change is confined, or whose growing share of traffic explains all of it.
+ * A metadata value that may be personal is withheld.
  */
 export function whereChanged(
   before: Runs,

@@ -12,13 +12,19 @@ import { type Sample, signalSample } from '../summary/samples.js';
 import { momentsOf, type Summary } from '../summary/summary.js';
 import { GATED, toleranceOf } from './tolerance.js';
 
-/** Over any number of looks: the chance of failing an unchanged agent, and of passing a regression of the tolerance. */
+/**
+ * The error rates, however often the gate is queried: failing an unchanged agent, and passing a regression as large as
+ * the tolerance.
+ */
 const FALSE_FAIL = 0.01;
 const FALSE_PASS = 0.05;
 const LEAST_RUNS_TO_PASS = 30;
 const WORST_FIRST: GateVerdict[] = ['fail', 'inconclusive', 'pass'];
 
-/** A signal that the baseline hardly has could never be settled. One that only the candidate lacks holds the gate. */
+/**
+ * Skips a signal that the baseline rarely records, which could never be decided. One that only the candidate lacks
+ * keeps the gate inconclusive.
+ */
 function applies(signal: Signal, a: Summary, b: Summary): boolean {
   const recorded = momentsOf(a, signal)?.n ?? 0;
   if (comesFromReplays(signal)) return recorded >= LEAST_RUNS_TO_PASS && momentsOf(b, signal) !== null;
@@ -69,7 +75,7 @@ function check(signal: Signal, baseline: Summary, candidate: Summary, checks: nu
     : rowOf({ signal, without: '', a: allA, b: allB }, withOutliers);
 }
 
-/** The unit of which an open check has too few: the one that alone has its change, or else its unit of evidence. */
+/** What an inconclusive check needs more of: users, conversations or runs. */
 function whatIsLacking(open: GateCheck, baseline: Summary, candidate: Summary): string {
   const { signal, a, b } = sidesOf(signalNamed(open.signal)!, baseline, candidate);
   if (!a || !b) return 'runs';

@@ -4,7 +4,10 @@ import type { Period } from './shared-period.js';
 
 const MOST_OTHER_CHANGES = 10;
 
-/** A code span, because escapes do not stop a code host from linking addresses, `@names` and `#numbers`. */
+/**
+ * Wraps text in a Markdown code span. Backslash escapes would not stop a code host from linking URLs, `@names` and
+ * `#numbers`.
+ */
 function literal(text: string): string {
   const line = text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, ' ');
   const fence = '`'.repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)) + 1);

@@ -1,6 +1,6 @@
 import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
 
-/** Runs that started at one time: one run, or a time bucket's. */
+/** A number of runs and their start time: a single run, or a time bucket. */
 export interface Timed {
   at: number;
   runs: number;
@@ -20,8 +20,8 @@ function extent(side: readonly Timed[]): Period {
 }
 
 /**
- * The period in which two versions ran side by side, so that the time of day weighs on both alike. Null when one
- * followed the other: a brief overlap during a rollout would leave most of the candidate's runs unjudged.
+ * The period in which both versions were running, so that the time of day affects both equally. Null if one replaced
+ * the other: judging only the brief overlap of a rollout would leave out most of the candidate's runs.
  */
 export function sharedPeriod(a: readonly Timed[], b: readonly Timed[]): Period | null {
   const [first, second] = [extent(a), extent(b)];

@@ -4,7 +4,10 @@ import { type Signal, SIGNALS } from '../signals.js';
 const RATE_TOLERANCE = 0.1;
 const LEAST_CHANGES_TOLERATED = 2;
 
-/** More steps or calls is a regression for a release, and fewer is not. An answer's length is neither. */
+/**
+ * The signals that the gate checks. For a release, more steps or calls count as worse. Response length has no worse
+ * direction, so it is left out.
+ */
 export const GATED = SIGNALS.filter(({ worse, unit }) => worse !== 'either' || unit === 'count');
 
 /** The regression that a release has to stay below, in the signal's unit. */
@@ -14,5 +17,5 @@ export function toleranceOf(signal: Signal, baseline: number): number {
   return LEAST_CHANGES_TOLERATED / changeMultiple(signal, baseline, 1);
 }
 
-/** The same for an amount, as a share of its baseline. */
+/** `toleranceOf` for an amount, as a share of its baseline. */
 export const relativeToleranceOf = ({ leastChange }: Signal): number => LEAST_CHANGES_TOLERATED * leastChange;

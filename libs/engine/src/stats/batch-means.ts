@@ -10,16 +10,19 @@ import {
 import { chiSquaredTail } from './distributions.js';
 import { sum } from './sample.js';
 
-/** Its groups are slices of time, in order. A key is a slice's start, in widths. */
+/** A sample whose groups are consecutive time slices. A group's key is its slice's start divided by `sliceMs`. */
 export interface SlicedSample extends GroupedSample {
   sliceMs: number;
 }
 
-/** Fewer slices say nothing about how an agent wanders. */
+/** Fewer slices than this cannot show how much the mean fluctuates over time. */
 const LEAST_SLICES = 6;
-/** The p-value of |z| = 3, from which slices are taken to differ by more than chance. */
+/** At or below this p-value (|z| = 3), the slices are taken to differ by more than chance. */
 const WANDERS = 0.0027;
-/** The same for a release. At the stricter level, bursty users with no ids failed 1 unchanged candidate in 100. */
+/**
+ * The same threshold for the release gate. At the stricter one, bursts from users without ids failed 1 unchanged
+ * candidate in 100.
+ */
 const RELEASE_WANDERS = 0.05;
 
 const pooled = (groups: readonly Group[]): Group => ({
@@ -37,7 +40,7 @@ function widened(sample: SlicedSample, sliceMs: number): SlicedSample {
   return { ...sample, groups, sliceMs };
 }
 
-/** The sample in its own slices and in ever wider ones, since nobody knows for how long runs stay alike. */
+/** The sample at its own slice width and at each doubling of it, because how long runs stay correlated is unknown. */
 function widths(sample: SlicedSample): SlicedSample[] {
   const all: SlicedSample[] = [];
   for (let wide = sample; wide.groups.size >= LEAST_SLICES; wide = widened(wide, 2 * wide.sliceMs)) {
@@ -59,7 +62,10 @@ function someSlices(sample: SlicedSample, from: number, to: number): SlicedSampl
   return { ...sample, n: part.n, mean: part.sum / part.n, variance, groups };
 }
 
-/** A change seldom begins just where the sides meet. This leaves out the slices from there to its likeliest onset. */
+/**
+ * A change rarely starts exactly at the boundary between the samples. This drops the slices between that boundary and
+ * the likeliest onset, so that the change is not mistaken for fluctuation.
+ */
 function apartFromOnset(a: SlicedSample, b: SlicedSample): SlicedSample[] {
   const slices = [...a.groups.values(), ...b.groups.values()];
   const all = pooled(slices);
@@ -73,15 +79,24 @@ function apartFromOnset(a: SlicedSample, b: SlicedSample): SlicedSample[] {
   return [someSlices(a, 0, onset - 1), someSlices(b, onset + 1 - a.groups.size, Infinity)];
 }
 
-/** For independent runs this is chi-squared, with one degree of freedom less than there are slices. */
+/**
+ * The slices' dispersion statistic. For independent runs it is chi-squared, with one degree of freedom fewer than there
+ * are slices.
+ */
 const dispersion = ({ mean, variance, groups }: SlicedSample): number =>
   sum([...groups.values()].map((group) => (group.sum - group.n * mean) ** 2 / group.n)) / variance;
 
-/** Von Neumann's estimate (1941), from neighbours. A lasting step adds little to it, and a burst adds all of its size. */
+/**
+ * Von Neumann's variance estimate from successive differences (1941). A lasting shift adds little to it, while a burst
+ * counts in full.
+ */
 const successive = (pulls: readonly number[]): number =>
   sum(pulls.slice(1).map((pull, at) => (pull - pulls[at]!) ** 2)) / 2;
 
-/** What the slices add to the variance of the mean, at the width where that is most. Two sides share the uncertainty. */
+/**
+ * The variance of the mean beyond that of independent runs, at the slice width where it is largest. The small-sample
+ * factor counts the slices twice, because two sides are estimated together.
+ */
 function wanderOf(sample: SlicedSample, estimate: (pulls: readonly number[]) => number): number {
   const variances = widths(sample).map(
     ({ groups }) =>
@@ -90,7 +105,7 @@ function wanderOf(sample: SlicedSample, estimate: (pulls: readonly number[]) => 
   return Math.max(0, Math.max(...variances) - independentPart(sample));
 }
 
-/** How many of the slices of `a` would hold the runs of `b`, if they held equal shares. */
+/** The effective number of slices that `b` would fill at the other sample's slice width. */
 function slicesSpanned(b: SlicedSample, { sliceMs }: SlicedSample): number {
   return b.sliceMs < sliceMs
     ? effectiveGroups(widened(b, sliceMs).groups)
@@ -98,8 +113,8 @@ function slicesSpanned(b: SlicedSample, { sliceMs }: SlicedSample): number {
 }
 
 /**
- * The plain dispersion of slices that differ no more than chance allows at this level, which costs independent runs
- * little. Undefined if they do differ, at any width.
+ * The pooled dispersion per degree of freedom, if the slices are homogeneous at this significance level. It is near 1
+ * for independent runs. Undefined if the slices differ at any width.
  */
 function steadyDispersion(samples: readonly SlicedSample[], level: number): number | undefined {
   const sliced = samples.filter(({ groups, variance }) => groups.size >= LEAST_SLICES && variance > 0);
@@ -109,7 +124,7 @@ function steadyDispersion(samples: readonly SlicedSample[], level: number): numb
   return Math.max(1, sum(sliced.map(dispersion)) / sum(sliced.map(({ groups }) => groups.size - 1)));
 }
 
-/** A cautious estimate, in which `b` wanders at least as `a` did. */
+/** A conservative design effect, which assumes that `b` fluctuates over time at least as much as `a` did. */
 function wanderingDesignEffect(a: SlicedSample, b: SlicedSample, wanderOfB: number): number {
   const before = wanderOf(a, jackknife);
   const spanned = slicesSpanned(b, a);
@@ -120,10 +135,14 @@ function wanderingDesignEffect(a: SlicedSample, b: SlicedSample, wanderOfB: numb
 /** How many times larger the variance of `b.mean - a.mean` is because runs resemble their neighbours in time: at least 1. */
 export type SlicesDesignEffect = (a: SlicedSample, b: SlicedSample) => number;
 
-/** For two periods, where a change may begin inside either. One lasting step is not taken for wandering. */
+/**
+ * For comparing two periods, either of which may contain the onset. One lasting shift is not counted as fluctuation.
+ */
 export const betweenPeriods: SlicesDesignEffect = (a, b) =>
   steadyDispersion(apartFromOnset(a, b), WANDERS) ?? wanderingDesignEffect(a, b, wanderOf(b, successive));
 
-/** For two releases. What a release changes is in all of its runs, so any step inside a side comes from the traffic. */
+/**
+ * For comparing two releases. A release affects all of its runs, so any shift within a side is counted as fluctuation.
+ */
 export const betweenReleases: SlicesDesignEffect = (a, b) =>
   steadyDispersion([a, b], RELEASE_WANDERS) ?? wanderingDesignEffect(a, b, wanderOf(b, jackknife));

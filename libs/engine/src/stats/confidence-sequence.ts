@@ -1,14 +1,14 @@
 import type { Moments } from './two-sample.js';
 
-/** The bound is narrowest at about ten times this much information: 300 runs on each side. */
+/** Tunes the bound, which is narrowest at about ten times this `information`: 300 runs on each side. */
 const PRIOR_INFORMATION = 15;
-/** Hits and misses added to each side of a rate, so that none seen yet does not read as none possible. */
+/** Successes and failures added to each sample of a rate, so that seeing none yet does not give a variance of zero. */
 const PSEUDO_COUNT = 2;
 
 export interface Difference {
   estimate: number;
   error: number;
-  /** The size of one sample that would measure a mean as well. */
+  /** The size of a single sample whose mean would be as precise as this difference. */
   information: number;
 }
 

@@ -1,13 +1,13 @@
 import { sum } from './sample.js';
 import type { Moments } from './two-sample.js';
 
-/** The values of some runs that resemble each other. */
+/** The count and the sum of the values in one cluster of runs: a group of users or conversations, or a time slice. */
 export interface Group {
   n: number;
   sum: number;
 }
 
-/** By key. The groups need not hold all of a sample's values. */
+/** Groups by key. Some of a sample's values may be in no group. */
 export type GroupMap = ReadonlyMap<number, Group>;
 
 export interface GroupedSample extends Moments {
@@ -15,11 +15,11 @@ export interface GroupedSample extends Moments {
 }
 
 /**
- * The correlation within a group that weights are chosen for. Recorded conversations start at about this.
- * A wrong guess costs power and not validity, since the variance is measured afterwards.
+ * The intraclass correlation that the weights assume, about the lowest seen in recorded conversations. A wrong guess
+ * costs power but not validity, because the variance is estimated afterwards.
  */
 const WORKING_CORRELATION = 0.05;
-/** The |z| at which a variance from few groups is made as safe as a known one. No test is more lenient. */
+/** `smallSampleFactor` is exact at this |z|, which is the most lenient threshold that any test uses. */
 const REFERENCE_Z = 3;
 
 const total = (groups: GroupMap, read: (group: Group) => number): number => sum([...groups.values()].map(read));
@@ -27,7 +27,7 @@ export const valuesIn = (groups: GroupMap): number => total(groups, ({ n }) => n
 const squaredSizes = (groups: GroupMap): number => total(groups, ({ n }) => n * n);
 export const keysOf = (a: GroupMap, b: GroupMap): number[] => [...new Set([...a.keys(), ...b.keys()])];
 
-/** The number of equal groups that would measure a mean as well as these (Kish, 1965). */
+/** Kish's effective sample size (1965): the number of equal-sized groups that would estimate a mean as precisely. */
 export const effectiveGroups = (groups: GroupMap): number => valuesIn(groups) ** 2 / squaredSizes(groups) || 0;
 
 /** The cosine between the groups' sizes on two sides: 1 when they have the same shares, 0 when none is on both. */
@@ -36,11 +36,11 @@ export function likeness(a: GroupMap, b: GroupMap): number {
   return shared && shared / Math.sqrt(squaredSizes(a) * squaredSizes(b));
 }
 
-/** How far a group pulls the mean from where the other values put it. NaN if there are no others. */
+/** A group's influence: the sample's mean minus its mean without that group. NaN if the group is the whole sample. */
 export const pullOf = ({ n, mean }: Moments, group: Group | undefined): number =>
   !group ? 0 : group.n < n * (1 - 1e-9) ? (group.sum - group.n * mean) / (n - group.n) : NaN;
 
-/** Weighs each group by the independent values that it is worth, so that a large one does not decide the mean. */
+/** Weights each group by its effective sample size, so that one large group does not decide the mean. */
 export function reweighed({ n, mean, variance }: Moments, groups: GroupMap): GroupedSample {
   const worth = (group: Group): number => group.n / (1 + (group.n - 1) * WORKING_CORRELATION);
   const scale = valuesIn(groups) / total(groups, worth);
@@ -53,7 +53,7 @@ export function reweighed({ n, mean, variance }: Moments, groups: GroupMap): Gro
   return { n, mean: mean + moved / n, variance, groups: weighed };
 }
 
-/** The logarithm of a positive mean, with the variance and the groups of its linear approximation. */
+/** The logarithm of a positive mean. Its variance and groups are by the delta method. */
 export function logarithmOf({ n, mean, variance, groups }: GroupedSample): GroupedSample {
   const log = Math.log(mean);
   const linear = (group: Group): Group => ({ n: group.n, sum: group.n * (log - 1) + group.sum / mean });
@@ -65,7 +65,7 @@ export function logarithmOf({ n, mean, variance, groups }: GroupedSample): Group
   };
 }
 
-/** The delete-a-group jackknife (Kott, 2001), from how far each group pulls the estimate. */
+/** The delete-a-group jackknife variance (Kott, 2001), from each group's influence on the estimate. */
 export const jackknife = (pulls: readonly number[]): number =>
   (sum(pulls.map((pull) => pull * pull)) * (pulls.length - 1)) / pulls.length;
 
@@ -77,8 +77,8 @@ function degreesOf(a: GroupMap, b: GroupMap): number {
 }
 
 /**
- * A variance that rests on few groups is itself uncertain. Multiplied by this, (t / z)², it can be treated as known
- * (Korn and Graubard, 1998). Student's t is by Wallace's approximation (1959).
+ * A variance estimated from few groups is itself uncertain. Multiplied by this factor, (t / z)², it can be treated as
+ * known (Korn and Graubard, 1998). The t quantile is by Wallace's approximation (1959).
  */
 export function fewGroupsFactor(degrees: number): number {
   if (!(degrees >= 1)) return Infinity;
@@ -92,8 +92,8 @@ export const independentPart = ({ n, variance, groups }: GroupedSample): number 
 
 /**
  * How many times larger the variance of `b.mean - a.mean` is than if all values were independent: at least 1, and
- * infinite when a side is one group. Values in no group are taken to resemble each other as the others do. A group is
- * deleted from both sides at once, so what sets a user apart on both sides alike is no noise.
+ * infinite when a side is a single group. Ungrouped values are assumed to be as correlated as the grouped ones. The
+ * jackknife deletes a group from both sides at once, so a user who is equally unusual on both adds no variance.
  */
 export function groupsDesignEffect(a: GroupedSample, b: GroupedSample): number {
   const factor = fewGroupsFactor(degreesOf(a.groups, b.groups));

@@ -1,14 +1,20 @@
 import { chiSquaredTail } from './distributions.js';
 import { type Moments, testMoments, type TestResult } from './two-sample.js';
 
-/** Each run spreads a weight of 1 over the names that it used. Per name: the sum of those shares, and of their squares. */
+/**
+ * How runs divide their calls among names. Each run's shares add up to 1; the arrays hold each name's sum of shares and
+ * of squared shares.
+ */
 export interface Mix {
   runs: number;
   shares: number[];
   squares: number[];
 }
 
-/** Shares are kept in thousandths. Without this, one that is the same in every run could differ by a rounding error. */
+/**
+ * The variance due to storing shares in thousandths. Without this floor, rounding could make a constant share differ
+ * significantly.
+ */
 const ROUNDING_VARIANCE = 0.001 ** 2 / 12;
 
 const surprise = (p: number, q: number): number => (p > 0 ? p * Math.log(p / q) : 0);
@@ -58,8 +64,8 @@ function shareMoments({ runs, shares, squares }: Mix, at: number): Moments {
 }
 
 /**
- * The test of the whole mix sees many small moves, and a test of each name's share sees one large move sooner, since it
- * knows that share's own variance. Each gets half of the p-value. Both variances are multiplied by the design effect.
+ * Combines two tests by Bonferroni's rule. The test of the whole mix detects many small moves. The test of each name's
+ * share detects one large move sooner, because it uses that share's own variance. Both allow for the design effect.
  */
 export function twoMixes(a: Mix, b: Mix, designEffect = 1): TestResult {
   const whole = wholeMix(a, b, designEffect);

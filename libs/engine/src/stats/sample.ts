@@ -9,7 +9,7 @@ export function sampleMoments(values: readonly number[]): Moments {
   return { n, mean, variance: n > 1 ? sum(values.map((value) => (value - mean) ** 2)) / (n - 1) : 0 };
 }
 
-/** Each value's place among the known ones, between 0 and 1. Equal values share the middle of their places. */
+/** Each value's rank among the non-null ones, scaled to between 0 and 1. Ties get their mean rank. */
 export function rankShares(values: readonly (number | null)[]): (number | null)[] {
   const sorted = Float64Array.from(values.filter((value) => value !== null)).sort();
   const ranks = new Map<number, number>();

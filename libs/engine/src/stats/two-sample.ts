@@ -80,7 +80,10 @@ export function twoProportions(a: Proportion, b: Proportion): TestResult {
     : { test: 'two_proportions', statistic, p: normalTwoSided(statistic) };
 }
 
-/** The fewer independent runs that would give the same evidence (Rao and Scott, 1992). */
+/**
+ * Shrinks a sample to its effective size: the number of independent runs that give the same evidence (Rao and Scott,
+ * 1992).
+ */
 function effectiveProportion({ n, mean }: Moments, designEffect: number): Proportion {
   const size = Math.round(n / designEffect);
   return { hits: Math.round(size * mean), n: size };

@@ -20,8 +20,8 @@ import {
 export type MixTable = 'tools' | 'transitions';
 
 /**
- * Every name's share for every group would triple a summary's size. So a run's mix is projected on two directions: each
- * name gets two weights from its hash, and the run the two means of its names' weights.
+ * Storing every name's share for every group would triple a summary's size. Instead, each run's mix is reduced to two
+ * random projections: each name gets two weights from its hash, and the run gets the share-weighted mean of each.
  */
 export const PROJECTIONS: Record<MixTable, readonly [string, string]> = {
   tools: ['tool_mix_1', 'tool_mix_2'],
@@ -30,7 +30,7 @@ export const PROJECTIONS: Record<MixTable, readonly [string, string]> = {
 
 const groupOf = (id: string | null): number => (id ? hashOf(id) % GROUPS : -1);
 
-/** Builds the groups of a batch of runs. After `begin`, all that is added belongs to that run. */
+/** Builds the per-group totals for a batch of runs. Call `begin` for each run, then add that run's values. */
 export class GroupCounter {
   private readonly groups: Groups;
   private readonly keys: Record<Grouping, number[]>;
@@ -70,7 +70,7 @@ export class GroupCounter {
     this.addTo(column, amount);
   }
 
-  /** One name of the run's mix. `endMix` follows the last. */
+  /** Adds one name of the current run's mix. Call `endMix` after the last. */
   addToMix(hash: number, share: number): void {
     this.firstProjection += share * (hash & 0xff);
     this.secondProjection += share * (hash >>> 24);

@@ -8,12 +8,15 @@ const NARROWEST_SLICE_MS = 1024;
 export const GROUPINGS = ['users', 'conversations', 'slices'] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-/** The groups that have anything in them, in ascending order. A slice is known by its start, in widths since 1970. */
+/** The keys of the non-empty groups, in ascending order. A slice's key is its Unix start time divided by `sliceMs`. */
 export interface Layout extends Record<Grouping, number[]> {
   sliceMs: number;
 }
 
-/** One total for each group: the users', the conversations', then the slices'. Many equal `runs`, and just say so. */
+/**
+ * One total per group: users first, then conversations, then slices. `'runs'` is shorthand for a column equal to
+ * `Groups.runs`.
+ */
 export type Column = number[] | 'runs';
 
 export const NAME_TABLES = ['tools', 'transitions', 'models'] as const;
@@ -22,12 +25,10 @@ export const TABLES = ['counts', 'sums', ...NAME_TABLES] as const;
 export type Table = (typeof TABLES)[number];
 
 /**
- * A summary's totals again, for each group of users, group of conversations and slice of time. How much the groups
- * differ shows how much runs resemble each other: the random groups and batch means estimators of variance. A run is in
- * one slice, and in a group of users or of conversations if it has that id.
- *
- * `counts` and `sums` hold the number of values of each signal or mix, and their sum. The other tables count the runs
- * that have a name.
+ * A summary's totals broken down by group of users, group of conversations and time slice. The spread between groups
+ * shows how correlated runs are, which the random-groups and batch-means estimators of variance need. Every run is in
+ * one slice, and also in a group of users or conversations if it has that id. `counts` and `sums` hold the number and
+ * the sum of the values of each signal or mix. The other tables count the runs that have each name.
  */
 export interface Groups extends Layout, Record<Table, Record<string, Column>> {
   runs: number[];
@@ -104,7 +105,7 @@ function addColumn(into: number[], added: readonly number[], positions: readonly
   return into;
 }
 
-/** Adds what `into` has a place for. */
+/** Adds to `into` in place, skipping the groups that its layout lacks. */
 function addColumns(into: Groups, added: Groups, sign: Sign): Groups {
   const positions = positionsIn(into, added);
   const runsBefore = into.runs.slice();
@@ -145,7 +146,7 @@ export function filterGroups(groups: Groups, keep: (position: number) => boolean
   return sizeOf(layout) === sizeOf(groups) ? groups : addColumns(emptyGroups(layout), groups, 1);
 }
 
-/** A revised run that is stored as a difference has sums in a group with no runs. */
+/** A group with no runs is kept if it has other totals, as in the stored difference between two revisions of a run. */
 function withoutEmptyGroups(groups: Groups): Groups | undefined {
   if (groups.runs.every(Boolean)) return groups;
   const columns = [groups.runs, ...TABLES.flatMap((table) => Object.values(groups[table]))];

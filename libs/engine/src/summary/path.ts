@@ -24,7 +24,9 @@ interface Prefix {
 }
 
 export interface Path {
-  /** Each distinct transition. The counts are good until the next call of `readPath`. */
+  /**
+   * Each distinct transition. The objects are reused, so their counts are valid only until the next call of `readPath`.
+   */
   transitions: readonly Readonly<Transition>[];
   moves: number;
   pattern: string;
@@ -32,8 +34,8 @@ export interface Path {
 
 const MOST_REMEMBERED = 50_000;
 
-// Building and hashing the names of transitions and patterns would cost more than the rest of a summary, so each is
-// built once and remembered.
+// Building and hashing the names of transitions and patterns would cost more than the rest of a summary, so they are
+// cached.
 const steps = new Map<string, Step>();
 const noSteps: Prefix = { pattern: '(no steps)', longer: new Map() };
 let remembered = 0;
@@ -72,7 +74,7 @@ function count<T extends Counted>(item: T, distinct: T[]): void {
   distinct.push(item);
 }
 
-/** With no step, the prefix is marked as cut short. */
+/** The pattern with one more step, or, with no step, with the mark that shows it was cut short. */
 function extend(prefix: Prefix, step?: Step): Prefix {
   const key = step ? step.id * 2 + Number(step.uses > 1) : 0;
   let longer = prefix.longer.get(key);

@@ -40,14 +40,17 @@ export function signalSample(summary: Summary, signal: Signal): Sample | null {
   return moments && { ...moments, ...groupsOf(summary.groups, ['counts', name], ['sums', name], RESOLUTION[unit]) };
 }
 
-/** A one for each run that has the name, and a zero for each that could have had it. */
+/** A 0/1 sample: 1 for each run that has the name, and 0 for each other run that recorded this kind of name. */
 export function presenceSample({ groups }: Summary, table: NameTable, name: string, { hits, n }: Proportion): Sample {
   const mean = hits / n;
   const among = table === 'models' ? 'models' : 'transitions';
   return { n, mean, variance: (mean * (n - hits)) / (n - 1), ...groupsOf(groups, ['counts', among], [table, name]) };
 }
 
-/** The projections of a mix. Only the runs that are in groups have them, but they stand for all. */
+/**
+ * A sample for each projection of a mix. Only grouped runs have projections, and they are taken to represent all the
+ * runs.
+ */
 export function projectionSamples(summary: Summary, table: MixTable): Sample[] {
   const { groups } = summary;
   return PROJECTIONS[table].map((name) => {

@@ -9,7 +9,10 @@ import { addPattern, addPatterns, capPatterns, emptyPatterns, type Patterns } fr
 import { addTally, addValue, hasAllBinSums, isEmptyTally, type Sign, type Tally, tallyMoments } from './tally.js';
 import { addUsage, addUse, capUsage, emptyUsage, isFolded, type Usage } from './usage.js';
 
-/** Many runs as plain JSON. Summaries add and subtract, and do not depend on batches or order. */
+/**
+ * Aggregate statistics of many runs, as plain JSON. Summaries can be added and subtracted, and do not depend on
+ * batching or order.
+ */
 export interface Summary {
   runs: number;
   signals: Record<string, Tally>;
@@ -133,8 +136,8 @@ export function addSummary(into: Summary, other: Summary, sign: Sign = 1): Summa
 }
 
 /**
- * Changes `stored` and returns it. Taking out a run that an older version summarised would leave its values, negated, in
- * groups and bins that never held it, so those are dropped.
+ * Applies a change to `stored` in place, and returns it. A run that an older release summarised is in no group and no
+ * bin sum, so subtracting it would leave negative totals there. Those are dropped.
  */
 export function addToStored(stored: Summary, change: Summary): Summary {
   const grouped = stored.groups ? sum(stored.groups.runs.slice(offsetOf(stored.groups, 'slices'))) : 0;

@@ -5,8 +5,8 @@ import type { Moments } from '../stats/two-sample.js';
 export type Sign = 1 | -1;
 
 /**
- * One signal over many runs. Values are whole multiples of their unit's resolution and the sum of squares is kept in
- * several words, so additions are exact and their order cannot show in the result.
+ * The count, sums and histogram of one signal over many runs. Values are integers in their unit's resolution, and the
+ * sum of squares is a multi-word integer, so addition is exact and does not depend on order.
  */
 export interface Tally {
   n: number;
@@ -50,7 +50,10 @@ function binOf(value: number): number {
 export const binEdge = (signal: Signal, bin: number): number =>
   (Math.sign(bin) * EDGES[Math.abs(bin)]!) / RESOLUTION[signal.unit];
 
-/** The highest word is there only while it is needed, which takes a value as absurd as a run that lasts a fortnight. */
+/**
+ * Adds to the multi-word sum of squares. The third word is stored only when needed, such as for a run that lasts a
+ * fortnight.
+ */
 function addSquares(tally: Tally, high: number, low: number, highest = 0): void {
   const squares = (tally.squares ??= [0, 0]);
   const carry = Math.floor(low / WORD);

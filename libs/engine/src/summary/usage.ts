@@ -10,7 +10,7 @@ export interface Usage {
   /** Runs that used any name. */
   runs: number;
   names: Record<string, UsageRow>;
-  /** Past the cap: the sum of the rows of `from` and of every name that sorts after it. */
+  /** The overflow row, once there are too many names: the total for `from` and every name after it in `byKeepOrder`. */
   other?: { from: string; row: UsageRow };
 }
 
@@ -28,7 +28,10 @@ export function setOwn<T>(record: Record<string, T>, name: string, value: T): T 
   return value;
 }
 
-/** Which names stay must not depend on which came first. Short ones do: names with an id in them are long. */
+/**
+ * Which names keep their own row must not depend on the order of arrival. Short ones win, since names with ids in them
+ * are long.
+ */
 const keptFirst = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : Number(a > b));
 
 export const isFolded = ({ other }: Usage, name: string): boolean =>
@@ -81,15 +84,15 @@ export function addUsage(into: Usage, added: Usage, sign: Sign): void {
 }
 
 /**
- * Summaries that were stored before ids were folded have a name for each id, or have run out of room for them. Their
- * runs cannot be added up under the folded name, so beside folded names, nothing is known of either.
+ * Summaries stored before ids were folded out of names have a row for each id, or have overflowed. Those rows cannot be
+ * added up under the folded name. So when both spellings are present, every name with an id is left out.
  */
 function withoutMixedSpellings(names: string[]): string[] {
   if (!names.some((name) => name.includes(FOLDED_ID)) || names.every((name) => foldIds(name) === name)) return names;
   return names.filter((name) => !foldIds(name).includes(FOLDED_ID));
 }
 
-/** The names that neither side has folded, in alphabetical order, each with its two rows. */
+/** The names that are in neither side's overflow row, in alphabetical order, each with its row on both sides. */
 export function pairedRows(a: Usage, b: Usage): [name: string, a: UsageRow, b: UsageRow][] {
   return withoutMixedSpellings([...new Set([...Object.keys(a.names), ...Object.keys(b.names)])])
     .filter((name) => !isFolded(a, name) && !isFolded(b, name))

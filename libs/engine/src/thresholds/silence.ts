@@ -2,20 +2,29 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '@agentdrift/contracts';
 import type { Timed } from '../gate/shared-period.js';
 
 export const SHORTEST_SILENCE_MS = 15 * MINUTE_MS;
-/** Hourly counts cannot tell steady traffic from a burst every hour. */
+/**
+ * The shortest silence for an agent that is not steady. It is over an hour, because hourly counts hide a burst every
+ * hour.
+ */
 const SILENCE_OF_UNSTEADY_MS = 90 * MINUTE_MS;
 /** An agent is steady if it had no longer pause than this in the stretch before its last run. */
 export const STEADY = { forMs: 2 * HOUR_MS, pauseMs: 10 * MINUTE_MS };
-/** The least for an agent that has not run for all of that stretch yet. */
+/** The shortest silence for a steady agent that has run for less than `STEADY.forMs`. */
 const SILENCE_OF_NEW_MS = 30 * MINUTE_MS;
 /** An agent that stops sooner than this after its first run was a trial, or a job that has finished. */
 const SHORTEST_HABIT_MS = 75 * MINUTE_MS;
 const LONGEST_SILENCE_MS = 7 * DAY_MS;
 export const HABIT_MS = 15 * DAY_MS;
-/** Chance leaves a stretch empty, where this many runs are usual, less than once in 400 million. */
+/**
+ * The runs that a silence must have missed. When this many are expected, a Poisson process gives none once in over 400
+ * million tries.
+ */
 const LEAST_MISSED_RUNS = 20;
 
-/** An hour that the stretch only touches counts only if both its neighbours had runs, or it may be where a shift ends. */
+/**
+ * The runs in a period, from hourly counts. A partly covered hour counts only if both of its neighbours had runs, since
+ * otherwise the working day may start or end in it.
+ */
 function runsBetween(hours: ReadonlyMap<number, number>, from: number, to: number): number {
   let runs = 0;
   for (let hour = Math.floor(from / HOUR_MS) * HOUR_MS; hour < to; hour += HOUR_MS) {
@@ -48,8 +57,8 @@ const unusualPause = ({ hours }: Habit): number =>
   3 * Math.max(0, ...hours.slice(1).map(({ at }, i) => at - hours[i]!.at - HOUR_MS));
 
 /**
- * Whether having sent nothing since the last run is against the agent's habit. With a week of history, the same stretch
- * of each earlier week must have been busy. With less, the silence must be three times the longest pause so far.
+ * Whether the time since the last run is unusually long for this agent. With a week of history, the same period of each
+ * earlier week must have been busy. With less, the silence must be three times the longest pause so far.
  */
 export function isSilent(habit: Habit, now: number): boolean {
   const { lastRunAt, hours } = habit;

@@ -5,11 +5,11 @@ import { countLeading } from './bisect.js';
 import { meanScore } from './map-spans.js';
 import { type SpanNode, spanTree } from './span-tree.js';
 
-/** What one trace's spans come to so far. */
+/** The runs that can be built from the spans of one trace that have arrived so far. */
 export interface Assembly {
   /**
-   * `whole`: every step leads up to the first span of its process. `gapped`: a span on the way is missing, but the
-   * runs have their roots, or all lie within one agent's invocation. `open`: some step still lacks what it belongs to.
+   * `whole`: every step has all of its ancestors, up to the root span of its process. `gapped`: an ancestor is missing,
+   * but each step has a root span, or all steps lie within one agent's invocation. `open`: some step has neither yet.
    */
   state: 'whole' | 'gapped' | 'open';
   /** When the earliest step with a missing ancestor started, in Unix microseconds; Infinity for a whole trace. */
@@ -24,15 +24,18 @@ interface Group {
   steps: SpanNode[];
 }
 
-/** A named agent that no other AI span of its process encloses. One that it calls in the same process is a step of it. */
+/**
+ * Whether the span starts a run: it is a named agent that no other AI span of its process encloses. A sub-agent in the
+ * same process is a step of its caller's run.
+ */
 const isHead = ({ span, entry, enclosingStep }: SpanNode): boolean =>
   !!(span.invocation && span.step && span.agent && entry) && enclosingStep?.entry !== entry;
 
 const enclosingStepOf = ({ enclosingStep }: SpanNode): SpanNode | undefined => enclosingStep;
 
 /**
- * Steps outside every named agent join the one that started last before them; unless there is none, or they are what
- * called it from another process.
+ * Makes one run for each named agent. A step outside every named agent joins the one that started last before it. Such
+ * steps form a run of their own if there is no named agent, or if they called one from another process.
  */
 function intoGroups(steps: SpanNode[]): Group[] {
   const heads = steps.filter(isHead);
@@ -53,7 +56,10 @@ function intoGroups(steps: SpanNode[]): Group[] {
 const latestBefore = (heads: SpanNode[], { span: { start } }: SpanNode): SpanNode | undefined =>
   heads[Math.max(0, countLeading(heads, ({ span }) => span.start <= start) - 1)];
 
-/** A trace can have thousands of runs under one long chain of spans, and each reads this many of them. */
+/**
+ * How many ancestors each run reads. Without a bound, thousands of runs under one long chain of spans would take
+ * quadratic time.
+ */
 const NEAREST_ANCESTORS = 50;
 
 /** A span, then its ancestors up to the first span of its process. */
@@ -94,7 +100,7 @@ function wireRun(
   const tops = steps.filter(({ enclosingStep }) => !enclosingStep || !members.has(enclosingStep));
   const first = tops[0]!;
   const sole = tops.length === 1 && (first.span.invocation || (first.entry && first.span.step!.type === 'custom'));
-  // The span that stands for the run: its agent, the one span around all its steps, or else its process's first span.
+  // The run's root span: its agent, or the one span around all of its steps, or else the root span of its process.
   const root = head ?? (sole ? first : first.entry);
   const lineage = lineageOf(head ?? first);
   const sources = lineage.concat(steps.map(({ span }) => span));

@@ -1,4 +1,4 @@
-/** The number of items that `holds` is true of, in a list where those all come first. */
+/** Binary search: the number of leading items for which `holds` is true. Those must all come before the others. */
 export function countLeading<Item>(items: readonly Item[], holds: (item: Item) => boolean): number {
   let low = 0;
   for (let high = items.length; low < high;) {

@@ -91,7 +91,7 @@ class RequestReader {
   private micros(): number {
     const low = this.wire.fixed32();
     const high = this.wire.fixed32();
-    // 2^32 is 4,294,967 thousands and 296.
+    // Divides 64-bit nanoseconds by 1,000 without losing precision: 2^32 = 4,294,967 × 1,000 + 296.
     return high * 4_294_967 + Math.floor((high * 296 + low) / 1000);
   }
 

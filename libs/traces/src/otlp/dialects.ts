@@ -1,8 +1,8 @@
 import type { SpanType } from '@agentdrift/contracts';
 
 /**
- * What a span does in a run. An `agent` can head a run of its own; a `chain` only groups steps; `embedding` is a model
- * call that writes no answer; `ignored` is known to be no part of a run.
+ * What a span does in a run. An `agent` can be the root of a run; a `chain` only groups steps; an `embedding` is a
+ * model call that writes no answer; `ignored` is known to be no part of a run.
  */
 export type Role = Exclude<SpanType, 'custom'> | 'agent' | 'chain' | 'embedding' | 'ignored';
 
@@ -55,7 +55,7 @@ export type Family =
 export interface Dialect {
   /** The attribute that says what a span is, and the role for each of its values. */
   roles?: [attribute: string, roles: Record<string, Role>][];
-  /** The attributes that hold each field. They are alternatives, never addends: the first one present is taken. */
+  /** The attributes that may hold each field. The first one present is used; they are never added up. */
   fields?: Partial<Record<Field, string[]>>;
   /** The prefixes of each family's attributes. */
   families?: Partial<Record<Family, string[]>>;
@@ -273,7 +273,7 @@ const PYDANTIC_AI: Dialect = {
   },
 };
 
-/** LangSmith and Mastra describe their spans with the GenAI names, and put the user's own values apart. */
+/** LangSmith and Mastra use the GenAI attributes, and add only a prefix for the user's own metadata. */
 const LANGSMITH: Dialect = { families: { context: ['langsmith.metadata.'] } };
 const MASTRA: Dialect = { families: { context: ['mastra.metadata.'] } };
 
@@ -289,7 +289,7 @@ const OPEN_TELEMETRY: Dialect = {
   metadata: { session_id: ['session.id'], user_id: ['user.id', 'enduser.id', 'enduser.pseudo.id', 'user.hash'] },
 };
 
-/** Where a span speaks several dialects, the earlier one is believed. */
+/** In order of precedence, for a span that has the attributes of several dialects. */
 export const DIALECTS = [
   AGENT_DRIFT,
   OPEN_INFERENCE,

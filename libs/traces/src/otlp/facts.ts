@@ -4,7 +4,7 @@ import type { Attributes } from './otlp-span.js';
 
 export type Flattened = [path: string[], value: unknown][];
 
-/** A span's attributes under the names that all dialects share. */
+/** A span's attributes, translated from whichever dialects it uses into one set of names. */
 export interface Facts {
   role: Role | undefined;
   fields: Partial<Record<Field, unknown>>;

@@ -28,14 +28,17 @@ export class FileSpans {
     this.inThisFile.clear();
   }
 
-  /** Keeps the OTLP records, and gives back the others along with any problems. */
+  /** Collects the spans of the OTLP records. Returns the other records, and a problem for each bad span or export. */
   sift(records: JsonRecord[]): JsonRecord[] {
     return records.flatMap((record) =>
       record.problem === undefined && isOtlpJson(record.value) ? this.keep(record.value, record.line) : record,
     );
   }
 
-  /** While more files follow, it gives only the whole traces that the file just read had no part of. */
+  /**
+   * Assembles the collected spans into runs. If more files follow, it holds back the traces that are incomplete or had
+   * spans in the last file.
+   */
   *runs(moreFollow = false): Generator<JsonRecord[]> {
     if (!moreFollow) this.inThisFile.clear();
     let batch: JsonRecord[] = [];

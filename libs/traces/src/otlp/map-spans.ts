@@ -27,10 +27,10 @@ const EMBEDDING_MODEL = /embed/i;
 const FAILED_VERDICT = /^(?:error|failed)$/i;
 const ATTRIBUTE_EVENTS = /^gen_ai\.(?:content\.(?:prompt|completion)|client\.inference\.operation\.details)$/;
 const VERSION_METADATA = /^(?:\w+_version|git_commit|environment)$/;
-/** What LangChain and LangGraph note about their own workings. */
+/** The metadata keys that LangChain and LangGraph use internally. */
 const FRAMEWORK_METADATA = /^(?:ls_|lc_|langgraph_|checkpoint_)/;
 const LARGEST_SCORE = 1e12;
-/** More scores than this on one span travel as their mean, so that the span fits in a message. */
+/** More scores than this on one span are replaced by their mean, so that the span fits in a message. */
 const MOST_SCORES = 1000;
 /** A resource is sent once, but each of its spans carries a copy of its versions and metadata from here on. */
 const MOST_COPIED_CHARS = LIMITS.bodyBytes;
@@ -50,7 +50,7 @@ function labels(entries: [string, unknown][], most: number): Record<string, stri
 const entriesOf = (facts: Facts, family: 'versions' | 'metadata'): [string, unknown][] =>
   Object.entries(facts[family]).concat((facts.families[family] ?? []).map(([path, value]) => [path.join('.'), value]));
 
-/** An attribute that is meant for an id comes before free-form values that are named like one. */
+/** A dedicated id attribute takes precedence over free-form metadata whose key looks like an id's. */
 function spanIds(facts: Facts, metadata: [string, unknown][]): Pick<MappedSpan, IdField> {
   if (metadata.length === 0 && !facts.families.context) return {};
   const context = (facts.families.context ?? []).map(([path, value]): [string, unknown] => [path.join('.'), value]);

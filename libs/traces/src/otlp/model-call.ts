@@ -56,7 +56,10 @@ function completion({ fields, families }: Facts, events: OtlpEvent[]): Transcrip
   return transcript.add(choice ? eventMessage(choice) : flat, 'assistant');
 }
 
-/** A response's messages are its choices, or its separate pieces: the first text, with every tool call. */
+/**
+ * Merges a response's messages, which are alternative choices or separate parts, into the first text and every tool
+ * call.
+ */
 function outputOf(messages: ChatMessage[]): unknown {
   const content = messages.find((message) => message.content !== null)?.content ?? null;
   const calls = messages.flatMap((message) => message.tool_calls ?? []);
@@ -80,7 +83,7 @@ function settings({ fields, families }: Facts): JsonObject {
   return isObject(recorded) ? { ...flattened, ...recorded } : flattened;
 }
 
-/** A request is for sending again, so there is none unless its messages and its tools were all captured. */
+/** Rebuilds the request for replay. Undefined unless all of its messages and tools were captured. */
 function request(facts: Facts, sent: JsonObject, messages: ChatMessage[], usesTools: boolean): JsonObject | undefined {
   const { fields, families } = facts;
   const definitions = fields.tools ?? unflattenList(families.tools) ?? sent.tools;

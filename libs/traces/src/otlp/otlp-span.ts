@@ -40,14 +40,17 @@ const MOST_SPANS_AND_EVENTS = 200_000;
 const MOST_VALUES = 1_500_000;
 const ALL_ZEROS = /^0*$/;
 
-/** An empty span or event takes two bytes to send, and far more to hold. */
+/** Bounds memory: an empty span or event is two bytes on the wire, and far more once decoded. */
 export function checkCount(spansAndEvents: number): void {
   if (spansAndEvents > MOST_SPANS_AND_EVENTS) {
     throw new OtlpError(`one export can hold ${MOST_SPANS_AND_EVENTS} spans and events`);
   }
 }
 
-/** The same holds for an attribute, an item of a list and a link. JSON's are counted before it is parsed. */
+/**
+ * Bounds memory for attributes, list items and links in protobuf. A JSON body is bounded by `countedBytes` before it is
+ * parsed.
+ */
 export function checkValueCount(values: number): void {
   if (values > MOST_VALUES) throw new OtlpError(`one export can hold ${MOST_VALUES} attribute values and links`);
 }

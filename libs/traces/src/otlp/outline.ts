@@ -1,6 +1,9 @@
 import type { MappedSpan, Trace } from '@agentdrift/contracts';
 
-/** What a run does not keep of the spans that it was built from. Beside the run, it is enough to rebuild it. */
+/**
+ * The spans without their steps, which the run already stores. With the run, this is enough to assemble it again when
+ * more spans arrive.
+ */
 export const outlineOf = (spans: readonly MappedSpan[]): MappedSpan[] =>
   spans.map((span) => (span.step ? { ...span, step: undefined } : span));
 

@@ -9,9 +9,9 @@ export interface SpanNode {
   parent: SpanNode | undefined;
   /** The nearest ancestor that is about AI. */
   enclosingStep: SpanNode | undefined;
-  /** The first span of this one's process, if it has come. */
+  /** The root span of this span's process, if it has arrived. */
   entry: SpanNode | undefined;
-  /** A span between this one and the first of its process is missing. */
+  /** A span between this one and the root span of its process has not arrived. */
   cutOff: boolean;
 }
 
@@ -24,9 +24,13 @@ function link(forest: Forest, node: SpanNode, parent: SpanNode | undefined): voi
   if (parent && forest.link(node.index, parent.index)) node.parent = parent;
 }
 
-/** A span whose parent was dropped, filtered out or is still to come belongs to what was running around it. */
+/**
+ * Attaches a span whose parent is missing (dropped, filtered out or late) to the innermost root or agent span that was
+ * running around it.
+ */
 function adoptOrphans(forest: Forest, nodes: SpanNode[]): void {
-  // In each list, every guardian ends before the one ahead of it: a later one that lasts as long takes its place.
+  // For each service, a stack of possible parents with descending end times. A new span replaces those that end no
+  // later than it does.
   const guardiansByService = new Map<string, SpanNode[]>();
   for (const node of nodes) {
     const { span } = node;
@@ -43,7 +47,10 @@ function adoptOrphans(forest: Forest, nodes: SpanNode[]): void {
   }
 }
 
-/** No real call is this deep, and the bound keeps the work linear in the number of spans. */
+/**
+ * How far `move` looks for a cycle. No real call is this deep, and the bound keeps the work linear in the number of
+ * spans.
+ */
 const DEEPEST_REPEATED_CALL = 200;
 
 /** Leaves the node where it is if the move would close a loop. */

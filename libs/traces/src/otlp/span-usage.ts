@@ -26,7 +26,7 @@ export function addUsage(span: Span, { fields }: Facts): void {
   const cached = amount(fields.cacheReadTokens) ?? buckets(fields.disjointUsage, /cached|cache_read/);
   const cache = (cached ?? 0) + (amount(fields.cacheWriteTokens) ?? 0);
   const input = amount(fields.inputTokens) ?? buckets(fields.disjointUsage, /input|^prompt_tokens$/);
-  // More cached tokens than input tokens shows a count that leaves the cache out.
+  // If there are more cached tokens than input tokens, the sender's input count must exclude the cache.
   span.input_tokens = input !== undefined && cache > input ? sum(input, cache) : input;
   span.output_tokens = amount(fields.outputTokens) ?? buckets(fields.disjointUsage, /output|^completion_tokens$/);
   span.cached_tokens = cached;

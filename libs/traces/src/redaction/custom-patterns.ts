@@ -2,9 +2,11 @@ import type { CustomPattern } from '@agentdrift/contracts';
 import { RE2JS, RE2JSException } from 're2js';
 import { marker, type Mask } from './rules.js';
 
-/** Matching costs up to this many steps for each character. */
+/** The largest compiled pattern allowed. Matching takes up to this many steps per character. */
 const LARGEST_PROGRAM = 300;
-/** Finding one match is linear, but finding all of them need not be, so they share an allowance. */
+/**
+ * RE2 finds one match in linear time, but finding all matches can be quadratic, so the patterns share a time budget.
+ */
 const ALLOWANCE_MS = 1000;
 const UNCHECKED = 'unchecked';
 
@@ -32,7 +34,7 @@ export class CustomPatterns {
     this.markers = new RegExp(`(${names.map((name) => `\\${marker(name)}`).join('|')})`);
   }
 
-  /** Begins the allowance of one trace, span or message. Text that is not reached within it is removed unread. */
+  /** Starts the time budget for one trace, span or message. Text that is not checked in time is redacted whole. */
   begin(): void {
     this.deadline = performance.now() + ALLOWANCE_MS;
   }

@@ -18,12 +18,15 @@ import { TraceError } from '../trace-error.js';
 import { CustomPatterns } from './custom-patterns.js';
 import { CARDS, EMAILS, isSecretField, marker, type Mask, PHONES, type Rule, SECRETS } from './rules.js';
 
-/** No built-in rule matches less. */
+/** No built-in rule matches a text shorter than this. */
 const SHORTEST_MATCH = 6;
-/** From this length, the rules' hints are quicker one by one than as one expression. */
+/** From this length, testing each rule's hint separately is faster than testing them as one expression. */
 const LONG_TEXT = 50;
 const LEAST_CARD_NUMBER = 1e13;
-/** One in ten long numbers passes a card's check digit by chance, and a field of such a name says what it holds. */
+/**
+ * Field names that say the value is an id. One long number in ten passes the Luhn check by chance, and these are not
+ * cards.
+ */
 const ID_FIELD = /^(?!.*card)(?:.*[_.-])?id$|^(?!.*[Cc]ard).*[a-z]I[Dd]$/;
 const BARE_NUMBER = /^\d+$/;
 
@@ -53,7 +56,9 @@ export class Redactor {
     this.custom = patterns.length > 0 ? new CustomPatterns(patterns) : undefined;
   }
 
-  /** Works in place. A marker can be longer than what it replaces, so a changed trace is fitted again. */
+  /**
+   * Redacts in place. A marker can be longer than what it replaces, so a changed trace is cut to the size limit again.
+   */
   trace(trace: Trace): Trace | TraceError {
     this.custom?.begin();
     const { metadata } = trace;
@@ -77,7 +82,10 @@ export class Redactor {
     if (span.step && this.texts(span.step)) fitSpan(span.step);
   }
 
-  /** For a message that could not be read. Each match keeps its length, so that the message can still be sent again. */
+  /**
+   * Redacts a message that could not be parsed. Each match is replaced by as many bytes, so that the message can still
+   * be resent.
+   */
   message(value: Buffer, headers: Record<string, string>): { value: Buffer; headers: Record<string, string> } {
     this.custom?.begin();
     const encoding = isUtf8(value) ? 'utf8' : 'latin1';
@@ -90,13 +98,13 @@ export class Redactor {
     };
   }
 
-  /** Any JSON value. It is copied where it changes, and is otherwise given back itself. */
+  /** Redacts any JSON value without changing it. Returns the same value if nothing matches, and otherwise a copy. */
   json(value: unknown): unknown {
     this.custom?.begin();
     return this.value(value);
   }
 
-  /** Says whether anything changed. */
+  /** Redacts the texts of a trace or span in place, and returns whether anything changed. */
   private texts(owner: Trace | Span): boolean {
     const span = owner as Span;
     const kept = this.settings.store_text;

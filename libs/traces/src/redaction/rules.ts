@@ -2,7 +2,7 @@
 export type Mask = (match: string, name: string) => string;
 
 export interface Rule {
-  /** Matches every text that the rule could change, and is much quicker to rule a text out with. */
+  /** A fast pre-check, which matches every text that the rule could change. */
   hint: RegExp;
   apply(text: string, mask: Mask): string;
 }
@@ -11,7 +11,10 @@ export const marker = (name: string): string => `[redacted:${name}]`;
 
 const anyOf = (...patterns: string[]): string => `(?:${patterns.join('|')})`;
 
-/** Text often holds JSON, in which the letter of `\n` is no part of the word after it. */
+/**
+ * A lookbehind for "not after one of these characters". Text often holds JSON, so the letter of an escape such as `\n`
+ * is exempt.
+ */
 const notAfter = (characters: string): string => String.raw`(?<!${characters}(?<!\\[nrt]))`;
 
 /**
@@ -25,7 +28,10 @@ function builtIn(name: string, hint: string, pattern: RegExp, accepts?: (match: 
   };
 }
 
-/** Each prefix ends in one of these. Finding a rare character and looking back from it is five times as quick. */
+/**
+ * Every prefix in `TOKENS` ends in one of these. Searching for a rare character and looking behind it is five times as
+ * fast.
+ */
 const PREFIX_END = '[-_.IJ]';
 
 /** A prefix, and what has to follow it. */
@@ -54,7 +60,7 @@ const SECRET_NAME = anyOf(
   '(?:access|refresh|auth|api|session|id)[_-]?token',
 );
 const SECRET_FIELD = new RegExp(`(?:${SECRET_NAME}|authorization|cookie)$`, 'i');
-/** A model's output has tokens too, so under that name alone a value has to look like a credential. */
+/** A field named `token` may hold a model's token, so its value is redacted only if it looks like a credential. */
 const OPAQUE = String.raw`[\w+/~.=-]{20,}`;
 const OPAQUE_VALUE = new RegExp(`^${OPAQUE}$`);
 

@@ -36,7 +36,7 @@ class WaitingRun(Protocol):
     def close(self) -> None: ...
 
 
-# Runs that wait for a stream or a stray span, oldest first. Those may never end, and the run must be sent even so.
+# Runs that are waiting for a stream or a span to end, oldest first. That may never happen, and they must still be sent.
 unfinished: dict[WaitingRun, None] = {}
 _options: dict[str, Any] = {}
 _current: Settings | None = None
@@ -101,7 +101,7 @@ def start_delivery() -> None:
     if _started_in_process != os.getpid():
         _started_in_process = os.getpid()
         _catch_sigterm()
-        # Its children skip `atexit`.
+        # A child process of `multiprocessing` does not run `atexit` handlers.
         if multiprocessing.parent_process():
             multiprocessing.util.Finalize(None, shutdown, [_EXIT_FLUSH_SECONDS], exitpriority=0)
 
@@ -120,7 +120,8 @@ def deliver(trace: str) -> None:
 
 
 def _catch_sigterm() -> None:
-    """SIGTERM, which stops a container, skips `atexit`. A pool's workers are left to die of it at once."""
+    """Flushes on SIGTERM, which stops a container without running `atexit`. A pool's workers keep the default handler.
+    """
     if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL and not multiprocessing.current_process().daemon:
         # Only the main thread may set a handler.
         with contextlib.suppress(ValueError):
@@ -128,7 +129,7 @@ def _catch_sigterm() -> None:
 
 
 def _release_sigterm() -> bool:
-    """False if the program has a handler of its own, and so decides for itself when to end."""
+    """Restores the default handler. False if the program has installed its own, and so decides when to exit."""
     if signal.getsignal(signal.SIGTERM) is not _flush_at_sigterm:
         return False
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

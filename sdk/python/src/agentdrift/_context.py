@@ -6,7 +6,7 @@ from ._llm_span import LlmSpan
 from ._records import RunRecord, SpanRecord, SpanType, Step
 from ._settings import Version
 
-# Put back with `set`, never `reset`: a generator may be resumed in another context than the one that it began in.
+# Restored with `set`, never `reset`: a generator may be resumed in a different context from the one that it began in.
 context: ContextVar[Step | None] = ContextVar("agentdrift", default=None)
 
 
@@ -32,7 +32,9 @@ class Inside:
 
 
 def start_run(agent: str, run_id: str | None, versions: Mapping[str, Version]) -> RunRecord | None:
-    """An agent that another one calls has a run of its own, which names its caller's and starts with its ids."""
+    """Starts a run. One started inside another run records that run as its parent, and inherits its conversation and
+    user ids.
+    """
     if not settings().enabled:
         return None
     start_delivery()

@@ -142,7 +142,7 @@ class Encoder:
         if isinstance(value, numbers.Real):
             return self.write(int(value) if isinstance(value, numbers.Integral) else float(value), key)
         if _is_from_provider(value) and hasattr(value, "model_dump"):
-            # As the client sends it back, when an earlier answer is part of the next request.
+            # Serialised as the provider's client would, for an earlier answer that is part of the next request.
             unsent = getattr(value, "__api_exclude__", None)
             return self.write(value.model_dump(exclude=unsent, exclude_unset=True, by_alias=True, warnings=False), key)
         self.cut = self._inside_instance = True

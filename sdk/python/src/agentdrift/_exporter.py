@@ -22,11 +22,13 @@ class Refusal(NamedTuple):
 
 class Exporter(Protocol):
     def export(self, traces: Sequence[str]) -> Refusal | None:
-        """Delivers traces, each as JSON text, and says what was refused for good. To be called again, raise."""
+        """Delivers traces, each as JSON text, and returns what was permanently rejected. Raise to have the batch
+        retried.
+        """
 
 
 class RetryLater(Exception):
-    """The receiver said when to come back."""
+    """The receiver asked for a retry after a given delay."""
 
     def __init__(self, message: str, after_seconds: float) -> None:
         super().__init__(message)

@@ -36,7 +36,7 @@ def _settle(step: Step, value: Any) -> Any:
         else:
             step.succeed(value)
     except Exception:
-        # A proxy may raise at any look. The agent still gets its value.
+        # Inspecting a proxy object can raise. The agent must still get its value.
         step.end()
     return value
 

@@ -15,12 +15,12 @@ _NO_POLICY = Rule("block", "no policy is configured")
 
 # The names that `tool` gave to functions.
 tool_names: weakref.WeakKeyDictionary[Function, str] = weakref.WeakKeyDictionary()
-# For each guard, a way to put a wrapper between it and its function.
+# For each guarded function, a way to insert a wrapper between the guard and the function.
 wrap_inside: weakref.WeakKeyDictionary[Function, Callable[[Function], Function]] = weakref.WeakKeyDictionary()
 
 
 class _Decision:
-    """One check. Leaving it records the span, and raises unless the tool may run."""
+    """One policy check, as a context manager. On exit it records the span, and raises unless the tool may run."""
 
     def __init__(self, tool: str, arguments: Keywords, policy: Policy | None, handler: ApprovalHandler | None) -> None:
         policy = policy or settings().policy

@@ -70,7 +70,7 @@ class LlmSpan(SpanRecord):
     def finish_stream(self, complete: bool) -> None:
         self.fields["streamed"] = True
         if "provider" in self._streaming.usage:
-            # Only the provider's own last word shows that its stream is whole.
+            # A provider's stream is complete only if it gave a finish reason.
             self._set_completion(self._streaming, "finish_reason" in self._streaming.usage)
         elif self._streaming.parts:
             self._set_completion(self._streaming, complete)

@@ -5,7 +5,7 @@ _warned: set[str] = set()
 
 
 def warn_once(topic: str, message: str) -> None:
-    """Says a thing once for each topic, so that a lasting fault cannot flood the agent's log."""
+    """Logs at most one warning for each topic, so that a lasting fault cannot flood the agent's log."""
     if topic not in _warned:
         _warned.add(topic)
         _logger.warning("[agentdrift] %s", message)

@@ -36,7 +36,7 @@ class Queue:
         self.reset()
 
     def reset(self) -> None:
-        """A forked child starts empty: what was waiting is the parent's to send, and its lock may be held."""
+        """Also run in a forked child: the queued traces are the parent's to send, and the parent's lock may be held."""
         # Reentrant, because the garbage collector can end a stream's run at any point.
         self._changed = threading.Condition(threading.RLock())
         self._thread: threading.Thread | None = None
@@ -56,7 +56,7 @@ class Queue:
             return
         with self._changed, contextlib.suppress(RuntimeError):
             if not self._thread:
-                # In an empty context, so that an exporter never runs inside the first run.
+                # An empty context keeps the exporter from running inside whichever run started this thread.
                 thread = threading.Thread(target=contextvars.Context().run, args=[self._work], daemon=True)
                 thread.name = "agentdrift"
                 thread.start()

@@ -39,7 +39,7 @@ def _format_time(seconds: float) -> str:
 
 
 def _system_clock() -> Callable[[], float]:
-    """A clock for one run, which starts at the wall clock and never steps."""
+    """A monotonic clock for one run, which starts at the wall-clock time."""
     origin = time.time() - time.perf_counter()
     return lambda: origin + time.perf_counter()
 

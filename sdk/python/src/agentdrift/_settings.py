@@ -81,7 +81,7 @@ _CHECKS: dict[str, _Check] = {
 
 
 def _check(options: Mapping[str, Any]) -> None:
-    """A misspelt `capture_io` must not pass in silence."""
+    """Rejects unknown options: a misspelt `capture_io` would otherwise send text without anyone noticing."""
     for name, value in options.items():
         if name not in _CHECKS:
             raise TypeError(f'Unknown option "{name}". The options are {", ".join(_CHECKS)}.')

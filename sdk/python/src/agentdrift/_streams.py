@@ -10,7 +10,7 @@ from ._records import Step
 
 
 class Reading:
-    """One reading of a stream, which ends its step."""
+    """Observes a stream as it is read: collects its chunks, and ends the step when the stream ends."""
 
     def __init__(self, step: Step) -> None:
         self._step = step
@@ -28,7 +28,7 @@ class Reading:
             self._step.add_chunk(chunk)
 
     def stop(self, why: BaseException | None = None) -> None:
-        """With no reason, the reader has left."""
+        """`why` is the exception that ended the stream, or None if the reader abandoned it."""
         step, complete = self._step, isinstance(why, StopIteration | StopAsyncIteration)
         if step.ended:
             return
@@ -75,7 +75,8 @@ def relay(reading: Reading, inner: Generator[Any, Any, Any]) -> Generator[Any, A
 def async_relay(
     begin: Callable[..., Any],
 ) -> Callable[..., AsyncGenerator[Any, Any]]:
-    """An async generator function that stands for the generator, and the reading if any, that `begin` resolves to."""
+    """Returns an async generator function that relays the generator which `begin` gives, through its observer if any.
+    """
 
     async def relayed(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         reading, inner = await begin(*args, **kwargs)
@@ -135,7 +136,7 @@ class _Watched:
 
 
 class _Loop(_Watched):
-    """Lives as long as one `for` loop, which is the only sign of a `break`."""
+    """The iterator of one `for` loop. Its deletion is the only sign that the loop ended with `break`."""
 
     def __del__(self) -> None:
         self._reading.stop()

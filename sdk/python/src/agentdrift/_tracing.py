@@ -119,7 +119,8 @@ def tool(name: Any = None, *, type: SpanType = "tool") -> Any:
     _check_type(type)
 
     def decorate(function: Function, tool_name: str) -> Function:
-        # A blocked tool never ran, so the guard goes outside the span whichever way round they were written.
+        # A blocked tool never ran and must get no span, so the guard goes outside, whichever decorator was applied
+        # first.
         if inspect.isfunction(function) and function in wrap_inside:
             return wrap_inside[function](lambda inner: decorate(inner, tool_name))
         wrapper = _record(function, lambda: start_span(type, tool_name))

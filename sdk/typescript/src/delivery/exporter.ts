@@ -11,7 +11,7 @@ export interface Refusal {
 }
 
 export interface Exporter {
-  /** Resolves once the batch is dealt with, with what was refused for good. To have it sent again later, reject. */
+  /** Delivers a batch, and resolves with what was permanently rejected. Reject to have the batch retried later. */
   export(traces: readonly EncodedTrace[]): Promise<Refusal | void> | Refusal | void;
   /** Blocks until the batch is delivered, when the process is ending and no promise would settle. */
   exportSync?(traces: readonly EncodedTrace[], timeoutMs: number): boolean;
@@ -20,7 +20,7 @@ export interface Exporter {
   maxBatchBytes?: number;
 }
 
-/** The receiver said when to come back. */
+/** The receiver asked for a retry after a given delay. */
 export class RetryLater extends Error {
   constructor(
     message: string,

@@ -19,7 +19,7 @@ interface Reply {
   body: string;
 }
 
-/** Written straight into place: joining the texts first would be a tenth of a span's cost. */
+/** Writes each trace straight into the buffer. Joining the strings first would add a tenth to the cost of a span. */
 function toBody(traces: readonly EncodedTrace[]): Buffer {
   const body = Buffer.allocUnsafe(traces.reduce((total, { bytes }) => total + bytes + 1, '{"traces":[}'.length));
   let at = body.write('{"traces":[');

@@ -11,9 +11,9 @@ const REQUEST_CHARS = 256_000;
 const MOST_ALIASES = 1000;
 
 export interface ModelOptions {
-  /** For when the response does not say. */
+  /** The model to record when the response names none. */
   model?: string;
-  /** In place of the one that the response's shape suggests. */
+  /** Overrides the provider that is inferred from the response's shape. */
   provider?: string;
   /** The agent for calls made outside any run. */
   agent?: string;
@@ -96,7 +96,8 @@ export class LlmSpan extends SpanRecord {
       finish: (complete) => {
         const { provider, finishReason } = completion.usage;
         if (provider === undefined && completion.text === '') return others.finish(complete);
-        // The providers' streams end quietly when they are aborted, so only their own last word shows them whole.
+        // A provider's stream ends without an error when it is aborted, so it is complete only if it gave a finish
+        // reason.
         this.setCompletion(completion, provider === undefined ? complete : finishReason !== undefined);
       },
     };

@@ -40,7 +40,7 @@ export function readTokens(usage: ProviderUsage | undefined): Usage {
   };
 }
 
-/** The first, with whatever the second knows in place of its own. */
+/** Merges two usages. Each field that `over` has replaces that of `base`. */
 export function overlay(base: Usage, over: Usage | undefined): Usage {
   if (!over) return base;
   return {
