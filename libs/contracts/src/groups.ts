@@ -1,10 +1,10 @@
-/** Splits items, in order, into the fewest groups whose sizes add up to at most `most`. A larger item is a group alone. */
-export function inGroups<Item>(items: readonly Item[], most: number, sizeOf: (item: Item) => number): Item[][] {
+/** Splits items, in order, into the fewest groups whose sizes add up to at most `max`. A larger item is a group alone. */
+export function inGroups<Item>(items: readonly Item[], max: number, sizeOf: (item: Item) => number): Item[][] {
   const groups: Item[][] = [];
   let size = Infinity;
   for (const item of items) {
     const own = sizeOf(item);
-    if (size + own > most) {
+    if (size + own > max) {
       groups.push([]);
       size = 0;
     }

@@ -73,14 +73,14 @@ const isPlain = ({ tools, trajectory, models }: Names): boolean =>
 export function foldNames<Run extends Names>(run: Run): Run {
   if (isPlain(run)) return run;
   const kept = new Set(['llm', OTHER_NAMES]);
-  const most = kept.size + LIMITS.stepNamesPerRun;
+  const max = kept.size + LIMITS.stepNamesPerRun;
   let room: number = LIMITS.stepNameCharsPerRun;
   const renamed = new Map<string, string>();
   const rename = (name: string): string => {
     let folded = renamed.get(name);
     if (folded !== undefined) return folded;
     folded = foldIds(name);
-    if (!kept.has(folded) && (kept.size === most || folded.length > room)) folded = OTHER_NAMES;
+    if (!kept.has(folded) && (kept.size === max || folded.length > room)) folded = OTHER_NAMES;
     if (!kept.has(folded)) room -= folded.length;
     kept.add(folded);
     renamed.set(name, folded);

@@ -13,11 +13,11 @@ const PACE_TOLERANCE = 0.2;
 const ZONES = { everyMs: 15 * MINUTE_MS, widestMs: 14 * HOUR_MS };
 /** How long a delay must stay constant to count as a clock offset. One that matches a time zone is rarely chance. */
 const STEADY_FOR_MS = { zone: 5 * SECOND_MS, other: MINUTE_MS };
-const LEAST_AGREEING = { deliveries: 2, share: 1 / 3 };
+const MIN_AGREEING = { deliveries: 2, share: 1 / 3 };
 /** How many deliveries are kept, and how far apart. Together they cover the longer of `STEADY_FOR_MS`. */
 const REMEMBERED = { deliveries: 40, everyMs: 2 * SECOND_MS };
 /** One agent's hosts may be in several time zones, each with its own offset. */
-const MOST_OFFSETS = 8;
+const MAX_OFFSETS = 8;
 
 /** Runs that were ingested together. Times are Unix milliseconds. */
 export interface Delivery {
@@ -86,7 +86,7 @@ function steadyOffset(delivery: Delivery, others: readonly Delivery[]): number |
   const agreeing = others.filter((other) => haveSameDelay(other, delivery));
   const spanMs = Math.max(...agreeing.map((other) => apartMs(other, delivery)));
   const meanwhile = others.filter((other) => apartMs(other, delivery) <= spanMs);
-  if (agreeing.length < Math.max(LEAST_AGREEING.deliveries, LEAST_AGREEING.share * meanwhile.length)) return undefined;
+  if (agreeing.length < Math.max(MIN_AGREEING.deliveries, MIN_AGREEING.share * meanwhile.length)) return undefined;
   const delayMs = Math.min(delivery.delayMs, ...agreeing.map((other) => other.delayMs));
   const zoneMs = Math.round(delayMs / ZONES.everyMs) * ZONES.everyMs;
   const isZone = Math.abs(zoneMs) <= ZONES.widestMs && Math.abs(delayMs - zoneMs) < JITTER_MS / 2;
@@ -102,7 +102,7 @@ export function observeDelivery({ offsets, unexplained }: ClockState, delivery: 
   if (offsetMs === undefined) return { offsets, unexplained: remember(unexplained, delivery) };
   const seen = { offsetMs, seenAt: Math.max(receivedAt, known?.seenAt ?? 0) };
   return {
-    offsets: [seen, ...offsets.filter((offset) => offset.offsetMs !== offsetMs)].slice(0, MOST_OFFSETS),
+    offsets: [seen, ...offsets.filter((offset) => offset.offsetMs !== offsetMs)].slice(0, MAX_OFFSETS),
     unexplained: unexplained.filter((other) => Math.abs(other.delayMs + offsetMs) >= JITTER_MS),
   };
 }

@@ -20,15 +20,14 @@ export interface Family {
   read: (run: Fingerprint) => readonly string[];
 }
 
-const LEAST_STEP_CHANGE = { points: 0.02, relative: 0.2, newTool: 0.005 };
+const MIN_STEP_CHANGE = { points: 0.02, relative: 0.2, newTool: 0.005 };
 /**
  * A model matters when it appears in a tenth of the runs, or disappears. It still counts as new, or gone, if the other
  * side has a tenth as much of it.
  */
 const MODEL = { leastNewShare: 0.1, stragglers: 0.1 };
 
-const leastStepChange = (share: number): number =>
-  Math.max(LEAST_STEP_CHANGE.points, LEAST_STEP_CHANGE.relative * share);
+const leastStepChange = (share: number): number => Math.max(MIN_STEP_CHANGE.points, MIN_STEP_CHANGE.relative * share);
 const hasSteps = ({ steps }: Fingerprint): boolean => steps !== null;
 
 export const FAMILIES: readonly Family[] = [
@@ -36,7 +35,7 @@ export const FAMILIES: readonly Family[] = [
     name: 'tool_use',
     category: 'tool',
     label: 'Runs that use',
-    leastChange: (share) => (share === 0 ? LEAST_STEP_CHANGE.newTool : leastStepChange(share)),
+    leastChange: (share) => (share === 0 ? MIN_STEP_CHANGE.newTool : leastStepChange(share)),
     newIsNotable: true,
     isRecorded: hasSteps,
     read: ({ tools }) => tools.map(([name]) => name),

@@ -1,10 +1,10 @@
 import { type Fingerprint, LIMITS, type MeasuredOutput, type Span, type Trace } from '@agentdrift/contracts';
 import { type Answer, readAnswer } from './answer.js';
 import { CUT_MARK } from './fit.js';
-import { nearest } from './forest.js';
+import { ancestorFinder } from './forest.js';
 import { readsAsRefusal } from './refusal.js';
 import { matchesAskedFormat } from './structured-output.js';
-import { parentOf, type PlacedSpan } from './trajectory.js';
+import { parentOf, type TimelineSpan } from './trajectory.js';
 
 type AnswerSignals = Pick<Fingerprint, 'response_chars' | 'refused' | 'safety_flagged' | 'schema_valid'>;
 
@@ -41,7 +41,7 @@ const measure = (text: string | undefined): MeasuredOutput => ({
  * Stores everything that {@link answerSignals} reads from an output, so that the output can then be redacted or
  * dropped.
  */
-export function keepAnswerSignals(owner: Trace | Span): void {
+export function recordAnswerSignals(owner: Trace | Span): void {
   if (owner.measured_output) return;
   const answer = readAnswer(owner.output);
   owner.measured_output = measure(answer.text);
@@ -52,12 +52,12 @@ export function keepAnswerSignals(owner: Trace | Span): void {
 }
 
 /** What the run's model calls say about its answer, which is the last text that a model wrote. */
-export function answerSignals(trace: Trace, placed: readonly PlacedSpan[]): AnswerSignals {
+export function answerSignals(trace: Trace, timeline: readonly TimelineSpan[]): AnswerSignals {
   const signals: AnswerSignals = { response_chars: null, refused: null, safety_flagged: null, schema_valid: null };
   let answering: Span | undefined;
   let text: string | undefined;
-  const guardrailAround = nearest(parentOf, ({ span }) => span.type === 'guardrail');
-  for (const item of placed) {
+  const guardrailAround = ancestorFinder(parentOf, ({ span }) => span.type === 'guardrail');
+  for (const item of timeline) {
     const { span } = item;
     signals.safety_flagged = anyTrue(signals.safety_flagged, span.safety_flagged);
     if (isOutputGuardrail(span) && span.status !== 'error') signals.safety_flagged ||= span.status === 'blocked';

@@ -64,7 +64,7 @@ function time(value: Sent, field: string): string | undefined {
 }
 
 /** Empty fields are dropped, so more than the limit may be sent. */
-const MOST_SENT_VERSION_FIELDS = 1000;
+const MAX_SENT_VERSION_FIELDS = 1000;
 const tooManyVersions = (): TraceError =>
   new TraceError('versions', `more than ${LIMITS.versionFieldsPerTrace} fields`);
 
@@ -144,7 +144,7 @@ function checkCounts({ spans, versions }: Partial<SentTrace>): void {
   if (Array.isArray(spans) && spans.length > LIMITS.spansPerTrace) {
     throw new TraceError('spans', `more than ${LIMITS.spansPerTrace} spans`);
   }
-  if (isObject(versions) && Object.keys(versions).length > MOST_SENT_VERSION_FIELDS) throw tooManyVersions();
+  if (isObject(versions) && Object.keys(versions).length > MAX_SENT_VERSION_FIELDS) throw tooManyVersions();
 }
 
 /** Works in place. An id that cannot be used is no reason to lose its run, which can be judged without it. */

@@ -11,7 +11,7 @@ import { answerSignals } from './answer-signals.js';
 import { storableName } from './identifier.js';
 import { epochMillis, type Instant, millisBetween, parseInstant } from './instant.js';
 import { idsOf } from './metadata-ids.js';
-import { isToolCall, type PlacedSpan, placeSpans, stepName } from './trajectory.js';
+import { isToolCall, type TimelineSpan, buildTimeline, stepName } from './trajectory.js';
 import { runUsage } from './usage.js';
 
 const CLOCK_SKEW_MS = MINUTE_MS;
@@ -27,7 +27,7 @@ interface Steps {
   blocks: number;
 }
 
-function countSteps(placed: readonly PlacedSpan[]): Steps {
+function countSteps(timeline: readonly TimelineSpan[]): Steps {
   const steps: Steps = {
     trajectory: [],
     tools: new Map(),
@@ -40,7 +40,7 @@ function countSteps(placed: readonly PlacedSpan[]): Steps {
   };
   const models = new Set<string>();
   let failing: Set<string> | undefined;
-  for (const item of placed) {
+  for (const item of timeline) {
     const { span } = item;
     const name = stepName(item);
     if (name === undefined) continue;
@@ -85,12 +85,12 @@ const originOf = (trace: Trace): Instant | undefined =>
   instantOf(trace.started_at ?? trace.spans?.find((span) => span.started_at)?.started_at);
 
 /** The run's start and end, in milliseconds from the origin. Where the trace gives none, they come from its spans. */
-function extent(trace: Trace, origin: Instant, placed: readonly PlacedSpan[]): { start: number; end: number } {
+function extent(trace: Trace, origin: Instant, timeline: readonly TimelineSpan[]): { start: number; end: number } {
   const ended = instantOf(trace.ended_at);
   const recorded = (times: number[]): number[] => times.filter(Number.isFinite);
   return {
-    start: trace.started_at === undefined ? Math.min(...recorded(placed.map(({ start }) => start))) : 0,
-    end: ended ? millisBetween(origin, ended) : Math.max(...recorded(placed.map(({ end }) => end))),
+    start: trace.started_at === undefined ? Math.min(...recorded(timeline.map(({ start }) => start))) : 0,
+    end: ended ? millisBetween(origin, ended) : Math.max(...recorded(timeline.map(({ end }) => end))),
   };
 }
 
@@ -101,8 +101,8 @@ const startAt = (origin: Instant, offsetMs: number): number =>
 export function statedStart(trace: Trace): number | null {
   const origin = originOf(trace);
   if (!origin) return null;
-  const placed = trace.started_at === undefined ? placeSpans(trace.spans ?? [], origin) : [];
-  return startAt(origin, extent(trace, origin, placed).start);
+  const timeline = trace.started_at === undefined ? buildTimeline(trace.spans ?? [], origin) : [];
+  return startAt(origin, extent(trace, origin, timeline).start);
 }
 
 /**
@@ -111,13 +111,13 @@ export function statedStart(trace: Trace): number | null {
  */
 export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint {
   const origin = originOf(trace);
-  const placed = placeSpans(trace.spans ?? [], origin);
-  const { start, end } = origin ? extent(trace, origin, placed) : { start: NaN, end: NaN };
+  const timeline = buildTimeline(trace.spans ?? [], origin);
+  const { start, end } = origin ? extent(trace, origin, timeline) : { start: NaN, end: NaN };
   const claimedStart = origin ? startAt(origin, start) : Infinity;
   const startedAt = claimedStart > receivedAt + CLOCK_SKEW_MS || claimedStart < 0 ? receivedAt : claimedStart;
-  const steps = countSteps(placed);
-  const usage = runUsage(placed, trace.versions.model, startedAt);
-  const answer = answerSignals(trace, placed);
+  const steps = countSteps(timeline);
+  const usage = runUsage(timeline, trace.versions.model, startedAt);
+  const answer = answerSignals(trace, timeline);
   const counted = (count: number): number | null => (trace.spans ? count : null);
   const { conversation_id, user_id } = idsOf(trace);
   const inferredModel = trace.versions.model === undefined && steps.models.length > 0;
@@ -157,4 +157,4 @@ export function fingerprintTrace(trace: Trace, receivedAt: number): Fingerprint 
 
 /** The trace's spans in the order of its trajectory. */
 export const spansInOrder = (trace: Trace): Span[] =>
-  placeSpans(trace.spans ?? [], originOf(trace)).map(({ span }) => span);
+  buildTimeline(trace.spans ?? [], originOf(trace)).map(({ span }) => span);

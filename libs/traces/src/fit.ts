@@ -6,10 +6,10 @@ import { TraceError } from './trace-error.js';
 
 export const CUT_MARK = '…[cut]';
 /** An allowance for the JSON keys, numbers and flags of one trace or span. */
-const FRAME_CHARS = 300;
+const OVERHEAD_CHARS = 300;
 /** An allowance for a trace's run id, agent, conversation id, user id and finish reason at their longest. */
 const TRACE_LABEL_CHARS = 5 * LIMITS.identifierChars;
-const LEAST_TEXT_CHARS = 8;
+const MIN_TEXT_CHARS = 8;
 /** JSON writes a character in at most six bytes, so a trace this short cannot be over the size limit. */
 const SURELY_FITS_CHARS = LIMITS.compressedTraceBytes / 6;
 
@@ -28,9 +28,9 @@ function jsonChars(value: unknown, depth = 0): number {
   return chars;
 }
 
-function cutText(value: unknown, most: number): string {
+function cutText(value: unknown, max: number): string {
   const text = typeof value === 'string' ? value : JSON.stringify(value);
-  return text.slice(0, most).toWellFormed() + CUT_MARK;
+  return text.slice(0, max).toWellFormed() + CUT_MARK;
 }
 
 function measure(value: unknown, field: string, spanIndex: number): number {
@@ -43,9 +43,9 @@ function measure(value: unknown, field: string, spanIndex: number): number {
 }
 
 /** Cuts the longest values first, so that the short ones that runs are grouped by stay whole. */
-function cutMetadata(metadata: Record<string, unknown>, most: number): Record<string, unknown> {
+function cutMetadata(metadata: Record<string, unknown>, max: number): Record<string, unknown> {
   const kept: [string, unknown][] = [];
-  let room = most + LIMITS.indexedMetadataKeys * LIMITS.indexedMetadataChars;
+  let room = max + LIMITS.indexedMetadataKeys * LIMITS.indexedMetadataChars;
   const sized = Object.entries(metadata).map(([key, value]) => ({ key, value, chars: key.length + jsonChars(value) }));
   for (const { key, value, chars } of sized.sort((a, b) => a.chars - b.chars)) {
     if (room <= key.length) break;
@@ -59,37 +59,37 @@ function fitText(
   owner: Trace | Span,
   field: 'input' | 'output' | 'error',
   value: unknown,
-  most: number,
+  max: number,
   spanIndex: number,
 ): number {
   if (value == null) return 0;
   const chars = measure(value, field, spanIndex);
-  if (chars <= most + CUT_MARK.length + 2) return chars;
+  if (chars <= max + CUT_MARK.length + 2) return chars;
   if (field === 'output' && 'type' in owner && owner.type === 'llm' && !owner.measured_output)
     owner.output_chars ??= answerText(value)?.length;
-  owner[field] = cutText(value, most);
+  owner[field] = cutText(value, max);
   owner.cut = true;
-  return most;
+  return max;
 }
 
-function fitTexts(owner: Trace | Span, most: number, spanIndex: number): number {
+function fitTexts(owner: Trace | Span, max: number, spanIndex: number): number {
   const metadataChars = measure(owner.metadata, 'metadata', spanIndex);
-  if (owner.metadata && metadataChars > most) {
-    owner.metadata = cutMetadata(owner.metadata, most);
+  if (owner.metadata && metadataChars > max) {
+    owner.metadata = cutMetadata(owner.metadata, max);
     owner.cut = true;
   }
   return (
     metadataChars +
-    fitText(owner, 'input', owner.input, most, spanIndex) +
-    fitText(owner, 'output', owner.output, most, spanIndex) +
-    fitText(owner, 'error', owner.error, most, spanIndex)
+    fitText(owner, 'input', owner.input, max, spanIndex) +
+    fitText(owner, 'output', owner.output, max, spanIndex) +
+    fitText(owner, 'error', owner.error, max, spanIndex)
   );
 }
 
 /** A request is only of use whole, so one over the limit is dropped rather than cut. */
-function fitRequest(span: Span, most: number, spanIndex: number): number {
+function fitRequest(span: Span, max: number, spanIndex: number): number {
   const chars = measure(span.request, 'request', spanIndex);
-  if (chars <= most * (LIMITS.requestChars / LIMITS.textChars)) return chars;
+  if (chars <= max * (LIMITS.requestChars / LIMITS.textChars)) return chars;
   span.request = undefined;
   span.cut = true;
   return 0;
@@ -102,13 +102,13 @@ function labelChars(span: Span): number {
   return labels.reduce((sum, label) => sum + (label?.length ?? 0), name.length + jsonChars(measured_output));
 }
 
-const cutSpan = (span: Span, most: number, index: number): number =>
-  FRAME_CHARS + labelChars(span) + fitTexts(span, most, index) + fitRequest(span, most, index);
+const cutSpan = (span: Span, max: number, index: number): number =>
+  OVERHEAD_CHARS + labelChars(span) + fitTexts(span, max, index) + fitRequest(span, max, index);
 
-function cutTrace(trace: Trace, most: number): number {
-  let chars = FRAME_CHARS + TRACE_LABEL_CHARS + jsonChars(trace.versions) + fitTexts(trace, most, -1);
+function cutTrace(trace: Trace, max: number): number {
+  let chars = OVERHEAD_CHARS + TRACE_LABEL_CHARS + jsonChars(trace.versions) + fitTexts(trace, max, -1);
   chars += (trace.started_at?.length ?? 0) + (trace.ended_at?.length ?? 0);
-  trace.spans?.forEach((span, index) => (chars += cutSpan(span, most, index)));
+  trace.spans?.forEach((span, index) => (chars += cutSpan(span, max, index)));
   return chars;
 }
 
@@ -116,19 +116,19 @@ function cutTrace(trace: Trace, most: number): number {
  * Truncates the texts ever shorter until the value fits. `cutTo` cuts each text to a length, and returns the
  * approximate total size.
  */
-function fit(value: Trace | Span, cutTo: (most: number) => number): void {
-  for (let most: number = LIMITS.textChars; most >= LEAST_TEXT_CHARS; most = Math.floor(most / 4)) {
-    if (cutTo(most) <= SURELY_FITS_CHARS) return;
+function fit(value: Trace | Span, cutTo: (max: number) => number): void {
+  for (let max: number = LIMITS.textChars; max >= MIN_TEXT_CHARS; max = Math.floor(max / 4)) {
+    if (cutTo(max) <= SURELY_FITS_CHARS) return;
     if (brotliCompressSync(JSON.stringify(value), FAST_BROTLI).length <= LIMITS.compressedTraceBytes) return;
   }
   throw new TraceError('spans', `over ${LIMITS.compressedTraceBytes} bytes compressed, even with its text cut`);
 }
 
 /** Truncates one span's texts in place, for an OTLP span that goes on the bus before its run is assembled. */
-export const fitSpan = (span: Span): void => fit(span, (most) => cutSpan(span, most, -1));
+export const fitSpan = (span: Span): void => fit(span, (max) => cutSpan(span, max, -1));
 
 /** Cuts the trace's text, in place and no more than needed, until it fits in one message on the bus. */
 export function fitTrace(trace: Trace): Trace {
-  fit(trace, (most) => cutTrace(trace, most));
+  fit(trace, (max) => cutTrace(trace, max));
   return trace;
 }

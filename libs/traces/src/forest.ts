@@ -27,7 +27,7 @@ export class Forest {
  * Returns a function that finds a node's nearest ancestor, or the node itself, that `matches`. Results are cached, so
  * all calls together visit each node once.
  */
-export function nearest<Node>(
+export function ancestorFinder<Node>(
   parentOf: (node: Node) => Node | undefined,
   matches: (node: Node) => boolean,
 ): (from: Node | undefined) => Node | undefined {

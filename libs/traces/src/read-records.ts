@@ -29,6 +29,6 @@ async function* splitRecords(pieces: AsyncIterable<string>): AsyncGenerator<Json
  */
 export async function* readRecords(pieces: AsyncIterable<string>, shared?: FileSpans): AsyncGenerator<JsonRecord[]> {
   const spans = shared ?? new FileSpans();
-  for await (const records of splitRecords(pieces)) yield spans.sift(records);
+  for await (const records of splitRecords(pieces)) yield spans.collectOtlp(records);
   if (!shared) yield* spans.runs();
 }

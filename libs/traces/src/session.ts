@@ -20,14 +20,14 @@ export interface Session {
 
 const TOOL_CALL_PARTS = new Set<unknown>(['tool_use', 'tool_call', 'tool-call', 'function_call', 'custom_tool_call']);
 /** The types of tool that the caller runs. The provider runs any other type itself. */
-const CALLERS_TOOL = /^(function|custom|(bash|text_editor|computer|memory)_\d+)$/;
-const PROVIDERS_TOOL_SETTINGS = ['mcp_servers', 'container', 'web_search_options'];
+const CLIENT_SIDE_TOOL = /^(function|custom|(bash|text_editor|computer|memory)_\d+)$/;
+const SERVER_SIDE_TOOL_SETTINGS = ['mcp_servers', 'container', 'web_search_options'];
 /** With any of these, part of the prompt is on the provider's side. */
 const STORED_PROMPT_SETTINGS = ['previous_response_id', 'conversation', 'prompt'];
 
 export const providerRunsTools = (request: JsonObject): boolean =>
-  PROVIDERS_TOOL_SETTINGS.some((name) => request[name] != null) ||
-  objectsIn(request.tools).some(({ type }) => typeof type === 'string' && !CALLERS_TOOL.test(type));
+  SERVER_SIDE_TOOL_SETTINGS.some((name) => request[name] != null) ||
+  objectsIn(request.tools).some(({ type }) => typeof type === 'string' && !CLIENT_SIDE_TOOL.test(type));
 
 function holdsWholePrompt(request: JsonObject): boolean {
   const prompt = request.messages ?? request.input;
@@ -99,7 +99,7 @@ export function readSession(
 }
 
 /** Up to `max` of the items, evenly spaced and starting with the first. */
-export const evenlySpread = <Item>(items: readonly Item[], most: number): Item[] =>
-  items.length <= most
+export const evenlySpread = <Item>(items: readonly Item[], max: number): Item[] =>
+  items.length <= max
     ? [...items]
-    : Array.from({ length: most }, (_, at) => items[Math.floor((at * items.length) / most)]!);
+    : Array.from({ length: max }, (_, at) => items[Math.floor((at * items.length) / max)]!);

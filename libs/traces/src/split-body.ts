@@ -68,11 +68,11 @@ function sliced(body: Buffer): SentTraces | undefined {
   try {
     // Parsing the body with `0` in place of the list's items checks the JSON around the list, and that the right list
     // was found.
-    const [standIn, ...others] = listedTraces(
+    const [placeholder, ...others] = listedTraces(
       parseWith(body.subarray(0, cuts[0]! + 1), '0', body.subarray(cuts.at(-1))),
     );
     const counts = slices.map((slice) => slice().length);
-    if (standIn !== 0 || others.length > 0 || counts.includes(0)) return undefined;
+    if (placeholder !== 0 || others.length > 0 || counts.includes(0)) return undefined;
     return { count: counts.reduce((sum, count) => sum + count), slices };
   } catch {
     return undefined;

@@ -16,7 +16,7 @@ const validators = new LRUCache<string, z.ZodType | false>({
  * A JSON reviver for schemas. It drops regular expressions, which could take any time to match, and repeated types,
  * which would double the work at each level.
  */
-function withoutHazards(key: string, value: unknown): unknown {
+function withoutCostlyKeywords(key: string, value: unknown): unknown {
   if ((key === 'pattern' && typeof value === 'string') || key === 'patternProperties') return undefined;
   return key === 'type' && Array.isArray(value) ? [...new Set(value)] : value;
 }
@@ -28,7 +28,7 @@ function conforms(value: unknown, valueChars: number, schema: JsonObject): boole
     let validator = validators.get(key);
     if (validator === undefined) {
       validators.set(key, false);
-      validators.set(key, (validator = z.fromJSONSchema(JSON.parse(key, withoutHazards))));
+      validators.set(key, (validator = z.fromJSONSchema(JSON.parse(key, withoutCostlyKeywords))));
     }
     return validator ? validator.safeParse(value).success : undefined;
   } catch {

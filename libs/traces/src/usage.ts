@@ -1,7 +1,7 @@
 import type { Fingerprint, Span } from '@agentdrift/contracts';
-import { nearest } from './forest.js';
+import { ancestorFinder } from './forest.js';
 import { priceCall } from './prices.js';
-import { parentOf, type PlacedSpan } from './trajectory.js';
+import { parentOf, type TimelineSpan } from './trajectory.js';
 
 type RunUsage = Pick<Fingerprint, 'input_tokens' | 'output_tokens' | 'cost_usd'>;
 
@@ -9,10 +9,10 @@ const hasTokens = (span: Span): boolean => span.input_tokens != null || span.out
 const hasCost = (span: Span): boolean => span.cost_usd != null;
 
 /** The spans that satisfy `has` and have no descendant that does. A parent often repeats its children's usage. */
-function innermost(placed: readonly PlacedSpan[], has: (span: Span) => boolean): PlacedSpan[] {
-  const reporting = placed.filter(({ span }) => has(span));
+function innermost(timeline: readonly TimelineSpan[], has: (span: Span) => boolean): TimelineSpan[] {
+  const reporting = timeline.filter(({ span }) => has(span));
   if (reporting.every(({ parent }) => !parent)) return reporting;
-  const enclosing = new Set<PlacedSpan>();
+  const enclosing = new Set<TimelineSpan>();
   for (let { parent } of reporting) {
     for (; parent && !enclosing.has(parent); parent = parent.parent) enclosing.add(parent);
   }
@@ -26,14 +26,14 @@ function tableCost(span: Span, runModel: string | undefined, at: number): number
 }
 
 /** Tokens and cost, each call counted once. One call that cannot be priced makes the cost unknown, not lower. */
-export function runUsage(placed: readonly PlacedSpan[], runModel: string | undefined, at: number): RunUsage {
-  const costed = new Set(innermost(placed, hasCost));
-  const coveringCost = nearest(parentOf, (item) => costed.has(item));
+export function runUsage(timeline: readonly TimelineSpan[], runModel: string | undefined, at: number): RunUsage {
+  const costed = new Set(innermost(timeline, hasCost));
+  const coveringCost = ancestorFinder(parentOf, (item) => costed.has(item));
   let input: number | null = null;
   let output: number | null = null;
   let cost: number | null = null;
   for (const { span } of costed) cost = (cost ?? 0) + span.cost_usd!;
-  for (const item of innermost(placed, hasTokens)) {
+  for (const item of innermost(timeline, hasTokens)) {
     const { span } = item;
     if (span.input_tokens != null) input = (input ?? 0) + span.input_tokens;
     if (span.output_tokens != null) output = (output ?? 0) + span.output_tokens;

@@ -23,7 +23,7 @@ export function startRun(options: RunOptions): RunRecord | undefined {
   const run = RunRecord.start(settings(), options);
   const caller = currentStep()?.run;
   if (caller) {
-    run.note('parent_run_id', quote(caller.id));
+    run.setSdkMetadata('parent_run_id', quote(caller.id));
     run.ids = caller.ids;
   }
   run.setIds(options);

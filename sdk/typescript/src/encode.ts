@@ -8,7 +8,7 @@ export type Mask = (text: string, key: string | undefined) => string;
 const CUT_MARK = '…[cut]';
 export const MASK_FAILED = '[mask failed]';
 /** The server refuses a trace that nests more than 64 deep. */
-const MOST_DEPTH = 48;
+const MAX_DEPTH = 48;
 // oxlint-disable-next-line no-control-regex
 const NEEDS_ESCAPE = /["\\\u0000-\u001f\ud800-\udfff]/;
 const CREDENTIAL = /^((proxy-)?authorization(_token)?|(set-)?cookies?|(x-)?api[-_]?key|password)$/i;
@@ -95,7 +95,7 @@ export class Encoder {
   private object(value: object, key: string | undefined): string | undefined {
     const { ancestors, insideInstance } = this;
     if (ancestors.includes(value)) return this.literal('"[circular]"');
-    if (ancestors.length >= MOST_DEPTH) {
+    if (ancestors.length >= MAX_DEPTH) {
       this.cut = true;
       return this.literal(`"${CUT_MARK}"`);
     }

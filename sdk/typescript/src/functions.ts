@@ -6,22 +6,27 @@ export type AnyFunction = Function;
 /** Puts a wrapper between a guard and its function. */
 type WrapInside = (wrap: (fn: AnyFunction) => AnyFunction) => AnyFunction;
 
-interface Description {
+interface FunctionInfo {
   kind: 'async' | 'async generator' | 'other';
   wrapInside?: WrapInside | undefined;
 }
 
-const descriptions = new WeakMap<AnyFunction, Description>();
+const infoByWrapper = new WeakMap<AnyFunction, FunctionInfo>();
 
 /** The kind of a function, or of the original function if this is one of the SDK's wrappers. */
-export function describe(fn: AnyFunction): Description {
-  if (!types.isAsyncFunction(fn)) return descriptions.get(fn) ?? { kind: 'other' };
+export function functionInfo(fn: AnyFunction): FunctionInfo {
+  if (!types.isAsyncFunction(fn)) return infoByWrapper.get(fn) ?? { kind: 'other' };
   return { kind: types.isGeneratorFunction(fn) ? 'async generator' : 'async' };
 }
 
 /** Gives a wrapper the name, arity and properties of the original function, because frameworks read them. */
-export function disguise(wrapper: AnyFunction, fn: AnyFunction, name: string, wrapInside?: WrapInside): AnyFunction {
-  descriptions.set(wrapper, { kind: describe(fn).kind, wrapInside });
+export function copyFunctionProperties(
+  wrapper: AnyFunction,
+  fn: AnyFunction,
+  name: string,
+  wrapInside?: WrapInside,
+): AnyFunction {
+  infoByWrapper.set(wrapper, { kind: functionInfo(fn).kind, wrapInside });
   return Object.defineProperties(Object.assign(wrapper, fn), { name: { value: name }, length: { value: fn.length } });
 }
 

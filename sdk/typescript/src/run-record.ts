@@ -8,7 +8,7 @@ import { type Clock, systemClock } from './time.js';
 import { messageOf, warnOnce } from './warn.js';
 
 /** The server refuses a trace with more. */
-const MOST_SPANS = 10_000;
+const MAX_SPANS = 10_000;
 const LONGEST_ID = 256;
 
 export interface AgentOptions extends Ids {
@@ -72,7 +72,7 @@ export class RunRecord extends Step implements EnclosingRun {
   spanStarted(span: EncodableSpan): number {
     this.openSpans++;
     this.idleMinutes = 0;
-    return this.spans.length < MOST_SPANS ? this.spans.push(span) : MOST_SPANS + ++this.droppedSpans;
+    return this.spans.length < MAX_SPANS ? this.spans.push(span) : MAX_SPANS + ++this.droppedSpans;
   }
 
   spanEnded(): void {
@@ -83,7 +83,7 @@ export class RunRecord extends Step implements EnclosingRun {
     if (this.closed) return;
     this.closed = true;
     unfinished.delete(this);
-    if (this.droppedSpans > 0) this.note('dropped_spans', String(this.droppedSpans));
+    if (this.droppedSpans > 0) this.setSdkMetadata('dropped_spans', String(this.droppedSpans));
     try {
       const whole = this.encode(true);
       const trace = whole.bytes > queue.maxBatchBytes ? this.encode(false) : whole;
@@ -106,7 +106,7 @@ export class RunRecord extends Step implements EnclosingRun {
   }
 
   private encode(withText: boolean): EncodedTrace {
-    if (!withText) this.note('text_dropped', 'true');
+    if (!withText) this.setSdkMetadata('text_dropped', 'true');
     let json = `{"run_id":${quote(this.id)},"agent":${quote(this.agent)},"versions":${JSON.stringify(this.versions)}`;
     const { conversation_id, user_id } = this.ids;
     if (conversation_id) json += `,"conversation_id":${quote(conversation_id)}`;

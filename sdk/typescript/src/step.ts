@@ -7,7 +7,7 @@ import type { WaitingRun } from './unfinished.js';
 export type Status = 'success' | 'error' | 'blocked';
 export type Metadata = Record<string, unknown>;
 
-const MOST_METADATA_KEYS = 128;
+const MAX_METADATA_KEYS = 128;
 const METADATA_CHARS = 2000;
 
 /** The conversation and the user that a run belongs to. */
@@ -78,7 +78,7 @@ export abstract class Step {
   setMetadata(metadata: Metadata): void {
     for (const key in metadata) {
       const json = new Encoder(METADATA_CHARS, this.settings.mask).write(metadata[key], key);
-      if (json !== undefined) this.note(key, json);
+      if (json !== undefined) this.setSdkMetadata(key, json);
     }
   }
 
@@ -120,9 +120,9 @@ export abstract class Step {
   }
 
   /** Adds metadata of the SDK's own, which is not masked. */
-  note(key: string, json: string): void {
+  setSdkMetadata(key: string, json: string): void {
     this.metadata ??= new Map();
-    if (this.metadata.size < MOST_METADATA_KEYS || this.metadata.has(key)) this.metadata.set(key, json);
+    if (this.metadata.size < MAX_METADATA_KEYS || this.metadata.has(key)) this.metadata.set(key, json);
   }
 
   protected abstract afterEnd(): void;
@@ -132,7 +132,7 @@ export abstract class Step {
   }
 
   protected sharedMembers(withText: boolean): string {
-    if (!this.ended) this.note('unfinished', 'true');
+    if (!this.ended) this.setSdkMetadata('unfinished', 'true');
     let json = `,"started_at":"${formatTime(this.startedAt)}"`;
     if (this.endedAt !== undefined) json += `,"ended_at":"${formatTime(this.endedAt)}"`;
     if (this.status !== undefined)

@@ -7,7 +7,7 @@ import type { Collector, Step } from './step.js';
 type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
 /** Observes a stream as it is read: collects its chunks, and ends the step when the stream ends. */
-class Reading {
+class StreamObserver {
   private readonly collector: Collector;
   private begun = false;
   private over = false;
@@ -33,7 +33,7 @@ class Reading {
   end(complete: boolean): void {
     if (this.over) return;
     this.stop(complete);
-    if (!complete) this.step.note('aborted', 'true');
+    if (!complete) this.step.setSdkMetadata('aborted', 'true');
     this.step.end();
   }
 
@@ -56,23 +56,23 @@ const replace = (owner: object, key: PropertyKey, value: unknown): object =>
 /**
  * A generator's body runs in its reader's async context, so each call is made inside the generator's own step instead.
  */
-function watchIterator(reading: Reading, iterator: AnyIterator): AnyIterator {
+function watchIterator(observer: StreamObserver, iterator: AnyIterator): AnyIterator {
   const failed = (error: unknown): never => {
-    reading.fail(error);
+    observer.fail(error);
     throw error;
   };
   for (const method of ['next', 'return', 'throw'] as const) {
     const original = iterator[method];
     if (!original) continue;
     const seen = (result: IteratorResult<unknown>): IteratorResult<unknown> => {
-      if (result.done) reading.end(method === 'next');
-      else reading.add(result.value);
+      if (result.done) observer.end(method === 'next');
+      else observer.add(result.value);
       return result;
     };
     replace(iterator, method, (...args: unknown[]) => {
-      reading.begin();
+      observer.begin();
       try {
-        const result = context.run(reading.step, Reflect.apply, original, iterator, args);
+        const result = context.run(observer.step, Reflect.apply, original, iterator, args);
         return typeof result.then === 'function' ? result.then(seen, failed) : seen(result);
       } catch (error) {
         return failed(error);
@@ -85,30 +85,30 @@ function watchIterator(reading: Reading, iterator: AnyIterator): AnyIterator {
 /**
  * Wraps `emit`, because a `data` listener would start the flow, and an `error` listener would swallow unhandled errors.
  */
-function watchReadable(reading: Reading, stream: Readable): object {
+function watchReadable(observer: StreamObserver, stream: Readable): object {
   const emit = stream.emit.bind(stream);
   return replace(stream, 'emit', (event: string, ...args: unknown[]) => {
-    if (event === 'data') reading.add(args[0]);
-    else if (event === 'error') reading.fail(args[0]);
-    else if (event === 'end' || event === 'close') reading.end(event === 'end');
+    if (event === 'data') observer.add(args[0]);
+    else if (event === 'error') observer.fail(args[0]);
+    else if (event === 'end' || event === 'close') observer.end(event === 'end');
     return emit(event, ...args);
   });
 }
 
 /** Reads of a web stream cannot be observed from outside, so the caller gets a new stream that relays this one. */
-function relayWebStream(reading: Reading, stream: ReadableStream): ReadableStream {
+function relayWebStream(observer: StreamObserver, stream: ReadableStream): ReadableStream {
   let chunks: AsyncIterator<unknown> | undefined;
   const reader = stream.getReader();
   return new ReadableStream(
     {
       async pull(controller) {
-        chunks ??= watchIterator(reading, { next: () => reader.read() } as AnyIterator) as AsyncIterator<unknown>;
+        chunks ??= watchIterator(observer, { next: () => reader.read() } as AnyIterator) as AsyncIterator<unknown>;
         const { done, value } = await chunks.next();
         if (done) controller.close();
         else controller.enqueue(value);
       },
       cancel(reason) {
-        reading.end(false);
+        observer.end(false);
         return reader.cancel(reason);
       },
     },
@@ -116,21 +116,22 @@ function relayWebStream(reading: Reading, stream: ReadableStream): ReadableStrea
   );
 }
 
-function watchIterable(reading: Reading, iterable: AsyncIterable<unknown>): object {
+function watchIterable(observer: StreamObserver, iterable: AsyncIterable<unknown>): object {
   // The providers' streams reach `iterator` from `tee()` as well as from `for await`.
   const key = typeof Reflect.get(iterable, 'iterator') === 'function' ? 'iterator' : Symbol.asyncIterator;
   const open = Reflect.get(iterable, key) as (...args: unknown[]) => AnyIterator;
-  return replace(iterable, key, (...args: unknown[]) => watchIterator(reading, open.apply(iterable, args)));
+  return replace(iterable, key, (...args: unknown[]) => watchIterator(observer, open.apply(iterable, args)));
 }
 
 /** If the value is a stream, gives the stream to hand to the caller; the step then ends when that does. */
 export function followStream(step: Step, value: object): object | undefined {
   try {
-    if (Symbol.toStringTag in value && types.isGeneratorObject(value)) return watchIterator(new Reading(step), value);
+    if (Symbol.toStringTag in value && types.isGeneratorObject(value))
+      return watchIterator(new StreamObserver(step), value);
     if (!(Symbol.asyncIterator in value) || 'hasNextPage' in value) return undefined;
-    if (value instanceof Readable) return watchReadable(new Reading(step), value);
-    if (value instanceof ReadableStream) return relayWebStream(new Reading(step), value);
-    return watchIterable(new Reading(step), value as AsyncIterable<unknown>);
+    if (value instanceof Readable) return watchReadable(new StreamObserver(step), value);
+    if (value instanceof ReadableStream) return relayWebStream(new StreamObserver(step), value);
+    return watchIterable(new StreamObserver(step), value as AsyncIterable<unknown>);
   } catch {
     // It is frozen or locked, and is recorded as a plain value.
     return undefined;

@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 /** Unix time in milliseconds, with a fraction. */
 export type Clock = () => number;
 
-const MOST_SKEW_MS = 50;
+const MAX_SKEW_MS = 50;
 const THREE_DIGITS = Array.from({ length: 1000 }, (_, n) => String(n).padStart(3, '0'));
 
 const clockFrom = (origin: number): Clock => {
@@ -17,7 +17,7 @@ let anchored = clockFrom(performance.timeOrigin);
  * suspend.
  */
 export function systemClock(): Clock {
-  if (Math.abs(anchored() - Date.now()) > MOST_SKEW_MS) anchored = clockFrom(Date.now() - performance.now());
+  if (Math.abs(anchored() - Date.now()) > MAX_SKEW_MS) anchored = clockFrom(Date.now() - performance.now());
   return anchored;
 }
 

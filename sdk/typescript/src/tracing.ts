@@ -1,6 +1,6 @@
 import { currentStep, startModelCall, startRun, startSpan } from './context.js';
 import { callInside } from './follow.js';
-import { type AnyFunction, describe, disguise, inputOf, splitArguments } from './functions.js';
+import { type AnyFunction, functionInfo, copyFunctionProperties, inputOf, splitArguments } from './functions.js';
 import type { ModelOptions } from './models/llm-span.js';
 import type { Usage } from './models/usage.js';
 import type { AgentOptions, RunOptions } from './run-record.js';
@@ -67,7 +67,7 @@ function wrap(fn: AnyFunction, name: string, start: () => Step | undefined): Any
     if (args.length > 0) step?.setInput(inputOf(args));
     return callInside(step, fn, this, args);
   }
-  return disguise(recorded, fn, name);
+  return copyFunctionProperties(recorded, fn, name);
 }
 
 /** Makes each call of the function one run of an agent. */
@@ -92,7 +92,7 @@ export function tool(...given: unknown[]): AnyFunction {
   const name = String(options.name || fn.name);
   const record = (inner: AnyFunction): AnyFunction => wrap(inner, name, () => startSpan(type, name || type));
   // A blocked tool never ran and must get no span, so the guard goes outside, whichever wrapper was applied first.
-  return describe(fn).wrapInside?.(record) ?? record(fn);
+  return functionInfo(fn).wrapInside?.(record) ?? record(fn);
 }
 
 /** Makes each call of the function a model call. Usage is read from OpenAI's and Anthropic's responses and streams. */

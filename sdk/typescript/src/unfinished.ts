@@ -1,5 +1,5 @@
 const IDLE_MINUTES = 10;
-const MOST_RUNS = 10_000;
+const MAX_RUNS = 10_000;
 
 export interface WaitingRun {
   /** Minutes since the run last started a span or had a chunk read. */
@@ -16,7 +16,7 @@ export class Unfinished {
 
   add(run: WaitingRun): void {
     this.runs.add(run);
-    if (this.runs.size > MOST_RUNS) this.runs.values().next().value!.close();
+    if (this.runs.size > MAX_RUNS) this.runs.values().next().value!.close();
     this.sweeper ??= setInterval(() => this.closeWhere((each) => ++each.idleMinutes > IDLE_MINUTES), 60_000).unref();
   }
 

@@ -27,8 +27,8 @@ export class BatchSender {
         if (problem?.rejected) return { accepted: 0, rejected: problem.rejected as Rejection[] };
         // A connection error is retried only if the server has answered before. Otherwise the address is probably
         // wrong.
-        const passing = problem ? RETRIED_STATUSES.includes(problem.status) : this.reached;
-        if (!passing || Date.now() > deadline) throw error;
+        const isTransient = problem ? RETRIED_STATUSES.includes(problem.status) : this.reached;
+        if (!isTransient || Date.now() > deadline) throw error;
         await sleep(retryAfterSeconds * 1000);
       }
     }

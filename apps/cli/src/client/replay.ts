@@ -48,13 +48,13 @@ async function follow(api: ApiClient, first: ReplayView): Promise<ReplayView> {
   return replay;
 }
 
-function withQualityBar(replay: ReplayView, least: number | undefined): ReplayView {
+function withQualityBar(replay: ReplayView, min: number | undefined): ReplayView {
   const { verdict, quality, reasons } = replay;
-  if (least === undefined || verdict === null || (quality !== null && quality >= least)) return replay;
+  if (min === undefined || verdict === null || (quality !== null && quality >= min)) return replay;
   const reason =
     quality === null
       ? 'Quality is unknown, so --min-quality cannot be met'
-      : `Quality is below --min-quality (${formatValue(least, 'share')})`;
+      : `Quality is below --min-quality (${formatValue(min, 'share')})`;
   return {
     ...replay,
     verdict: quality === null && verdict !== 'fail' ? 'inconclusive' : 'fail',

@@ -12,17 +12,17 @@ export interface GateFileOptions {
   agent?: string;
 }
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 /**
  * The gate gives no verdict if more than this share of traces is unreadable: those might be the very runs that failed.
  */
-const MOST_LEFT_OUT = 0.01;
+const MAX_LEFT_OUT = 0.01;
 
 /** A run that is in the file twice counts once. */
 async function readRuns(path: string, now: number): Promise<Fingerprint[]> {
   const runs = new Map<string, Fingerprint>();
   const { skipped } = await readRunFile(path, now, (run) => runs.set(run.run_id, run));
-  if (skipped > (runs.size === 0 ? 0 : Math.max(1, MOST_LEFT_OUT * runs.size))) {
+  if (skipped > (runs.size === 0 ? 0 : Math.max(1, MAX_LEFT_OUT * runs.size))) {
     throw new CliError(
       `Cannot judge ${fileLabel(path)}: ${skipped} of its ${skipped + runs.size} traces cannot be read.`,
     );
@@ -43,7 +43,7 @@ function only(
   if (value !== undefined && found.includes(value)) return runs.filter((run) => run[field] === value);
   const problem = chosen === undefined ? `has more than one ${field}` : `has no run of the ${field} ${chosen}`;
   throw new CliError(
-    printable(`${fileLabel(path)} ${problem}. Choose with --${field}: ${found.slice(0, MOST_LISTED).join(', ')}`),
+    printable(`${fileLabel(path)} ${problem}. Choose with --${field}: ${found.slice(0, MAX_LISTED).join(', ')}`),
   );
 }
 

@@ -10,7 +10,7 @@ export const STATUS_STYLES: Record<DriftStatus, Style> = {
   unknown: 'dim',
 };
 
-function chance(p: number | null): string {
+function formatPValue(p: number | null): string {
   if (p === null) return '–';
   return p < 1e-9 ? '<1e-9' : p < 0.001 ? p.toExponential(0) : p.toFixed(3);
 }
@@ -20,7 +20,7 @@ export function renderFindings(findings: readonly Finding[], terminal: Terminal 
   const rows = findings.map(({ severity, category, direction, summary, evidence }): Cell[] => [
     { text: severity, style: direction === 'better' ? 'green' : SEVERITY_STYLES[severity] },
     category,
-    { text: chance(evidence.p_value), style: 'dim' },
+    { text: formatPValue(evidence.p_value), style: 'dim' },
     direction === 'better' ? `${summary}, an improvement` : summary,
   ]);
   return renderTable(

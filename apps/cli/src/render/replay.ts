@@ -31,17 +31,17 @@ function subject({ self_run, source, target, variant }: ReplayView): string {
 export const progressLine = ({ status, done, total, errors, cost_usd }: ReplayView): string =>
   `${status}: ${done} of ${total} sessions, ${errors} in error, cost ${known(cost_usd, 'usd')}`;
 
-function answerLines(answer: CallAnswer | string, width: number, most = ANSWER_LINES): string[] {
+function answerLines(answer: CallAnswer | string, width: number, max = ANSWER_LINES): string[] {
   const text =
     typeof answer === 'string'
       ? answer
       : [answer.text, ...answer.tool_calls.map((call) => `${call.name}(${JSON.stringify(call.arguments)})`)].join(' ');
   const shown = text
-    .slice(0, 2 * most * width)
+    .slice(0, 2 * max * width)
     .replace(/\s+/g, ' ')
     .trim();
   const lines = wrap(shown, width).flatMap((line) => line.match(new RegExp(`.{1,${width}}`, 'gu')) ?? []);
-  return lines.length > most ? [...lines.slice(0, most), '…'] : lines;
+  return lines.length > max ? [...lines.slice(0, max), '…'] : lines;
 }
 
 function renderPair({ run_id, distance, tools, error, text }: ReplayResultView, terminal: Terminal): string {

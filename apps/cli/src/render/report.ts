@@ -21,9 +21,9 @@ import { renderPaging } from './paging.js';
 import { type Cell, type Column, renderTable } from './table.js';
 import { paint, printable, standardOutput, type Terminal, wrap } from './terminal.js';
 
-const MOST_FINDINGS = 15;
-const MOST_ROWS = 8;
-const MOST_PATTERNS = 5;
+const MAX_FINDINGS = 15;
+const MAX_ROWS = 8;
+const MAX_PATTERNS = 5;
 const LABEL_WIDTH = 10;
 
 const numbers = (...titles: string[]): Column[] => titles.map((title) => ({ title, align: 'right' }));
@@ -89,7 +89,7 @@ function signalTable({ signals }: Report, terminal: Terminal): string {
 
 function toolTable(tools: UsageComparison[], terminal: Terminal): string {
   const rows = tools
-    .slice(0, MOST_ROWS)
+    .slice(0, MAX_ROWS)
     .map(({ name, baseline, current, flagged }): Cell[] => [
       { text: name, style: flagged ? 'bold' : undefined },
       ...[baseline, current].map(({ runs }) => percent(runs)),
@@ -101,7 +101,7 @@ function toolTable(tools: UsageComparison[], terminal: Terminal): string {
 
 function patternTable({ patterns }: Report, terminal: Terminal): string {
   const rows = patterns
-    .slice(0, MOST_PATTERNS)
+    .slice(0, MAX_PATTERNS)
     .map(({ pattern, baseline, current }) => [percent(baseline), percent(current), pattern]);
   const columns = [...numbers('Before', 'After'), { title: 'Commonest patterns (+ repeats)' }];
   return rows.length > 0 ? renderTable(columns, rows, terminal) : '';
@@ -133,7 +133,7 @@ export function renderReport(
     // The section on paging already lists the missing signals, so they are not repeated.
     renderDetails(explanation, report.paging ? [] : report.missing, terminal),
     findings.length > 0 &&
-      renderFindings(findings.slice(0, MOST_FINDINGS), terminal) + more(findings.length - MOST_FINDINGS, terminal),
+      renderFindings(findings.slice(0, MAX_FINDINGS), terminal) + more(findings.length - MAX_FINDINGS, terminal),
     renderClosest(report.closest ?? [], terminal),
     signalTable(report, terminal),
     toolTable(report.tools, terminal),

@@ -5,8 +5,8 @@ import { renderClosest, renderDetails } from './report.js';
 import { type Cell, renderTable } from './table.js';
 import { paint, printable, standardOutput, type Terminal, wrap } from './terminal.js';
 
-const MOST_FINDINGS = 8;
-const MOST_COINCIDING = 5;
+const MAX_FINDINGS = 8;
+const MAX_COINCIDING = 5;
 
 function renderEpisode(agent: string, episode: ScannedEpisode, terminal: Terminal): string {
   const { environment, ordinal, severity, resolution, explanation, findings, coincides_with: others } = episode;
@@ -19,16 +19,16 @@ function renderEpisode(agent: string, episode: ScannedEpisode, terminal: Termina
     paint(`opened ${formatTime(episode.opened_at)}, ${end}`, 'dim', terminal),
   ];
   const together = others
-    .slice(0, MOST_COINCIDING)
+    .slice(0, MAX_COINCIDING)
     .map((other) => `${other.agent} (${[...other.models, ...other.tools][0]})`)
-    .concat(others.length > MOST_COINCIDING ? [`${others.length - MOST_COINCIDING} more`] : []);
+    .concat(others.length > MAX_COINCIDING ? [`${others.length - MAX_COINCIDING} more`] : []);
   const summary =
     explanation.summary + (others.length > 0 ? ` Drift began at the same time in ${together.join(', ')}.` : '');
   return [
     heading.join('  '),
     wrap(summary, terminal.columns).join('\n'),
     renderDetails(explanation, [], terminal),
-    renderFindings(findings.slice(0, MOST_FINDINGS), terminal),
+    renderFindings(findings.slice(0, MAX_FINDINGS), terminal),
   ].join('\n');
 }
 

@@ -5,8 +5,8 @@ export const nameSchema = z
   .string()
   .refine((text) => !text.includes('\0') && text.isWellFormed(), 'may not hold a NUL or a lone surrogate');
 
-export const countParameter = (least: number, most: number): z.ZodCoercedNumber =>
-  z.coerce.number({ error: 'expected a whole number' }).int().min(least).max(most);
+export const countParameter = (min: number, max: number): z.ZodCoercedNumber =>
+  z.coerce.number({ error: 'expected a whole number' }).int().min(min).max(max);
 
 /** Parses a time or a date into Unix milliseconds. */
 export const timeParameter = z

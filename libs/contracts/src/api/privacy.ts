@@ -3,9 +3,9 @@ import { LIMITS } from '../limits.js';
 import { countParameter, nameSchema, rangeQuerySchema } from './parameters.js';
 import { idsQuerySchema } from './runs.js';
 
-const MOST_PATTERNS = 20;
+const MAX_PATTERNS = 20;
 const LONGEST_PATTERN = 500;
-const MOST_DAYS = 3650;
+const MAX_DAYS = 3650;
 
 export const customPatternSchema = z.strictObject({
   name: z
@@ -21,12 +21,12 @@ const redactionSchema = z.strictObject({
   cards: z.boolean().describe('Payment card numbers'),
   emails: z.boolean(),
   phones: z.boolean(),
-  patterns: z.array(customPatternSchema).max(MOST_PATTERNS),
+  patterns: z.array(customPatternSchema).max(MAX_PATTERNS),
   store_text: z.boolean().describe('If false, no prompt, answer, request or error text is stored. Signals are kept.'),
 });
 export type RedactionSettings = z.infer<typeof redactionSchema>;
 
-const days = z.number().int().min(1).max(MOST_DAYS);
+const days = z.number().int().min(1).max(MAX_DAYS);
 
 const retentionSchema = z.strictObject({
   trace_days: days.describe('Trace bodies, sessions and replay results, in days from arrival'),

@@ -8,7 +8,7 @@ import { presenceSample, type Sample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
 import { pairedRows, SHARE_SCALE, type Usage } from '../summary/usage.js';
 import { type IsLarge, testSides } from './evidence.js';
-import { leastNameDesignEffect, mixDesignEffect, type Summaries } from './mix-evidence.js';
+import { minNameDesignEffect, mixDesignEffect, type Summaries } from './mix-evidence.js';
 import { severityOf, worstFirst } from './score.js';
 import { sidesOf } from './signal-sides.js';
 import { changeMultiple, matters, reaches, THREE_SIGMA } from './sizes.js';
@@ -25,9 +25,9 @@ export const enoughRuns = (baseline: number, current: number): boolean =>
 const BUDGET = { signals: 0.005, mixes: 0.001, presence: 0.0035, models: 0.0005 };
 const FALSE_DISCOVERY_RATE = 0.05;
 
-const LEAST_DIVERGENCE = 0.05;
+const MIN_DIVERGENCE = 0.05;
 const MEDIUM_PRESENCE_POINTS = 0.1;
-const MOST_FINDINGS_PER_KIND = 10;
+const MAX_FINDINGS_PER_KIND = 10;
 
 const level = (budget: number, tests: number): number => Math.min(THREE_SIGMA, budget / tests);
 
@@ -122,7 +122,7 @@ function mixFindings(baseline: Summary, current: Summary): Finding[] {
     const { names, a, b } = mixesOf(baseline[table], current[table]);
     const [before, after] = [meanShares(a), meanShares(b)];
     const divergence = jensenShannon(before, after);
-    if (divergence < LEAST_DIVERGENCE) return [];
+    if (divergence < MIN_DIVERGENCE) return [];
     const parts = before.map((share, at) => jensenShannon([share], [after[at]!]));
     const leader = names[parts.indexOf(Math.max(...parts))]!;
     const result = twoMixes(a, b, mixDesignEffect([baseline, current], table, leader));
@@ -132,7 +132,7 @@ function mixFindings(baseline: Summary, current: Summary): Finding[] {
         signal,
         subject: null,
         category,
-        severity: severityOf(divergence / LEAST_DIVERGENCE),
+        severity: severityOf(divergence / MIN_DIVERGENCE),
         baseline: null,
         current: null,
         change: divergence,
@@ -224,13 +224,13 @@ function isLargeIn(signal: Family['name']): IsLarge {
 
 function presenceFindings(summaries: Summaries, candidates: Presence[], budget: number): Finding[] {
   const testable = candidates.filter(couldBeSignificant);
-  let leastDesignEffect: number | undefined;
+  let minDesignEffect: number | undefined;
   const reported = { tool_use: 0, transition: 0, model: 0 };
   return testable
     .filter(({ signal, a, b }) => isLargeIn(signal)(share(a), share(b)))
     .sort((x, y) => moved(y) - moved(x))
     .flatMap((presence) => {
-      if (reported[presence.signal] === MOST_FINDINGS_PER_KIND) return [];
+      if (reported[presence.signal] === MAX_FINDINGS_PER_KIND) return [];
       const { signal, subject, a, b } = presence;
       const required = level(budget, testable.length);
       // A cheap filter: the clustered test below never gives a smaller p-value than this one.
@@ -241,7 +241,7 @@ function presenceFindings(summaries: Summaries, candidates: Presence[], budget: 
         'rate',
         [sampleOf(0, a), sampleOf(1, b)],
         isLargeIn(signal),
-        (leastDesignEffect ??= leastNameDesignEffect(summaries)),
+        (minDesignEffect ??= minNameDesignEffect(summaries)),
       );
       if (result.p > required) return [];
       reported[presence.signal]++;

@@ -3,7 +3,7 @@ import type { MixTable } from '../summary/group-counter.js';
 import { presenceSample, projectionSamples, type Sample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
 import { own } from '../summary/usage.js';
-import { type Sides, soleSource, unitOf, weigh } from './evidence.js';
+import { type Sides, dominantUnit, unitOf, weightSides } from './evidence.js';
 import { THREE_SIGMA } from './sizes.js';
 
 export type Summaries = readonly [baseline: Summary, current: Summary];
@@ -14,7 +14,7 @@ function projectionsOf([baseline, current]: Summaries, table: MixTable): Sides[]
 }
 
 const largestDesignEffect = (all: readonly Sides[]): number =>
-  Math.max(1, ...all.map((sides) => weigh('mean', sides)[0].designEffect));
+  Math.max(1, ...all.map((sides) => weightSides('mean', sides)[0].designEffect));
 
 /**
  * The design effect for a test of a tool or transition mix. It is the largest among the mix's projections, which mostly
@@ -31,7 +31,7 @@ export function mixDesignEffect(summaries: Summaries, table: MixTable, leader: s
   const moved = all.filter(
     (sides) => sides.every(({ slices }) => slices.size > 0) && testMoments('mean', ...sides).p <= THREE_SIGMA,
   );
-  const hasOneSource = moved.length > 0 && moved.every((sides) => soleSource('mean', sides, () => true));
+  const hasOneSource = moved.length > 0 && moved.every((sides) => dominantUnit('mean', sides, () => true));
   return hasOneSource ? Infinity : largestDesignEffect(all);
 }
 
@@ -40,7 +40,7 @@ export function mixDesignEffect(summaries: Summaries, table: MixTable, leader: s
  * change, and it has no history to show otherwise. So it is assumed to vary over time at least as much as the whole
  * mix.
  */
-export function leastNameDesignEffect(summaries: Summaries): number {
+export function minNameDesignEffect(summaries: Summaries): number {
   const projections = [...projectionsOf(summaries, 'tools'), ...projectionsOf(summaries, 'transitions')];
   return largestDesignEffect(projections.filter((sides) => unitOf(sides) === 'runs' && sides.every(({ n }) => n > 1)));
 }

@@ -6,23 +6,23 @@ import type { Sample } from '../summary/samples.js';
 import { binEdge, hasAllBinSums, RESOLUTION, sumOfSquares, type Tally } from '../summary/tally.js';
 import { floorOf } from './sizes.js';
 
-const LEAST_VALUES = 5;
+const MIN_VALUES = 5;
 /** Values count as outliers only while they are at most this share of the sample, rounded up. */
-const MOST_OUTLIERS = 0.05;
+const MAX_OUTLIERS = 0.05;
 /**
  * An outlier is at least this many times the others' mean away from that mean, so a 4 among a hundred 3s is not one.
  */
-const LEAST_DISTANCE = 4;
+const MIN_DISTANCE = 4;
 /**
  * Its squared deviation must also be this many times that of all the others together, enough to decide any test alone.
  */
-const LEAST_SQUARES = 4;
+const MIN_SQUARES = 4;
 /**
  * From this distance a value is a recording error, such as a run that ends in 2100, even if such values are not rare.
  */
-const ABSURD_DISTANCE = 10_000;
+const RECORDING_ERROR_DISTANCE = 10_000;
 /** Never more than this share of a side is left out. */
-const MOST_LEFT_OUT = 1 / 3;
+const MAX_LEFT_OUT = 1 / 3;
 /** A bin's middle is within this share of all of its values. */
 const BIN_PRECISION = 0.15;
 
@@ -67,8 +67,8 @@ const distanceOf = (value: number, usual: number, signal: Signal): number =>
   Math.abs(value - usual) / Math.max(Math.abs(usual), floorOf(signal));
 
 /** Whether the outliers pull the mean so far from that of the other values that they must be recording errors. */
-export const isAbsurd = (all: Moments, rest: Moments, signal: Signal): boolean =>
-  all.n > rest.n && distanceOf(all.mean, rest.mean, signal) * all.n >= ABSURD_DISTANCE * (all.n - rest.n);
+export const hasRecordingErrors = (all: Moments, rest: Moments, signal: Signal): boolean =>
+  all.n > rest.n && distanceOf(all.mean, rest.mean, signal) * all.n >= RECORDING_ERROR_DISTANCE * (all.n - rest.n);
 
 /** The keys of the innermost outlier bins, below and above the bulk of the values. */
 interface Limits {
@@ -86,12 +86,12 @@ function limitsOf(bins: readonly Bin[], signal: Signal): Limits {
   const median = bins.find(({ n }) => (counted += n) >= total / 2)?.mean ?? 0;
   const ordered = bins.toSorted((x, y) => Math.abs(y.mean - median) - Math.abs(x.mean - median));
   let outlying = 0;
-  for (let taken = 1; taken < ordered.length && total >= LEAST_VALUES; taken++) {
+  for (let taken = 1; taken < ordered.length && total >= MIN_VALUES; taken++) {
     const [nearest, rest] = [ordered[taken - 1]!.mean, momentsIn(ordered.slice(taken))];
-    if (total - rest.n > MOST_LEFT_OUT * total) break;
-    const leastDistance = total - rest.n > Math.ceil(MOST_OUTLIERS * total) ? ABSURD_DISTANCE : LEAST_DISTANCE;
-    const decides = (nearest - rest.mean) ** 2 >= LEAST_SQUARES * rest.n * rest.variance;
-    if (decides && distanceOf(nearest, rest.mean, signal) >= leastDistance) outlying = taken;
+    if (total - rest.n > MAX_LEFT_OUT * total) break;
+    const minDistance = total - rest.n > Math.ceil(MAX_OUTLIERS * total) ? RECORDING_ERROR_DISTANCE : MIN_DISTANCE;
+    const decides = (nearest - rest.mean) ** 2 >= MIN_SQUARES * rest.n * rest.variance;
+    if (decides && distanceOf(nearest, rest.mean, signal) >= minDistance) outlying = taken;
   }
   const keys = (side: number): number[] =>
     ordered.slice(0, outlying).flatMap(({ key, mean }) => (side * (mean - median) > 0 ? key : []));
@@ -141,7 +141,7 @@ const beyond = (bins: readonly Bin[], { low, high }: Limits): Bin[] =>
 /** The sample without the values beyond the limits. Undefined if those cannot be separated precisely enough. */
 function within({ sample, tally }: Side, bins: readonly Bin[], limits: Limits, signal: Signal): Sample | undefined {
   // If this many values are beyond the shared limits, they are a real change, and only this side's own limits apply.
-  const hasChanged = valuesIn(beyond(bins, limits)) > MOST_LEFT_OUT * valuesIn(bins);
+  const hasChanged = valuesIn(beyond(bins, limits)) > MAX_LEFT_OUT * valuesIn(bins);
   const outliers = beyond(bins, hasChanged ? limitsOf(bins, signal) : limits);
   if (outliers.length === 0) return sample;
   const rest = momentsIn(bins.filter((bin) => !outliers.includes(bin)));

@@ -2,7 +2,7 @@ import { comesFromReplays, type Signal } from '../signals.js';
 import { type Sample, signalSample } from '../summary/samples.js';
 import type { Summary } from '../summary/summary.js';
 import { testSides } from './evidence.js';
-import { isAbsurd, withoutOutliers } from './outliers.js';
+import { hasRecordingErrors, withoutOutliers } from './outliers.js';
 import { matters, THREE_SIGMA } from './sizes.js';
 import { formatNumber } from './wording.js';
 
@@ -34,7 +34,7 @@ export function sidesOf(signal: Signal, baseline: Summary | null, current: Summa
   const areChange =
     outliers > 1 && isLarge(allA.mean, allB.mean) && testSides(signal.kind, [allA, allB], isLarge).p <= THREE_SIGMA;
   // If the baseline has recording errors, keeping them would make any regression look like an improvement.
-  if (areChange && !isAbsurd(allA, a, signal)) return whole;
+  if (areChange && !hasRecordingErrors(allA, a, signal)) return whole;
   const without = ` without ${formatNumber(outliers)} ${outliers === 1 ? 'outlier' : 'outliers'}`;
   return { signal: { ...signal, label: signal.label + without }, without, a, b };
 }

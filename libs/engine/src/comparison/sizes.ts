@@ -3,8 +3,8 @@ import type { Signal } from '../signals.js';
 /** The two-sided p-value of |z| = 3. No test that decides a status uses a larger threshold. */
 export const THREE_SIGMA = 0.0027;
 
-/** `|size| >= least`, with a tolerance so that rounding cannot reject a change of exactly the threshold. */
-export const reaches = (size: number, least: number): boolean => Math.abs(size) >= least * (1 - 1e-9);
+/** `|size| >= min`, with a tolerance so that rounding cannot reject a change of exactly the threshold. */
+export const reaches = (size: number, min: number): boolean => Math.abs(size) >= min * (1 - 1e-9);
 
 /** The smallest denominator of a relative change, so that a baseline near zero does not make every change huge. */
 export const floorOf = (signal: Signal): number => signal.floor ?? (signal.unit === 'score' ? 0.05 : 1);

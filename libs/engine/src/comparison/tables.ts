@@ -9,8 +9,8 @@ import { enoughRuns, THREE_SIGMA } from './findings.js';
 import { sidesOf, type SignalSides } from './signal-sides.js';
 import { changeOf } from './wording.js';
 
-const MOST_USAGE_ROWS = 100;
-const MOST_PATTERN_ROWS = 15;
+const MAX_USAGE_ROWS = 100;
+const MAX_PATTERN_ROWS = 15;
 /** A signal counts as no longer recorded when its coverage falls to this fraction of the baseline's. */
 const STOPPED = 0.1;
 
@@ -77,7 +77,7 @@ export function usageRows(
       flagged: findings.some(({ subject }) => subject === name),
     }))
     .sort((x, y) => Number(y.flagged) - Number(x.flagged) || used(y) - used(x))
-    .slice(0, MOST_USAGE_ROWS);
+    .slice(0, MAX_USAGE_ROWS);
 }
 
 export function patternRows(baseline: Summary, current: Summary): Comparison['patterns'] {
@@ -91,7 +91,7 @@ export function patternRows(baseline: Summary, current: Summary): Comparison['pa
       current: part(own(b, pattern), current.transitions.runs),
     }))
     .sort((x, y) => Math.max(y.baseline, y.current) - Math.max(x.baseline, x.current))
-    .slice(0, MOST_PATTERN_ROWS);
+    .slice(0, MAX_PATTERN_ROWS);
 }
 
 /** The signals that the baseline recorded and that the current runs have, significantly, almost stopped recording. */

@@ -11,16 +11,16 @@ import { type Feature, valuesOf } from './features.js';
 type How = Explanation['how'];
 type Edge = StepChange & { from: string; to: string };
 
-const LEAST_MOVE = { perRun: 0.25, relative: 0.2 };
-const MOST_STEPS = 5;
-const MOST_LOOPS = 2;
+const MIN_MOVE = { perRun: 0.25, relative: 0.2 };
+const MAX_STEPS = 5;
+const MAX_LOOPS = 2;
 const STEPS_IN_SENTENCE = 3;
 const TYPICAL_RUNS = 3;
 
 const gain = ({ baseline, current }: StepChange): number => current - baseline;
 const largestFirst = (a: StepChange, b: StepChange): number => Math.abs(gain(b)) - Math.abs(gain(a));
 const isLarge = (step: StepChange): boolean =>
-  Math.abs(gain(step)) >= Math.max(LEAST_MOVE.perRun, LEAST_MOVE.relative * step.baseline);
+  Math.abs(gain(step)) >= Math.max(MIN_MOVE.perRun, MIN_MOVE.relative * step.baseline);
 
 function edgesOf({ transitions: a }: Summary, { transitions: b }: Summary): Edge[] {
   if (a.runs <= 0 || b.runs <= 0) return [];
@@ -42,7 +42,7 @@ function changedSteps(edges: Edge[], findings: readonly Finding[]): StepChange[]
     }))
     .filter((step) => step.name !== 'END' && (isLarge(step) || cameOrWent(step)))
     .sort(largestFirst)
-    .slice(0, MOST_STEPS);
+    .slice(0, MAX_STEPS);
 }
 
 function shortestCycle(first: Edge, edges: readonly Edge[]): Edge[] | undefined {
@@ -72,7 +72,7 @@ function changedLoops(edges: Edge[]): StepChange[] {
     // A cycle taken at most once a run is only an added or dropped step, not a loop, unless the step follows itself.
     if (cycle.length === 1 || Math.max(loop.baseline, loop.current) > 1) loops.push(loop);
   }
-  return loops.slice(0, MOST_LOOPS);
+  return loops.slice(0, MAX_LOOPS);
 }
 
 const times = ({ baseline, current }: StepChange): string =>

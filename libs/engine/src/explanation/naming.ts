@@ -1,7 +1,7 @@
 import { type Fingerprint, isHash, isIdKey, isLabel } from '@agentdrift/contracts';
 
 /** A value shared by fewer users than this could identify one of them. */
-const LEAST_USERS = 10;
+const MIN_USERS = 10;
 const LONGEST_NAMED = 40;
 
 /** Whether a metadata value is a short label, and so could be named in a notice. An id never is. */
@@ -15,7 +15,7 @@ export const isShortLabel = (key: string, value: string): boolean =>
 function isSharedByMany(runs: readonly Fingerprint[]): boolean {
   const distinct = (field: 'user_id' | 'conversation_id'): number =>
     new Set(runs.flatMap((run) => run[field] ?? [])).size;
-  return (distinct('user_id') || distinct('conversation_id') || runs.length) >= LEAST_USERS;
+  return (distinct('user_id') || distinct('conversation_id') || runs.length) >= MIN_USERS;
 }
 
 /** Whether a report or a notice may name the metadata value that these runs have. */

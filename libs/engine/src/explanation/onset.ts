@@ -9,12 +9,12 @@ export interface ChangePoint {
   latest: number;
 }
 
-const LEAST_RUNS_EACH_SIDE = 3;
+const MIN_RUNS_EACH_SIDE = 3;
 /** The drop in log likelihood that bounds a 95% set for a change point (Siegmund, 1988). */
 const RANGE_DROP = 3.7;
 
 /** The Bernoulli log likelihood of `n` values that add up to `total`. */
-function bernoulliFit(total: number, n: number): number {
+function bernoulliLogLikelihood(total: number, n: number): number {
   const term = (count: number): number => (count > 0 ? count * Math.log(count / n) : 0);
   return term(total) + term(n - total);
 }
@@ -31,7 +31,10 @@ function splitGains(raw: readonly (number | null)[], weights: readonly number[])
   const spread = weighted((value) => (value - total / n) ** 2);
   const gain = (left: number, k: number): number => {
     if (k === 0 || k === n || spread === 0) return 0;
-    if (binary) return bernoulliFit(left, k) + bernoulliFit(total - left, n - k) - bernoulliFit(total, n);
+    if (binary)
+      return (
+        bernoulliLogLikelihood(left, k) + bernoulliLogLikelihood(total - left, n - k) - bernoulliLogLikelihood(total, n)
+      );
     const between = ((left - (k * total) / n) ** 2 * n) / (k * (n - k));
     return (-n / 2) * Math.log(Math.max(1 / n, 1 - between / spread));
   };
@@ -53,11 +56,9 @@ export function changePoint(
 ): ChangePoint | null {
   const profiles = features.map((feature) => splitGains(runs.map(feature), weights));
   const gains = runs.map((_, at) =>
-    at < LEAST_RUNS_EACH_SIDE || at > runs.length - LEAST_RUNS_EACH_SIDE
-      ? 0
-      : sum(profiles.map((profile) => profile[at]!)),
+    at < MIN_RUNS_EACH_SIDE || at > runs.length - MIN_RUNS_EACH_SIDE ? 0 : sum(profiles.map((profile) => profile[at]!)),
   );
-  const best = gains.reduce((most, gain) => Math.max(most, gain), 0);
+  const best = gains.reduce((max, gain) => Math.max(max, gain), 0);
   if (best === 0) return null;
   // Features such as steps, tokens and cost move together, so for the range they count as one.
   const fits = (gain: number): boolean => gain > 0 && gain >= best - RANGE_DROP * features.length;

@@ -15,11 +15,11 @@ export function whatChanged(all: readonly Finding[], changes: readonly VersionCh
   // The sentence names a change of model as a version, and need not say it twice.
   const behaviour = all.filter(({ signal }) => signal !== 'model');
   const findings = behaviour.length > 0 && changes.some(({ field }) => field === 'model') ? behaviour : all;
-  const plainness = ({ signal, subject, severity }: Finding): number =>
+  const mentionOrder = ({ signal, subject, severity }: Finding): number =>
     (severity === 'low' ? 4 : 0) +
     (signal.endsWith('_mix') ? 3 : signal === 'transition' ? 2 : Number(subject !== null));
   const leading = findings
-    .toSorted((a, b) => plainness(a) - plainness(b))
+    .toSorted((a, b) => mentionOrder(a) - mentionOrder(b))
     .filter(({ category }, at, sorted) => sorted.findIndex((other) => other.category === category) === at)
     .slice(0, FINDINGS_IN_SENTENCE);
   const clauses = leading.map(({ summary }) => midSentence(summary));

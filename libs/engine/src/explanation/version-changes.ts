@@ -8,19 +8,19 @@ import { changePoint } from './onset.js';
 /** A new value coincides with the onset if it first appears within this many of its own runs from it. */
 const AT_ONSET_RUNS = 5;
 /** A value that misses this many of its expected runs in a row was withdrawn, so its return counts as a rollback. */
-const AWAY_RUNS = 10;
+const MIN_ABSENT_RUNS = 10;
 /** How much a value that was there all along must gain in share, as when a canary is rolled out. */
-const LEAST_ROLLOUT = 0.25;
+const MIN_ROLLOUT = 0.25;
 /**
  * A field with this many new values in the baseline changes all the time, so another may coincide with the onset by
  * chance.
  */
-const RESTLESS_ARRIVALS = 3;
+const ALWAYS_VARYING_VALUES = 3;
 const COINCIDENCE = 0.1;
 const RECENCY = 0.9;
 
 /** A value's share rose at the run with index `at`, compared with the runs from index `since` up to it. */
-interface Arrival {
+interface ShareRise {
   since: number;
   at: number;
 }
@@ -29,25 +29,25 @@ const countIn = (indexes: readonly number[], from: number, to: number): number =
   indexes.filter((at) => at >= from && at < to).length;
 const densityOf = (indexes: readonly number[]): number => indexes.length / (indexes.at(-1)! - indexes[0]! + 1);
 
-function arrivalsOf(indexes: readonly number[], runs: readonly Fingerprint[], onset: number): Arrival[] {
+function risesOf(indexes: readonly number[], runs: readonly Fingerprint[], onset: number): ShareRise[] {
   const density = densityOf(indexes);
-  const arrivals = indexes.flatMap((at, nth) => {
+  const rises = indexes.flatMap((at, nth) => {
     const since = (indexes[nth - 1] ?? -1) + 1;
-    return nth === 0 || (at - since) * density >= AWAY_RUNS ? [{ since, at }] : [];
+    return nth === 0 || (at - since) * density >= MIN_ABSENT_RUNS ? [{ since, at }] : [];
   });
   const gain = countIn(indexes, onset, runs.length) / (runs.length - onset) - countIn(indexes, 0, onset) / onset;
-  if (gain >= LEAST_ROLLOUT && indexes[0]! < onset / 2) {
+  if (gain >= MIN_ROLLOUT && indexes[0]! < onset / 2) {
     const holders = new Set(indexes.map((at) => runs[at]));
     const rollout = changePoint(runs, [(run) => Number(holders.has(run))]);
-    if (rollout) arrivals.push({ since: 0, at: rollout.index });
+    if (rollout) rises.push({ since: 0, at: rollout.index });
   }
-  return arrivals.filter(({ at }) => at >= onset / 2);
+  return rises.filter(({ at }) => at >= onset / 2);
 }
 
 function changeIn(field: string, runs: readonly Fingerprint[], onset: number): VersionChange | undefined {
   const values = [...groupBy(runs.keys(), (at) => own(runs[at]!.versions, field) ?? null)];
 
-  function isBeyondChance(indexes: readonly number[], { since, at }: Arrival): boolean {
+  function isBeyondChance(indexes: readonly number[], { since, at }: ShareRise): boolean {
     const earlier = { hits: countIn(indexes, since, at), n: at - since };
     // The run that marks the arrival was picked for having the value, so it is no evidence.
     const later = { hits: countIn(indexes, at + 1, runs.length), n: runs.length - at - 1 };
@@ -60,8 +60,8 @@ function changeIn(field: string, runs: readonly Fingerprint[], onset: number): V
   const [nearest] = values
     .flatMap(([to, indexes]) => {
       if (to === null || indexes.length < 2 || indexes.at(-1)! < onset) return [];
-      const arrivals = arrivalsOf(indexes, runs, onset).filter((arrival) => isBeyondChance(indexes, arrival));
-      return arrivals.map(({ at }) => ({ to, indexes, at }));
+      const rises = risesOf(indexes, runs, onset).filter((rise) => isBeyondChance(indexes, rise));
+      return rises.map(({ at }) => ({ to, indexes, at }));
     })
     .sort((a, b) => Math.abs(a.at - onset) - Math.abs(b.at - onset));
   if (!nearest) return undefined;
@@ -75,12 +75,12 @@ function changeIn(field: string, runs: readonly Fingerprint[], onset: number): V
     calm.to,
   );
   const chance = (newValues / (calm.to - calm.from)) * (2 * Math.abs(offset) + 1);
-  if (newValues >= RESTLESS_ARRIVALS && chance > COINCIDENCE) return undefined;
+  if (newValues >= ALWAYS_VARYING_VALUES && chance > COINCIDENCE) return undefined;
 
   // The value that it replaced is the commonest one just before, which need not be the commonest of the baseline.
-  const lately = (places: readonly number[]): number =>
+  const recencyWeight = (places: readonly number[]): number =>
     sum(places.map((place) => (place < at ? RECENCY ** (at - place) : 0)));
-  const [from] = values.filter(([value]) => value !== to).sort((a, b) => lately(b[1]) - lately(a[1]))[0]!;
+  const [from] = values.filter(([value]) => value !== to).sort((a, b) => recencyWeight(b[1]) - recencyWeight(a[1]))[0]!;
   const ownRuns = Math.abs(offset) * densityOf(indexes.filter((place) => place >= at));
   return {
     field,

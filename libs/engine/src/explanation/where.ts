@@ -17,13 +17,13 @@ interface Split {
   after: Map<string | undefined, Fingerprint[]>;
 }
 
-const MOST_VALUES = 100;
-const LEAST_RUNS = 5;
+const MAX_VALUES = 100;
+const MIN_RUNS = 5;
 /** A change counts as confined to a segment if the other runs moved by at most this fraction of the segment's move. */
-const SPILL = 0.25;
+const MAX_SPILLOVER = 0.25;
 /** The fraction of a change that a shift in traffic must explain: in any case, or when what remains is within noise. */
 const EXPLAINED = { outright: 0.85, withinNoise: 0.6 };
-const MOST_UNSEEN_SHARE = 0.1;
+const MAX_UNSEEN_SHARE = 0.1;
 
 const momentsIn = (runs: Runs, feature: Feature): Moments => sampleMoments(valuesOf(runs, feature));
 const all = (groups: Split['before']): Fingerprint[] => [...groups.values()].flat();
@@ -35,7 +35,7 @@ function splitsOf(before: Runs, after: Runs): Split[] {
       if (source === 'metadata' && (!isLabelKey(field) || isHash(field))) return [];
       const valueOf = (run: Fingerprint): string | undefined => own(run[source], field);
       const split = { source, field, before: groupBy(before, valueOf), after: groupBy(after, valueOf) };
-      return split.after.size <= MOST_VALUES ? [split] : [];
+      return split.after.size <= MAX_VALUES ? [split] : [];
     }),
   );
 }
@@ -76,7 +76,7 @@ function mixAccountsFor(split: Split, feature: Feature): boolean {
     .map(([value, runs]) => ({ a: momentsIn(split.before.get(value) ?? [], feature), b: momentsIn(runs, feature) }))
     .filter(({ a, b }) => a.n > 1 && b.n > 0);
   const covered = sum(pairs.map(({ b }) => b.n));
-  if (covered === 0 || covered < (1 - MOST_UNSEEN_SHARE) * now.n) return false;
+  if (covered === 0 || covered < (1 - MAX_UNSEEN_SHARE) * now.n) return false;
   const predicted = sum(pairs.map(({ a, b }) => (b.n / covered) * a.mean));
   const error = Math.sqrt(sum(pairs.map(({ a, b }) => (b.n / covered) ** 2 * (squaredError(a) + squaredError(b)))));
   const remainder = Math.abs(now.mean - predicted);
@@ -96,25 +96,28 @@ function mixShift(split: Split, features: readonly Feature[]): Segment | undefin
 }
 
 /** The field's values whose runs changed while the other runs did not, each with the z-score of that difference. */
-function holders(split: Split, feature: Feature): { split: Split; value: string; z: number }[] {
+function changedSegments(split: Split, feature: Feature): { split: Split; value: string; z: number }[] {
   const values = (groups: Split['before']): [string | undefined, number[]][] =>
     [...groups].map(([value, runs]) => [value, valuesOf(runs, feature)]);
   const [before, after] = [values(split.before), values(split.after)];
   const others = (side: typeof before, value: string): Moments =>
     sampleMoments(side.flatMap(([other, numbers]) => (other === value ? [] : numbers)));
   return after.flatMap(([value, numbers]) => {
-    if (value === undefined || numbers.length < LEAST_RUNS) return [];
+    if (value === undefined || numbers.length < MIN_RUNS) return [];
     const [restBefore, restAfter, inside] = [others(before, value), others(after, value), sampleMoments(numbers)];
-    if (restBefore.n < LEAST_RUNS || restAfter.n < LEAST_RUNS) return [];
+    if (restBefore.n < MIN_RUNS || restAfter.n < MIN_RUNS) return [];
     const past = momentsIn(split.before.get(value) ?? [], feature);
     // A value with too little history, such as a canary's, is compared with the other values' earlier runs.
-    const reference = past.n >= LEAST_RUNS ? past : restBefore;
+    const reference = past.n >= MIN_RUNS ? past : restBefore;
     const move = inside.mean - reference.mean;
-    const spill = restAfter.mean - restBefore.mean;
-    if (Math.abs(spill) > SPILL * Math.abs(move) || twoMeans(reference, inside).p > THREE_SIGMA / after.length)
+    const spillover = restAfter.mean - restBefore.mean;
+    if (
+      Math.abs(spillover) > MAX_SPILLOVER * Math.abs(move) ||
+      twoMeans(reference, inside).p > THREE_SIGMA / after.length
+    )
       return [];
     const z =
-      Math.abs(move - spill) /
+      Math.abs(move - spillover) /
       Math.sqrt(sum([inside, reference, restBefore, restAfter].map(squaredError)) + Number.EPSILON * move ** 2);
     return z >= 3 ? [{ split, value, z }] : [];
   });
@@ -143,8 +146,8 @@ export function whereChanged(
     const mixes = group.filter((split) => split.source === 'metadata' || isChosen(split));
     const shift = firstNamed(mixes.flatMap((split) => mixShift(split, features) ?? []));
     if (shift) return shift;
-    const holding = group.flatMap((split) => holders(split, lead)).sort((a, b) => b.z - a.z);
-    const best = firstNamed(holding.map(({ split, value }) => segmentOf(split, value, false)));
+    const changed = group.flatMap((split) => changedSegments(split, lead)).sort((a, b) => b.z - a.z);
+    const best = firstNamed(changed.map(({ split, value }) => segmentOf(split, value, false)));
     if (best) return best;
   }
   return null;

@@ -1,5 +1,5 @@
 import type { Gate, GateCheck, GateVerdict } from '@agentdrift/contracts';
-import { soleSource, unitOf, weigh, type Weighed } from '../comparison/evidence.js';
+import { dominantUnit, unitOf, weightSides, type WeightedSides } from '../comparison/evidence.js';
 import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
 import { sidesOf, type SignalSides } from '../comparison/signal-sides.js';
 import { matters } from '../comparison/sizes.js';
@@ -18,7 +18,7 @@ import { GATED, toleranceOf } from './tolerance.js';
  */
 const FALSE_FAIL = 0.01;
 const FALSE_PASS = 0.05;
-const LEAST_RUNS_TO_PASS = 30;
+const MIN_RUNS_TO_PASS = 30;
 const WORST_FIRST: GateVerdict[] = ['fail', 'inconclusive', 'pass'];
 
 /**
@@ -27,8 +27,8 @@ const WORST_FIRST: GateVerdict[] = ['fail', 'inconclusive', 'pass'];
  */
 function applies(signal: Signal, a: Summary, b: Summary): boolean {
   const recorded = momentsOf(a, signal)?.n ?? 0;
-  if (comesFromReplays(signal)) return recorded >= LEAST_RUNS_TO_PASS && momentsOf(b, signal) !== null;
-  return recorded > 0 && recorded >= Math.min(LEAST_RUNS_TO_PASS, a.runs / 2);
+  if (comesFromReplays(signal)) return recorded >= MIN_RUNS_TO_PASS && momentsOf(b, signal) !== null;
+  return recorded > 0 && recorded >= Math.min(MIN_RUNS_TO_PASS, a.runs / 2);
 }
 
 type Bounds = Pick<GateCheck, 'verdict' | 'worst_case'>;
@@ -36,10 +36,10 @@ const UNBOUNDED: Bounds = { verdict: 'inconclusive', worst_case: null };
 
 function boundsOf(signal: Signal, a: Sample, b: Sample, checks: number): Bounds {
   const worse = signal.worse === 'down' ? -1 : 1;
-  const [difference, ...ratio] = weigh(signal.kind, [a, b], betweenReleases);
+  const [difference, ...ratio] = weightSides(signal.kind, [a, b], betweenReleases);
   if (difference.designEffect === Infinity) return UNBOUNDED;
-  const bounded = (weighed: Weighed, alpha: number): { estimate: number; margin: number } => {
-    const measured = differenceOf(signal.kind, weighed.a, weighed.b, weighed.designEffect);
+  const bounded = (weighted: WeightedSides, alpha: number): { estimate: number; margin: number } => {
+    const measured = differenceOf(signal.kind, weighted.a, weighted.b, weighted.designEffect);
     return { estimate: worse * measured.estimate, margin: anytimeMargin(measured, alpha) };
   };
   const regression = worse * (b.mean - a.mean);
@@ -49,9 +49,9 @@ function boundsOf(signal: Signal, a: Sample, b: Sample, checks: number): Bounds 
     return { verdict: worstCase < toleranceOf(signal, a.mean) ? 'pass' : 'inconclusive', worst_case: worstCase };
   // A pass needs every check to pass, so only failing has to be corrected for the number of checks.
   const isSure = [difference, ...ratio]
-    .map((weighed) => bounded(weighed, FALSE_FAIL / checks))
+    .map((weighted) => bounded(weighted, FALSE_FAIL / checks))
     .some((bound) => bound.estimate > bound.margin);
-  const fails = isSure && !soleSource(signal.kind, [a, b], matters(signal));
+  const fails = isSure && !dominantUnit(signal.kind, [a, b], matters(signal));
   return { verdict: fails ? 'fail' : 'inconclusive', worst_case: worstCase };
 }
 
@@ -66,7 +66,7 @@ function check(signal: Signal, baseline: Summary, candidate: Summary, checks: nu
   if (!allB || !enoughRuns(allA.n, allB.n)) return rowOf(sides, UNBOUNDED);
   const bounds = boundsOf(signal, sides.a!, sides.b!, checks);
   if (bounds.verdict !== 'pass') return rowOf(sides, bounds);
-  if (Math.min(allA.n, allB.n) < LEAST_RUNS_TO_PASS) return rowOf(sides, { ...bounds, verdict: 'inconclusive' });
+  if (Math.min(allA.n, allB.n) < MIN_RUNS_TO_PASS) return rowOf(sides, { ...bounds, verdict: 'inconclusive' });
   if (allB.n - sides.b!.n <= 1) return rowOf(sides, bounds);
   // One outlier is an accident. Several may be what is wrong with the candidate, so it has to pass with them too.
   const withOutliers = boundsOf(signal, allA, allB, checks);
@@ -76,10 +76,10 @@ function check(signal: Signal, baseline: Summary, candidate: Summary, checks: nu
 }
 
 /** What an inconclusive check needs more of: users, conversations or runs. */
-function whatIsLacking(open: GateCheck, baseline: Summary, candidate: Summary): string {
+function unitInShortSupply(open: GateCheck, baseline: Summary, candidate: Summary): string {
   const { signal, a, b } = sidesOf(signalNamed(open.signal)!, baseline, candidate);
   if (!a || !b) return 'runs';
-  const source = matters(signal)(a.mean, b.mean) ? soleSource(signal.kind, [a, b], matters(signal)) : undefined;
+  const source = matters(signal)(a.mean, b.mean) ? dominantUnit(signal.kind, [a, b], matters(signal)) : undefined;
   return source ?? unitOf([a, b]);
 }
 
@@ -99,7 +99,7 @@ function reasonFor(verdict: GateVerdict, checks: GateCheck[], a: Summary, b: Sum
   if (checks.length === 0) return "The baseline's runs record no signal to judge by.";
   const missing = deciding.filter(({ current }) => current === null);
   if (missing.length > 0) return `The candidate's runs do not record ${labels(missing)}.`;
-  return `More ${whatIsLacking(deciding[0]!, a, b)} are needed to rule out a regression in ${labels(deciding)}.`;
+  return `More ${unitInShortSupply(deciding[0]!, a, b)} are needed to rule out a regression in ${labels(deciding)}.`;
 }
 
 /** Whether candidate `b` may replace `a`. It may be asked again and again as runs arrive. */

@@ -2,7 +2,7 @@ import { type Gate, type GateCheck, isoTime } from '@agentdrift/contracts';
 import { formatChange, formatNumber, formatTime, formatValue } from '../comparison/wording.js';
 import type { Period } from './shared-period.js';
 
-const MOST_OTHER_CHANGES = 10;
+const MAX_OTHER_CHANGES = 10;
 
 /**
  * Wraps text in a Markdown code span. Backslash escapes would not stop a code host from linking URLs, `@names` and
@@ -47,7 +47,7 @@ export function gateMarkdown(
     ...gate.checks.map(checkRow),
   ];
   const others = gate.other_changes
-    .slice(0, MOST_OTHER_CHANGES)
+    .slice(0, MAX_OTHER_CHANGES)
     .map(({ summary, subject }) => `- ${subject === null ? summary : literal(summary)}`);
   const blocks = [
     `## Release gate: ${gate.verdict}`,

@@ -1,11 +1,11 @@
 import {
   effectiveGroups,
-  fewGroupsFactor,
+  smallSampleFactor,
   type Group,
   type GroupedSample,
-  independentPart,
+  varianceIfIndependent,
   jackknife,
-  pullOf,
+  influenceOf,
 } from './design-effect.js';
 import { chiSquaredTail } from './distributions.js';
 import { sum } from './sample.js';
@@ -16,14 +16,14 @@ export interface SlicedSample extends GroupedSample {
 }
 
 /** Fewer slices than this cannot show how much the mean fluctuates over time. */
-const LEAST_SLICES = 6;
+const MIN_SLICES = 6;
 /** At or below this p-value (|z| = 3), the slices are taken to differ by more than chance. */
-const WANDERS = 0.0027;
+const OVERDISPERSION_P = 0.0027;
 /**
  * The same threshold for the release gate. At the stricter one, bursts from users without ids failed 1 unchanged
  * candidate in 100.
  */
-const RELEASE_WANDERS = 0.05;
+const RELEASE_OVERDISPERSION_P = 0.05;
 
 const pooled = (groups: readonly Group[]): Group => ({
   n: sum(groups.map((group) => group.n)),
@@ -41,9 +41,9 @@ function widened(sample: SlicedSample, sliceMs: number): SlicedSample {
 }
 
 /** The sample at its own slice width and at each doubling of it, because how long runs stay correlated is unknown. */
-function widths(sample: SlicedSample): SlicedSample[] {
+function atEachWidth(sample: SlicedSample): SlicedSample[] {
   const all: SlicedSample[] = [];
-  for (let wide = sample; wide.groups.size >= LEAST_SLICES; wide = widened(wide, 2 * wide.sliceMs)) {
+  for (let wide = sample; wide.groups.size >= MIN_SLICES; wide = widened(wide, 2 * wide.sliceMs)) {
     if (wide.groups.size !== all.at(-1)?.groups.size) all.push(wide);
   }
   return all;
@@ -66,7 +66,7 @@ function someSlices(sample: SlicedSample, from: number, to: number): SlicedSampl
  * A change rarely starts exactly at the boundary between the samples. This drops the slices between that boundary and
  * the likeliest onset, so that the change is not mistaken for fluctuation.
  */
-function apartFromOnset(a: SlicedSample, b: SlicedSample): SlicedSample[] {
+function withoutOnsetSlices(a: SlicedSample, b: SlicedSample): SlicedSample[] {
   const slices = [...a.groups.values(), ...b.groups.values()];
   const all = pooled(slices);
   let [onset, bestFit, before] = [a.groups.size, 0, pooled([])];
@@ -90,19 +90,19 @@ const dispersion = ({ mean, variance, groups }: SlicedSample): number =>
  * Von Neumann's variance estimate from successive differences (1941). A lasting shift adds little to it, while a burst
  * counts in full.
  */
-const successive = (pulls: readonly number[]): number =>
-  sum(pulls.slice(1).map((pull, at) => (pull - pulls[at]!) ** 2)) / 2;
+const successiveDifferenceVariance = (influences: readonly number[]): number =>
+  sum(influences.slice(1).map((influence, at) => (influence - influences[at]!) ** 2)) / 2;
 
 /**
  * The variance of the mean beyond that of independent runs, at the slice width where it is largest. The small-sample
  * factor counts the slices twice, because two sides are estimated together.
  */
-function wanderOf(sample: SlicedSample, estimate: (pulls: readonly number[]) => number): number {
-  const variances = widths(sample).map(
+function excessVariance(sample: SlicedSample, estimate: (influences: readonly number[]) => number): number {
+  const variances = atEachWidth(sample).map(
     ({ groups }) =>
-      estimate([...groups.values()].map((group) => pullOf(sample, group))) * fewGroupsFactor(2 * groups.size),
+      estimate([...groups.values()].map((group) => influenceOf(sample, group))) * smallSampleFactor(2 * groups.size),
   );
-  return Math.max(0, Math.max(...variances) - independentPart(sample));
+  return Math.max(0, Math.max(...variances) - varianceIfIndependent(sample));
 }
 
 /** The effective number of slices that `b` would fill at the other sample's slice width. */
@@ -116,20 +116,20 @@ function slicesSpanned(b: SlicedSample, { sliceMs }: SlicedSample): number {
  * The pooled dispersion per degree of freedom, if the slices are homogeneous at this significance level. It is near 1
  * for independent runs. Undefined if the slices differ at any width.
  */
-function steadyDispersion(samples: readonly SlicedSample[], level: number): number | undefined {
-  const sliced = samples.filter(({ groups, variance }) => groups.size >= LEAST_SLICES && variance > 0);
+function dispersionIfHomogeneous(samples: readonly SlicedSample[], level: number): number | undefined {
+  const sliced = samples.filter(({ groups, variance }) => groups.size >= MIN_SLICES && variance > 0);
   if (sliced.length === 0) return 1;
-  if (sliced.flatMap(widths).some((sample) => chiSquaredTail(dispersion(sample), sample.groups.size - 1) <= level))
+  if (sliced.flatMap(atEachWidth).some((sample) => chiSquaredTail(dispersion(sample), sample.groups.size - 1) <= level))
     return undefined;
   return Math.max(1, sum(sliced.map(dispersion)) / sum(sliced.map(({ groups }) => groups.size - 1)));
 }
 
 /** A conservative design effect, which assumes that `b` fluctuates over time at least as much as `a` did. */
-function wanderingDesignEffect(a: SlicedSample, b: SlicedSample, wanderOfB: number): number {
-  const before = wanderOf(a, jackknife);
+function correlatedDesignEffect(a: SlicedSample, b: SlicedSample, excessVarianceOfB: number): number {
+  const before = excessVariance(a, jackknife);
   const spanned = slicesSpanned(b, a);
   const expected = spanned > 0 ? (before * effectiveGroups(a.groups)) / spanned : before;
-  return 1 + (before + Math.max(expected, wanderOfB)) / (a.variance / a.n + b.variance / b.n);
+  return 1 + (before + Math.max(expected, excessVarianceOfB)) / (a.variance / a.n + b.variance / b.n);
 }
 
 /** How many times larger the variance of `b.mean - a.mean` is because runs resemble their neighbours in time: at least 1. */
@@ -139,10 +139,12 @@ export type SlicesDesignEffect = (a: SlicedSample, b: SlicedSample) => number;
  * For comparing two periods, either of which may contain the onset. One lasting shift is not counted as fluctuation.
  */
 export const betweenPeriods: SlicesDesignEffect = (a, b) =>
-  steadyDispersion(apartFromOnset(a, b), WANDERS) ?? wanderingDesignEffect(a, b, wanderOf(b, successive));
+  dispersionIfHomogeneous(withoutOnsetSlices(a, b), OVERDISPERSION_P) ??
+  correlatedDesignEffect(a, b, excessVariance(b, successiveDifferenceVariance));
 
 /**
  * For comparing two releases. A release affects all of its runs, so any shift within a side is counted as fluctuation.
  */
 export const betweenReleases: SlicesDesignEffect = (a, b) =>
-  steadyDispersion([a, b], RELEASE_WANDERS) ?? wanderingDesignEffect(a, b, wanderOf(b, jackknife));
+  dispersionIfHomogeneous([a, b], RELEASE_OVERDISPERSION_P) ??
+  correlatedDesignEffect(a, b, excessVariance(b, jackknife));

@@ -31,26 +31,26 @@ export const keysOf = (a: GroupMap, b: GroupMap): number[] => [...new Set([...a.
 export const effectiveGroups = (groups: GroupMap): number => valuesIn(groups) ** 2 / squaredSizes(groups) || 0;
 
 /** The cosine between the groups' sizes on two sides: 1 when they have the same shares, 0 when none is on both. */
-export function likeness(a: GroupMap, b: GroupMap): number {
+export function cosineSimilarity(a: GroupMap, b: GroupMap): number {
   const shared = sum([...a].map(([key, { n }]) => n * (b.get(key)?.n ?? 0)));
   return shared && shared / Math.sqrt(squaredSizes(a) * squaredSizes(b));
 }
 
 /** A group's influence: the sample's mean minus its mean without that group. NaN if the group is the whole sample. */
-export const pullOf = ({ n, mean }: Moments, group: Group | undefined): number =>
+export const influenceOf = ({ n, mean }: Moments, group: Group | undefined): number =>
   !group ? 0 : group.n < n * (1 - 1e-9) ? (group.sum - group.n * mean) / (n - group.n) : NaN;
 
 /** Weights each group by its effective sample size, so that one large group does not decide the mean. */
-export function reweighed({ n, mean, variance }: Moments, groups: GroupMap): GroupedSample {
-  const worth = (group: Group): number => group.n / (1 + (group.n - 1) * WORKING_CORRELATION);
-  const scale = valuesIn(groups) / total(groups, worth);
-  const weighed = new Map<number, Group>();
+export function reweighted({ n, mean, variance }: Moments, groups: GroupMap): GroupedSample {
+  const effectiveSize = (group: Group): number => group.n / (1 + (group.n - 1) * WORKING_CORRELATION);
+  const scale = valuesIn(groups) / total(groups, effectiveSize);
+  const weighted = new Map<number, Group>();
   for (const [key, group] of groups) {
-    const weight = scale * worth(group);
-    weighed.set(key, { n: weight, sum: (weight * group.sum) / group.n });
+    const weight = scale * effectiveSize(group);
+    weighted.set(key, { n: weight, sum: (weight * group.sum) / group.n });
   }
-  const moved = total(weighed, (group) => group.sum) - total(groups, (group) => group.sum);
-  return { n, mean: mean + moved / n, variance, groups: weighed };
+  const moved = total(weighted, (group) => group.sum) - total(groups, (group) => group.sum);
+  return { n, mean: mean + moved / n, variance, groups: weighted };
 }
 
 /** The logarithm of a positive mean. Its variance and groups are by the delta method. */
@@ -66,8 +66,8 @@ export function logarithmOf({ n, mean, variance, groups }: GroupedSample): Group
 }
 
 /** The delete-a-group jackknife variance (Kott, 2001), from each group's influence on the estimate. */
-export const jackknife = (pulls: readonly number[]): number =>
-  (sum(pulls.map((pull) => pull * pull)) * (pulls.length - 1)) / pulls.length;
+export const jackknife = (influences: readonly number[]): number =>
+  (sum(influences.map((influence) => influence * influence)) * (influences.length - 1)) / influences.length;
 
 /** The degrees of freedom of a jackknife over two sides, by Satterthwaite's rule on the groups' sizes. */
 function degreesOf(a: GroupMap, b: GroupMap): number {
@@ -80,14 +80,14 @@ function degreesOf(a: GroupMap, b: GroupMap): number {
  * A variance estimated from few groups is itself uncertain. Multiplied by this factor, (t / z)², it can be treated as
  * known (Korn and Graubard, 1998). The t quantile is by Wallace's approximation (1959).
  */
-export function fewGroupsFactor(degrees: number): number {
+export function smallSampleFactor(degrees: number): number {
   if (!(degrees >= 1)) return Infinity;
   const z = (REFERENCE_Z * (8 * degrees + 3)) / (8 * degrees + 1);
   return (degrees * Math.expm1((z * z) / degrees)) / REFERENCE_Z ** 2;
 }
 
 /** What the values in groups would add to the variance of the mean, if they were independent. */
-export const independentPart = ({ n, variance, groups }: GroupedSample): number =>
+export const varianceIfIndependent = ({ n, variance, groups }: GroupedSample): number =>
   (variance * valuesIn(groups)) / n ** 2;
 
 /**
@@ -96,9 +96,11 @@ export const independentPart = ({ n, variance, groups }: GroupedSample): number 
  * jackknife deletes a group from both sides at once, so a user who is equally unusual on both adds no variance.
  */
 export function groupsDesignEffect(a: GroupedSample, b: GroupedSample): number {
-  const factor = fewGroupsFactor(degreesOf(a.groups, b.groups));
-  const pulls = keysOf(a.groups, b.groups).map((key) => pullOf(b, b.groups.get(key)) - pullOf(a, a.groups.get(key)));
-  const independent = independentPart(a) + independentPart(b);
+  const factor = smallSampleFactor(degreesOf(a.groups, b.groups));
+  const influences = keysOf(a.groups, b.groups).map(
+    (key) => influenceOf(b, b.groups.get(key)) - influenceOf(a, a.groups.get(key)),
+  );
+  const independent = varianceIfIndependent(a) + varianceIfIndependent(b);
   if (factor === Infinity || independent === 0) return factor;
-  return Math.max(1, (factor * jackknife(pulls)) / independent);
+  return Math.max(1, (factor * jackknife(influences)) / independent);
 }

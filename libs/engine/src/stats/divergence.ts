@@ -17,14 +17,14 @@ export interface Mix {
  */
 const ROUNDING_VARIANCE = 0.001 ** 2 / 12;
 
-const surprise = (p: number, q: number): number => (p > 0 ? p * Math.log(p / q) : 0);
+const klTerm = (p: number, q: number): number => (p > 0 ? p * Math.log(p / q) : 0);
 
 /** The Jensen–Shannon divergence in bits: 0 for equal distributions, 1 for disjoint ones. */
 export function jensenShannon(p: readonly number[], q: readonly number[]): number {
   let sum = 0;
   p.forEach((share, at) => {
     const middle = (share + q[at]!) / 2;
-    sum += surprise(share, middle) + surprise(q[at]!, middle);
+    sum += klTerm(share, middle) + klTerm(q[at]!, middle);
   });
   return Math.max(0, sum / (2 * Math.LN2));
 }
@@ -48,7 +48,7 @@ function wholeMix(a: Mix, b: Mix, designEffect: number): Omit<TestResult, 'test'
     const sumB = b.shares[at]!;
     const mean = (sumA + sumB) / runs;
     if (mean <= 0) return;
-    g += 2 * (surprise(sumA, mean * a.runs) + surprise(sumB, mean * b.runs));
+    g += 2 * (klTerm(sumA, mean * a.runs) + klTerm(sumB, mean * b.runs));
     pearson += (sumA / a.runs - sumB / b.runs) ** 2 / mean / (1 / a.runs + 1 / b.runs);
     expected += (a.squares[at]! + b.squares[at]! - runs * mean * mean) / (runs - 1) / mean;
   });

@@ -84,9 +84,9 @@ export class GroupCounter {
     this.firstProjection = this.secondProjection = 0;
   }
 
-  finish(isFolded: (table: NameTable, name: string) => boolean): Groups {
+  finish(isOverflow: (table: NameTable, name: string) => boolean): Groups {
     for (const table of NAME_TABLES) {
-      for (const name of this.columns[table].keys()) if (isFolded(table, name)) this.columns[table].delete(name);
+      for (const name of this.columns[table].keys()) if (isOverflow(table, name)) this.columns[table].delete(name);
     }
     for (const table of TABLES) {
       for (const [name, column] of this.columns[table]) setColumn(this.groups, table, name, column);

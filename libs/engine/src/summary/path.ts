@@ -32,16 +32,16 @@ export interface Path {
   pattern: string;
 }
 
-const MOST_REMEMBERED = 50_000;
+const MAX_CACHE_SIZE = 50_000;
 
 // Building and hashing the names of transitions and patterns would cost more than the rest of a summary, so they are
 // cached.
 const steps = new Map<string, Step>();
 const noSteps: Prefix = { pattern: '(no steps)', longer: new Map() };
-let remembered = 0;
+let cacheSize = 0;
 let reads = 0;
 
-const newStep = (name: string): Step => ({ name, uses: 0, lastRead: 0, id: ++remembered, next: new Map() });
+const newStep = (name: string): Step => ({ name, uses: 0, lastRead: 0, id: ++cacheSize, next: new Map() });
 const START = newStep('START');
 const END = newStep('END');
 
@@ -59,7 +59,7 @@ function transition(from: Step, to: Step): Transition {
   if (!move) {
     const name = from.name + ARROW + to.name;
     from.next.set(to, (move = { name, hash: hashOf(name), uses: 0, lastRead: 0 }));
-    remembered++;
+    cacheSize++;
   }
   return move;
 }
@@ -82,21 +82,21 @@ function extend(prefix: Prefix, step?: Step): Prefix {
     const last = step ? step.name + (step.uses > 1 ? '+' : '') : MORE;
     longer = { pattern: prefix === noSteps ? last : prefix.pattern + ARROW + last, longer: new Map() };
     prefix.longer.set(key, longer);
-    remembered++;
+    cacheSize++;
   }
   return longer;
 }
 
-function forget(): void {
+function clearCache(): void {
   steps.clear();
   START.next.clear();
   noSteps.longer.clear();
-  remembered = 0;
+  cacheSize = 0;
 }
 
 /** A run's transitions, and its pattern up to `depth` steps. */
 export function readPath({ trajectory, steps: length }: Fingerprint, depth: number): Path {
-  if (remembered > MOST_REMEMBERED) forget();
+  if (cacheSize > MAX_CACHE_SIZE) clearCache();
   reads++;
   const distinct: Step[] = [];
   const transitions: Transition[] = [];

@@ -4,7 +4,7 @@ import { own, setOwn } from './usage.js';
 export const ARROW = ' → ';
 export const MORE = '…';
 const LONGEST_PATTERN = 12;
-const MOST_PATTERNS = 100;
+const MAX_PATTERNS = 100;
 
 /**
  * Runs by pattern: the distinct steps in order of first use, with `+` on those that repeat. Past the cap every pattern
@@ -42,12 +42,12 @@ export function cutPatterns(patterns: Patterns, depth: number): Patterns {
 
 function fitsAt(patterns: readonly string[], depth: number): boolean {
   const distinct = new Set<string>();
-  return patterns.every((pattern) => distinct.add(cutPattern(pattern, depth)).size <= MOST_PATTERNS);
+  return patterns.every((pattern) => distinct.add(cutPattern(pattern, depth)).size <= MAX_PATTERNS);
 }
 
 export function capPatterns(patterns: Patterns): void {
   const names = Object.keys(patterns.runs);
-  if (names.length <= MOST_PATTERNS) return;
+  if (names.length <= MAX_PATTERNS) return;
   let depth = 0;
   while (fitsAt(names, depth + 1)) depth++;
   Object.assign(patterns, cutPatterns(patterns, depth));

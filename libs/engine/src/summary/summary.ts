@@ -7,7 +7,7 @@ import { addGroups, filterGroups, type Groups, hashOf, NAME_TABLES, offsetOf } f
 import { readPath } from './path.js';
 import { addPattern, addPatterns, capPatterns, emptyPatterns, type Patterns } from './patterns.js';
 import { addTally, addValue, hasAllBinSums, isEmptyTally, type Sign, type Tally, tallyMoments } from './tally.js';
-import { addUsage, addUse, capUsage, emptyUsage, isFolded, type Usage } from './usage.js';
+import { addUsage, addUse, capUsage, emptyUsage, isOverflow, type Usage } from './usage.js';
 
 /**
  * Aggregate statistics of many runs, as plain JSON. Summaries can be added and subtracted, and do not depend on
@@ -25,7 +25,7 @@ export interface Summary {
   groups?: Groups;
 }
 
-const MOST_NAMES = { tools: 300, transitions: 1000, models: 100 };
+const MAX_NAMES = { tools: 300, transitions: 1000, models: 100 };
 const RUNS_BETWEEN_CAPS = 128;
 
 export function emptySummary(): Summary {
@@ -42,8 +42,8 @@ export function emptySummary(): Summary {
 function cap(summary: Summary): Summary {
   for (const table of NAME_TABLES) {
     const [usage, columns = {}] = [summary[table], summary.groups?.[table]];
-    capUsage(usage, MOST_NAMES[table]);
-    if (usage.other) for (const name of Object.keys(columns)) if (isFolded(usage, name)) delete columns[name];
+    capUsage(usage, MAX_NAMES[table]);
+    if (usage.other) for (const name of Object.keys(columns)) if (isOverflow(usage, name)) delete columns[name];
   }
   capPatterns(summary.patterns);
   return summary;
@@ -100,7 +100,7 @@ function fill(summary: Summary, runs: readonly Fingerprint[]): Summary {
     if (summary.runs % RUNS_BETWEEN_CAPS === 0) cap(summary);
   });
   cap(summary);
-  summary.groups = counter.finish((table, name) => isFolded(summary[table], name));
+  summary.groups = counter.finish((table, name) => isOverflow(summary[table], name));
   return summary;
 }
 

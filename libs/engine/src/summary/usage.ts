@@ -32,21 +32,21 @@ export function setOwn<T>(record: Record<string, T>, name: string, value: T): T 
  * Which names keep their own row must not depend on the order of arrival. Short ones win, since names with ids in them
  * are long.
  */
-const keptFirst = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : Number(a > b));
+const byKeepOrder = (a: string, b: string): number => a.length - b.length || (a < b ? -1 : Number(a > b));
 
-export const isFolded = ({ other }: Usage, name: string): boolean =>
-  other !== undefined && keptFirst(name, other.from) >= 0;
+export const isOverflow = ({ other }: Usage, name: string): boolean =>
+  other !== undefined && byKeepOrder(name, other.from) >= 0;
 
 /** Says whether the name has a row of its own. */
 function addTo(usage: Usage, name: string, runs: number, uses: number, shares: number, squares: number): boolean {
-  const folded = isFolded(usage, name);
-  const row = folded ? usage.other!.row : (own(usage.names, name) ?? setOwn(usage.names, name, emptyRow()));
+  const overflows = isOverflow(usage, name);
+  const row = overflows ? usage.other!.row : (own(usage.names, name) ?? setOwn(usage.names, name, emptyRow()));
   row[0] += runs;
   row[1] += uses;
   row[2] += shares;
   row[3] += squares;
   if (row[0] === 0 && !row.some(Boolean)) delete usage.names[name];
-  return !folded;
+  return !overflows;
 }
 
 /** Counts one run that used the name `uses` times out of `total`. Says whether the name has a row of its own. */
@@ -59,11 +59,11 @@ function addRow(usage: Usage, name: string, row: UsageRow, sign: Sign): void {
   addTo(usage, name, sign * row[0], sign * row[1], sign * row[2], sign * row[3]);
 }
 
-function foldFrom(usage: Usage, from: string): void {
-  if (isFolded(usage, from)) return;
+function overflowFrom(usage: Usage, from: string): void {
+  if (isOverflow(usage, from)) return;
   usage.other = { from, row: usage.other?.row ?? emptyRow() };
   for (const [name, row] of Object.entries(usage.names)) {
-    if (!isFolded(usage, name)) continue;
+    if (!isOverflow(usage, name)) continue;
     addRow(usage, name, row, 1);
     delete usage.names[name];
   }
@@ -71,13 +71,13 @@ function foldFrom(usage: Usage, from: string): void {
 
 export function capUsage(usage: Usage, cap: number): void {
   const names = Object.keys(usage.names);
-  if (names.length > cap) foldFrom(usage, names.sort(keptFirst)[cap]!);
+  if (names.length > cap) overflowFrom(usage, names.sort(byKeepOrder)[cap]!);
 }
 
 export function addUsage(into: Usage, added: Usage, sign: Sign): void {
   into.runs += sign * added.runs;
   if (added.other) {
-    foldFrom(into, added.other.from);
+    overflowFrom(into, added.other.from);
     addRow(into, added.other.from, added.other.row, sign);
   }
   for (const name of Object.keys(added.names)) addRow(into, name, added.names[name]!, sign);
@@ -95,7 +95,7 @@ function withoutMixedSpellings(names: string[]): string[] {
 /** The names that are in neither side's overflow row, in alphabetical order, each with its row on both sides. */
 export function pairedRows(a: Usage, b: Usage): [name: string, a: UsageRow, b: UsageRow][] {
   return withoutMixedSpellings([...new Set([...Object.keys(a.names), ...Object.keys(b.names)])])
-    .filter((name) => !isFolded(a, name) && !isFolded(b, name))
+    .filter((name) => !isOverflow(a, name) && !isOverflow(b, name))
     .sort()
     .map((name) => [name, own(a.names, name) ?? emptyRow(), own(b.names, name) ?? emptyRow()]);
 }

@@ -1,5 +1,5 @@
 import { type DimensionVerdict, DRIFT_STATUSES, type DriftStatus, type Finding } from '@agentdrift/contracts';
-import { soleSource, testSides } from '../comparison/evidence.js';
+import { dominantUnit, testSides } from '../comparison/evidence.js';
 import { signalFinding } from '../comparison/findings.js';
 import { worstFirst } from '../comparison/score.js';
 import { sidesOf } from '../comparison/signal-sides.js';
@@ -60,7 +60,7 @@ function judge(
   const reason = `${moved} reaches the drift threshold of ${percent(drift)}`;
   const result = testSides(signal.kind, [a, b], matters(signal));
   if (thresholds.noise_guard && result.p > THREE_SIGMA) {
-    const source = soleSource(signal.kind, [a, b], matters(signal));
+    const source = dominantUnit(signal.kind, [a, b], matters(signal));
     return [
       verdict(
         'warn',

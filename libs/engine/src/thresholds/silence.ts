@@ -12,14 +12,14 @@ export const STEADY = { forMs: 2 * HOUR_MS, pauseMs: 10 * MINUTE_MS };
 /** The shortest silence for a steady agent that has run for less than `STEADY.forMs`. */
 const SILENCE_OF_NEW_MS = 30 * MINUTE_MS;
 /** An agent that stops sooner than this after its first run was a trial, or a job that has finished. */
-const SHORTEST_HABIT_MS = 75 * MINUTE_MS;
+const MIN_HISTORY_MS = 75 * MINUTE_MS;
 const LONGEST_SILENCE_MS = 7 * DAY_MS;
 export const HABIT_MS = 15 * DAY_MS;
 /**
  * The runs that a silence must have missed. When this many are expected, a Poisson process gives none once in over 400
  * million tries.
  */
-const LEAST_MISSED_RUNS = 20;
+const MIN_MISSED_RUNS = 20;
 
 /**
  * The runs in a period, from hourly counts. A partly covered hour counts only if both of its neighbours had runs, since
@@ -63,16 +63,16 @@ const unusualPause = ({ hours }: Habit): number =>
 export function isSilent(habit: Habit, now: number): boolean {
   const { lastRunAt, hours } = habit;
   const silence = now - lastRunAt;
-  if (silence < shortestSilence(habit) || ageOf(habit) < SHORTEST_HABIT_MS) return false;
+  if (silence < shortestSilence(habit) || ageOf(habit) < MIN_HISTORY_MS) return false;
   const weeksBack = [7 * DAY_MS, 14 * DAY_MS].filter((back) => lastRunAt - back >= hours[0]!.at);
   if (weeksBack.length > 0) {
     const byHour = new Map(hours.map(({ at, runs }) => [at, runs]));
     return weeksBack.every(
-      (back) => runsBetween(byHour, lastRunAt - back, Math.min(now - back, lastRunAt)) >= LEAST_MISSED_RUNS,
+      (back) => runsBetween(byHour, lastRunAt - back, Math.min(now - back, lastRunAt)) >= MIN_MISSED_RUNS,
     );
   }
   const runsPerMs = hours.reduce((total, { runs }) => total + runs, 0) / ageOf(habit);
-  return silence >= unusualPause(habit) && runsPerMs * silence >= LEAST_MISSED_RUNS;
+  return silence >= unusualPause(habit) && runsPerMs * silence >= MIN_MISSED_RUNS;
 }
 
 /**

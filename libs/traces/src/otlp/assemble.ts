@@ -1,7 +1,7 @@
 import { LIMITS, type MappedSpan, type SentTrace, type Span } from '@agentdrift/contracts';
-import { nearest } from '../forest.js';
+import { ancestorFinder } from '../forest.js';
 import { microsToRfc3339 } from '../instant.js';
-import { countLeading } from './bisect.js';
+import { partitionPoint } from './bisect.js';
 import { meanScore } from './map-spans.js';
 import { type SpanNode, spanTree } from './span-tree.js';
 
@@ -20,7 +20,7 @@ export interface Assembly {
 
 interface Group {
   /** The named agent whose invocation this is; undefined for the steps that lie outside every named agent. */
-  head: SpanNode | undefined;
+  agentRoot: SpanNode | undefined;
   steps: SpanNode[];
 }
 
@@ -28,7 +28,7 @@ interface Group {
  * Whether the span starts a run: it is a named agent that no other AI span of its process encloses. A sub-agent in the
  * same process is a step of its caller's run.
  */
-const isHead = ({ span, entry, enclosingStep }: SpanNode): boolean =>
+const isAgentRoot = ({ span, entry, enclosingStep }: SpanNode): boolean =>
   !!(span.invocation && span.step && span.agent && entry) && enclosingStep?.entry !== entry;
 
 const enclosingStepOf = ({ enclosingStep }: SpanNode): SpanNode | undefined => enclosingStep;
@@ -37,24 +37,26 @@ const enclosingStepOf = ({ enclosingStep }: SpanNode): SpanNode | undefined => e
  * Makes one run for each named agent. A step outside every named agent joins the one that started last before it. Such
  * steps form a run of their own if there is no named agent, or if they called one from another process.
  */
-function intoGroups(steps: SpanNode[]): Group[] {
-  const heads = steps.filter(isHead);
-  const headOf = nearest(enclosingStepOf, isHead);
-  const outermost = nearest(enclosingStepOf, ({ enclosingStep }) => !enclosingStep);
-  const groups = new Map(heads.map((head): [SpanNode | undefined, Group] => [head, { head, steps: [] }]));
-  const looseStandAlone =
-    heads.length === 0 || heads.some(({ enclosingStep }) => enclosingStep && !headOf(enclosingStep));
-  if (looseStandAlone) groups.set(undefined, { head: undefined, steps: [] });
+function groupIntoRuns(steps: SpanNode[]): Group[] {
+  const agentRoots = steps.filter(isAgentRoot);
+  const agentRootOf = ancestorFinder(enclosingStepOf, isAgentRoot);
+  const outermost = ancestorFinder(enclosingStepOf, ({ enclosingStep }) => !enclosingStep);
+  const groups = new Map(
+    agentRoots.map((agentRoot): [SpanNode | undefined, Group] => [agentRoot, { agentRoot, steps: [] }]),
+  );
+  const otherStepsFormRun =
+    agentRoots.length === 0 || agentRoots.some(({ enclosingStep }) => enclosingStep && !agentRootOf(enclosingStep));
+  if (otherStepsFormRun) groups.set(undefined, { agentRoot: undefined, steps: [] });
   for (const step of steps) {
-    let head = heads.length > 0 ? headOf(step) : undefined;
-    if (!head && !looseStandAlone) head = latestBefore(heads, outermost(step)!);
-    groups.get(head)!.steps.push(step);
+    let agentRoot = agentRoots.length > 0 ? agentRootOf(step) : undefined;
+    if (!agentRoot && !otherStepsFormRun) agentRoot = latestBefore(agentRoots, outermost(step)!);
+    groups.get(agentRoot)!.steps.push(step);
   }
   return [...groups.values()].sort((a, b) => a.steps[0]!.span.start - b.steps[0]!.span.start);
 }
 
-const latestBefore = (heads: SpanNode[], { span: { start } }: SpanNode): SpanNode | undefined =>
-  heads[Math.max(0, countLeading(heads, ({ span }) => span.start <= start) - 1)];
+const latestBefore = (agentRoots: SpanNode[], { span: { start } }: SpanNode): SpanNode | undefined =>
+  agentRoots[Math.max(0, partitionPoint(agentRoots, ({ span }) => span.start <= start) - 1)];
 
 /**
  * How many ancestors each run reads. Without a bound, thousands of runs under one long chain of spans would take
@@ -72,15 +74,15 @@ function lineageOf(from: SpanNode): MappedSpan[] {
 }
 
 /** The first value given for each key. */
-function merged<Value>(records: (Record<string, Value> | undefined)[], most: number): Record<string, Value> {
+function merged<Value>(records: (Record<string, Value> | undefined)[], max: number): Record<string, Value> {
   const entries = new Map<string, Value>();
   for (const record of records) {
-    for (const key in record) if (!entries.has(key) && entries.size < most) entries.set(key, record[key]!);
+    for (const key in record) if (!entries.has(key) && entries.size < max) entries.set(key, record[key]!);
   }
   return Object.fromEntries(entries);
 }
 
-function wireSpan({ span, enclosingStep }: SpanNode, members: Set<SpanNode>): Span {
+function toSentSpan({ span, enclosingStep }: SpanNode, members: Set<SpanNode>): Span {
   return {
     span_id: span.span_id,
     parent_id: enclosingStep && members.has(enclosingStep) ? enclosingStep.span.span_id : undefined,
@@ -90,19 +92,19 @@ function wireSpan({ span, enclosingStep }: SpanNode, members: Set<SpanNode>): Sp
   };
 }
 
-function wireRun(
-  { head, steps }: Group,
+function toSentTrace(
+  { agentRoot, steps }: Group,
   runId: string,
   otherScores: number[],
   toolAround: (node: SpanNode | undefined) => SpanNode | undefined,
 ): SentTrace {
   const members = new Set(steps);
-  const tops = steps.filter(({ enclosingStep }) => !enclosingStep || !members.has(enclosingStep));
-  const first = tops[0]!;
-  const sole = tops.length === 1 && (first.span.invocation || (first.entry && first.span.step!.type === 'custom'));
+  const topLevel = steps.filter(({ enclosingStep }) => !enclosingStep || !members.has(enclosingStep));
+  const first = topLevel[0]!;
+  const sole = topLevel.length === 1 && (first.span.invocation || (first.entry && first.span.step!.type === 'custom'));
   // The run's root span: its agent, or the one span around all of its steps, or else the root span of its process.
-  const root = head ?? (sole ? first : first.entry);
-  const lineage = lineageOf(head ?? first);
+  const root = agentRoot ?? (sole ? first : first.entry);
+  const lineage = lineageOf(agentRoot ?? first);
   const sources = lineage.concat(steps.map(({ span }) => span));
   // An agent that is called as a tool does not name the run, or the name would depend on the path taken.
   const named =
@@ -132,7 +134,7 @@ function wireRun(
     output: ownStep?.output,
     measured_output: ownStep?.measured_output,
     error: ownStep?.error,
-    spans: steps.map((node) => wireSpan(node, members)),
+    spans: steps.map((node) => toSentSpan(node, members)),
   };
 }
 
@@ -146,16 +148,16 @@ export function assembleTrace(spans: readonly MappedSpan[]): Assembly {
   if (steps.length === 0) return { state: 'whole', openSince: Infinity, runs: [] };
   const otherScores = nodes.flatMap(({ span }) => (span.step ? [] : (span.scores ?? [])));
   const { trace_id } = spans[0]!;
-  const toolAround = nearest(enclosingStepOf, ({ span }) => span.step!.type === 'tool');
-  const runs = intoGroups(steps).map((group, index) =>
+  const toolAround = ancestorFinder(enclosingStepOf, ({ span }) => span.step!.type === 'tool');
+  const runs = groupIntoRuns(steps).map((group, index) =>
     index === 0
-      ? wireRun(group, trace_id, otherScores, toolAround)
-      : wireRun(group, `${trace_id}-${index + 1}`, [], toolAround),
+      ? toSentTrace(group, trace_id, otherScores, toolAround)
+      : toSentTrace(group, `${trace_id}-${index + 1}`, [], toolAround),
   );
-  const openSince = steps.find(({ cutOff }) => cutOff)?.span.start;
+  const openSince = steps.find(({ hasMissingAncestor }) => hasMissingAncestor)?.span.start;
   if (openSince === undefined) return { state: 'whole', openSince: Infinity, runs };
-  const tops = steps.filter(({ enclosingStep }) => !enclosingStep);
-  const rooted = steps.every(({ entry }) => entry) || (tops.length === 1 && tops[0]!.span.invocation);
+  const topLevel = steps.filter(({ enclosingStep }) => !enclosingStep);
+  const rooted = steps.every(({ entry }) => entry) || (topLevel.length === 1 && topLevel[0]!.span.invocation);
   return { state: rooted ? 'gapped' : 'open', openSince, runs };
 }
 

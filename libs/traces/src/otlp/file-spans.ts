@@ -29,7 +29,7 @@ export class FileSpans {
   }
 
   /** Collects the spans of the OTLP records. Returns the other records, and a problem for each bad span or export. */
-  sift(records: JsonRecord[]): JsonRecord[] {
+  collectOtlp(records: JsonRecord[]): JsonRecord[] {
     return records.flatMap((record) =>
       record.problem === undefined && isOtlpJson(record.value) ? this.keep(record.value, record.line) : record,
     );

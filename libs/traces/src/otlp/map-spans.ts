@@ -5,7 +5,7 @@ import { fromJson, isObject } from '../json-value.js';
 import { idsInMetadata } from '../metadata-ids.js';
 import { TraceError } from '../trace-error.js';
 import type { Role } from './dialects.js';
-import { type Facts, readFacts, unflattenList } from './facts.js';
+import { type NormalisedAttributes, normaliseAttributes, unflattenList } from './normalise-attributes.js';
 import { addModelCall } from './model-call.js';
 import { type Attributes, isTraceId, OtlpError, type OtlpRequest, type OtlpSpan } from './otlp-span.js';
 import { addUsage } from './span-usage.js';
@@ -31,9 +31,9 @@ const VERSION_METADATA = /^(?:\w+_version|git_commit|environment)$/;
 const FRAMEWORK_METADATA = /^(?:ls_|lc_|langgraph_|checkpoint_)/;
 const LARGEST_SCORE = 1e12;
 /** More scores than this on one span are replaced by their mean, so that the span fits in a message. */
-const MOST_SCORES = 1000;
+const MAX_SCORES = 1000;
 /** A resource is sent once, but each of its spans carries a copy of its versions and metadata from here on. */
-const MOST_COPIED_CHARS = LIMITS.bodyBytes;
+const MAX_COPIED_CHARS = LIMITS.bodyBytes;
 
 function label(value: unknown): string | undefined {
   if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') return undefined;
@@ -41,21 +41,26 @@ function label(value: unknown): string | undefined {
   return text.trim() === '' ? undefined : storableName(text).slice(0, LIMITS.identifierChars).toWellFormed();
 }
 
-function labels(entries: [string, unknown][], most: number): Record<string, string> | undefined {
+function labels(entries: [string, unknown][], max: number): Record<string, string> | undefined {
   if (entries.length === 0) return undefined;
   const readable = entries.map(([key, value]) => [label(key), label(value)]).filter(([key, value]) => key && value);
-  return Object.fromEntries(readable.slice(0, most));
+  return Object.fromEntries(readable.slice(0, max));
 }
 
-const entriesOf = (facts: Facts, family: 'versions' | 'metadata'): [string, unknown][] =>
-  Object.entries(facts[family]).concat((facts.families[family] ?? []).map(([path, value]) => [path.join('.'), value]));
+const entriesOf = (normalised: NormalisedAttributes, family: 'versions' | 'metadata'): [string, unknown][] =>
+  Object.entries(normalised[family]).concat(
+    (normalised.families[family] ?? []).map(([path, value]) => [path.join('.'), value]),
+  );
 
 /** A dedicated id attribute takes precedence over free-form metadata whose key looks like an id's. */
-function spanIds(facts: Facts, metadata: [string, unknown][]): Pick<MappedSpan, IdField> {
-  if (metadata.length === 0 && !facts.families.context) return {};
-  const context = (facts.families.context ?? []).map(([path, value]): [string, unknown] => [path.join('.'), value]);
+function spanIds(normalised: NormalisedAttributes, metadata: [string, unknown][]): Pick<MappedSpan, IdField> {
+  if (metadata.length === 0 && !normalised.families.context) return {};
+  const context = (normalised.families.context ?? []).map(([path, value]): [string, unknown] => [
+    path.join('.'),
+    value,
+  ]);
   const [meant, freeForm] = [
-    idsInMetadata(facts.metadata),
+    idsInMetadata(normalised.metadata),
     idsInMetadata(Object.fromEntries(context.concat(metadata))),
   ];
   return {
@@ -65,17 +70,20 @@ function spanIds(facts: Facts, metadata: [string, unknown][]): Pick<MappedSpan, 
 }
 
 /** Ids, versions and metadata. Free-form metadata that is named like a version field is taken as one. */
-function labelsOf(facts: Facts): Pick<MappedSpan, 'versions' | 'metadata' | IdField> {
-  const freeForm = fromJson(facts.fields.metadata);
-  const metadata = entriesOf(facts, 'metadata')
+function labelsOf(normalised: NormalisedAttributes): Pick<MappedSpan, 'versions' | 'metadata' | IdField> {
+  const freeForm = fromJson(normalised.fields.metadata);
+  const metadata = entriesOf(normalised, 'metadata')
     .concat(isObject(freeForm) ? Object.entries(freeForm) : [])
     .filter(([key]) => !FRAMEWORK_METADATA.test(key));
   const isVersion = ([key]: [string, unknown]): boolean => VERSION_METADATA.test(key);
-  const { conversation_id, user_id } = spanIds(facts, metadata);
+  const { conversation_id, user_id } = spanIds(normalised, metadata);
   return {
     conversation_id,
     user_id,
-    versions: labels(metadata.filter(isVersion).concat(entriesOf(facts, 'versions')), LIMITS.versionFieldsPerTrace),
+    versions: labels(
+      metadata.filter(isVersion).concat(entriesOf(normalised, 'versions')),
+      LIMITS.versionFieldsPerTrace,
+    ),
     metadata: labels(
       metadata.filter((entry) => !isVersion(entry)),
       LIMITS.indexedMetadataKeys,
@@ -84,14 +92,14 @@ function labelsOf(facts: Facts): Pick<MappedSpan, 'versions' | 'metadata' | IdFi
 }
 
 function describeResource(attributes: Attributes): Resource {
-  const facts = readFacts(attributes);
-  const { versions, metadata } = labelsOf(facts);
-  const service = label(facts.fields.agent) ?? label(attributes.get('service.name')) ?? 'unknown_service';
+  const normalised = normaliseAttributes(attributes);
+  const { versions, metadata } = labelsOf(normalised);
+  const service = label(normalised.fields.agent) ?? label(attributes.get('service.name')) ?? 'unknown_service';
   return { service, resource_versions: versions, metadata };
 }
 
 /** Older instrumentations name no operation, and are known by what they record. */
-function roleOf({ role, fields }: Facts, { attributes, name }: OtlpSpan): Role | undefined {
+function roleOf({ role, fields }: NormalisedAttributes, { attributes, name }: OtlpSpan): Role | undefined {
   if (role) return role;
   if (attributes.has('gen_ai.tool.name')) return 'tool';
   if (name === 'agent run' && fields.agent !== undefined) return 'agent';
@@ -107,8 +115,8 @@ function errorOf({ events, statusMessage, attributes }: OtlpSpan): string | unde
   return typeof error === 'string' ? error : undefined;
 }
 
-function stepOf(source: OtlpSpan, facts: Facts, role: Exclude<Role, 'ignored'>): Span {
-  const { fields } = facts;
+function stepOf(source: OtlpSpan, normalised: NormalisedAttributes, role: Exclude<Role, 'ignored'>): Span {
+  const { fields } = normalised;
   const type = role === 'agent' || role === 'chain' || role === 'embedding' ? 'custom' : role;
   const ownName = role === 'embedding' ? 'embeddings' : role === 'llm' ? undefined : label(fields.name);
   const step: Span = { type, name: ownName ?? label(source.name) ?? type, status: 'success' };
@@ -118,9 +126,9 @@ function stepOf(source: OtlpSpan, facts: Facts, role: Exclude<Role, 'ignored'>):
   if (step.status !== 'success') step.error = errorOf(source);
   step.model = label(fields.model ?? fields.requestedModel);
   step.provider = label(fields.provider);
-  addUsage(step, facts);
+  addUsage(step, normalised);
   if (role === 'llm') {
-    addModelCall(step, facts, source);
+    addModelCall(step, normalised, source);
     step.finish_reason = label(step.finish_reason);
   } else if (role !== 'embedding') {
     step.input = fields.input ?? fields.inputMessages;
@@ -130,14 +138,14 @@ function stepOf(source: OtlpSpan, facts: Facts, role: Exclude<Role, 'ignored'>):
   return step;
 }
 
-function scoresOf({ events }: OtlpSpan, { families }: Facts): number[] {
+function scoresOf({ events }: OtlpSpan, { families }: NormalisedAttributes): number[] {
   if (events.length === 0 && !families.scores) return [];
   const inEvents = events.map(({ attributes }) => attributes.get('gen_ai.evaluation.score.value'));
   const inAttributes = unflattenList(families.scores)?.map((item) => (isObject(item) ? item.score : undefined));
   const scores = inEvents
     .concat(inAttributes)
     .filter((score): score is number => typeof score === 'number' && Math.abs(score) <= LARGEST_SCORE);
-  return scores.length > MOST_SCORES ? [meanScore(scores)] : scores;
+  return scores.length > MAX_SCORES ? [meanScore(scores)] : scores;
 }
 
 export const meanScore = (scores: number[]): number => scores.reduce((a, b) => a + b) / scores.length;
@@ -146,16 +154,16 @@ function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]):
   for (const { name, attributes } of source.events) {
     if (ATTRIBUTE_EVENTS.test(name)) for (const [key, value] of attributes) source.attributes.set(key, value);
   }
-  const facts = readFacts(source.attributes);
-  const role = roleOf(facts, source);
-  const { versions, metadata, conversation_id, user_id } = labelsOf(facts);
-  const scores = scoresOf(source, facts);
+  const normalised = normaliseAttributes(source.attributes);
+  const role = roleOf(normalised, source);
+  const { versions, metadata, conversation_id, user_id } = labelsOf(normalised);
+  const scores = scoresOf(source, normalised);
   const judged = scores.length > 0 ? source.linkedTraceIds.filter((id) => isTraceId(id) && id !== source.traceId) : [];
   const score = judged.length > 0 ? meanScore(scores) : NaN;
   for (const run_id of judged) lateScores.push({ run_id, score });
   const { kind, flags, parentId } = source;
   const remoteParent = kind === SERVER_KIND || kind === CONSUMER_KIND || (flags & REMOTE_PARENT) === REMOTE_PARENT;
-  const step = role && role !== 'ignored' && judged.length === 0 ? stepOf(source, facts, role) : undefined;
+  const step = role && role !== 'ignored' && judged.length === 0 ? stepOf(source, normalised, role) : undefined;
   return {
     trace_id: source.traceId,
     span_id: source.spanId,
@@ -166,14 +174,14 @@ function mapSpan(source: OtlpSpan, resource: Resource, lateScores: LateScore[]):
     invocation: role === 'agent' || undefined,
     failed: source.failed || undefined,
     service: resource.service,
-    agent: label(facts.fields.agent),
+    agent: label(normalised.fields.agent),
     conversation_id,
-    user_id: user_id ?? label(facts.fields.requestUser),
+    user_id: user_id ?? label(normalised.fields.requestUser),
     versions,
     resource_versions: resource.resource_versions,
     metadata: resource.metadata ? { ...resource.metadata, ...metadata } : metadata,
     scores: scores.length > 0 && judged.length === 0 ? scores : undefined,
-    response_id: label(facts.fields.responseId),
+    response_id: label(normalised.fields.responseId),
     step,
   };
 }
@@ -189,7 +197,7 @@ export function mapSpans({ spans, rejected }: OtlpRequest): MappedRequest {
       resources.set(span.resource, { resource, chars: JSON.stringify(resource).length });
     }
     const { resource, chars } = resources.get(span.resource)!;
-    if ((copiedChars += chars) > MOST_COPIED_CHARS)
+    if ((copiedChars += chars) > MAX_COPIED_CHARS)
       throw new OtlpError("it has too many spans for the size of its resources' attributes; send smaller exports");
     try {
       mapped.spans.push(mapSpan(span, resource, mapped.scores));

@@ -2,7 +2,7 @@ import type { Span } from '@agentdrift/contracts';
 import { answerText } from '../answer.js';
 import { fromJson, isObject, type JsonObject } from '../json-value.js';
 import { type ChatMessage, chatTools, Transcript } from './chat-messages.js';
-import { type Facts, unflattenList } from './facts.js';
+import { type NormalisedAttributes, unflattenList } from './normalise-attributes.js';
 import type { OtlpEvent, OtlpSpan } from './otlp-span.js';
 
 const MESSAGE_EVENT = /^gen_ai\.(system|user|assistant|tool)\.message$/;
@@ -17,7 +17,8 @@ const PARAMETERS = new Map<string, string>([
   ['max_output_tokens', 'max_completion_tokens'],
 ]);
 
-const asksForJson = ({ fields }: Facts): boolean => fields.outputType === 'json' || fields.outputObject !== undefined;
+const asksForJson = ({ fields }: NormalisedAttributes): boolean =>
+  fields.outputType === 'json' || fields.outputObject !== undefined;
 
 function eventMessage({ attributes }: OtlpEvent): JsonObject {
   const { message, id, ...rest } = Object.fromEntries(attributes);
@@ -25,7 +26,7 @@ function eventMessage({ attributes }: OtlpEvent): JsonObject {
   return isObject(inner) ? { ...rest, ...inner } : { content: message, tool_call_id: id, ...rest };
 }
 
-function prompt({ fields, families }: Facts, events: OtlpEvent[]): Transcript {
+function prompt({ fields, families }: NormalisedAttributes, events: OtlpEvent[]): Transcript {
   const transcript = new Transcript();
   if (fields.system !== undefined) {
     const parts = fromJson(fields.system);
@@ -47,7 +48,7 @@ function prompt({ fields, families }: Facts, events: OtlpEvent[]): Transcript {
   return transcript;
 }
 
-function completion({ fields, families }: Facts, events: OtlpEvent[]): Transcript {
+function completion({ fields, families }: NormalisedAttributes, events: OtlpEvent[]): Transcript {
   const transcript = new Transcript();
   const messages = fields.outputMessages ?? unflattenList(families.outputMessages);
   if (messages !== undefined) return transcript.addAll(messages, 'assistant');
@@ -77,22 +78,27 @@ function rawOutput(output: unknown): unknown {
 const finishReasonIn = (response: unknown): string | undefined =>
   typeof response === 'string' ? FINISH_REASON.exec(response)?.[1] : undefined;
 
-function settings({ fields, families }: Facts): JsonObject {
+function settings({ fields, families }: NormalisedAttributes): JsonObject {
   const recorded = fromJson(fields.parameters);
   const flattened = Object.fromEntries((families.parameters ?? []).map(([path, value]) => [path.join('.'), value]));
   return isObject(recorded) ? { ...flattened, ...recorded } : flattened;
 }
 
 /** Rebuilds the request for replay. Undefined unless all of its messages and tools were captured. */
-function request(facts: Facts, sent: JsonObject, messages: ChatMessage[], usesTools: boolean): JsonObject | undefined {
-  const { fields, families } = facts;
+function request(
+  normalised: NormalisedAttributes,
+  sent: JsonObject,
+  messages: ChatMessage[],
+  usesTools: boolean,
+): JsonObject | undefined {
+  const { fields, families } = normalised;
   const definitions = fields.tools ?? unflattenList(families.tools) ?? sent.tools;
   const tools = definitions === undefined ? [] : chatTools(definitions);
   const model = fields.requestedModel ?? sent.model ?? fields.model;
   if (!tools || (usesTools && tools.length === 0) || typeof model !== 'string') return undefined;
   const whole: JsonObject = { model, messages };
   if (tools.length > 0) whole.tools = tools;
-  if (asksForJson(facts)) whole.response_format = { type: 'json_object' };
+  if (asksForJson(normalised)) whole.response_format = { type: 'json_object' };
   for (const name in sent) {
     const parameter = PARAMETERS.get(name);
     if (parameter && sent[name] != null) whole[parameter] = sent[name];
@@ -101,15 +107,24 @@ function request(facts: Facts, sent: JsonObject, messages: ChatMessage[], usesTo
 }
 
 /** Fills in a model span's prompt, answer and request. With a request, `input` is only the newest message. */
-export function addModelCall(span: Span, facts: Facts, { events, droppedAttributes }: OtlpSpan): void {
-  const { fields } = facts;
-  const asked = prompt(facts, events);
-  const answered = completion(facts, events);
-  const sent = settings(facts);
+export function addModelCall(
+  span: Span,
+  normalised: NormalisedAttributes,
+  { events, droppedAttributes }: OtlpSpan,
+): void {
+  const { fields } = normalised;
+  const asked = prompt(normalised, events);
+  const answered = completion(normalised, events);
+  const sent = settings(normalised);
   span.output = outputOf(answered.messages) ?? rawOutput(fields.output);
   const callsTools = (messages: ChatMessage[]): boolean => messages.some((message) => message.tool_calls);
-  if (asked.whole && !facts.redacted && droppedAttributes === 0) {
-    span.request = request(facts, sent, asked.messages, callsTools(asked.messages) || callsTools(answered.messages));
+  if (asked.whole && !normalised.redacted && droppedAttributes === 0) {
+    span.request = request(
+      normalised,
+      sent,
+      asked.messages,
+      callsTools(asked.messages) || callsTools(answered.messages),
+    );
   }
   if (span.request) span.input = asked.messages.at(-1)!.content ?? undefined;
   else span.input = asked.messages.length > 0 ? asked.messages : (fields.inputMessages ?? fields.input);
@@ -118,7 +133,7 @@ export function addModelCall(span: Span, facts: Facts, { events, droppedAttribut
   if (typeof finishReason === 'string') span.finish_reason = finishReason;
   const streamed = fields.streamed ?? sent.stream;
   if (streamed !== undefined) span.streamed = streamed !== false;
-  if (asksForJson(facts) && !span.request && answered.messages.length > 0 && !callsTools(answered.messages)) {
+  if (asksForJson(normalised) && !span.request && answered.messages.length > 0 && !callsTools(answered.messages)) {
     span.schema_valid = fromJson(answerText(span.output)) !== undefined;
   }
 }

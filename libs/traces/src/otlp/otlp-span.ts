@@ -36,14 +36,14 @@ export class OtlpError extends Error {}
 
 export const STATUS_ERROR = 2;
 const DEEPEST_VALUE = 32;
-const MOST_SPANS_AND_EVENTS = 200_000;
-const MOST_VALUES = 1_500_000;
+const MAX_SPANS_AND_EVENTS = 200_000;
+const MAX_VALUES = 1_500_000;
 const ALL_ZEROS = /^0*$/;
 
 /** Bounds memory: an empty span or event is two bytes on the wire, and far more once decoded. */
 export function checkCount(spansAndEvents: number): void {
-  if (spansAndEvents > MOST_SPANS_AND_EVENTS) {
-    throw new OtlpError(`one export can hold ${MOST_SPANS_AND_EVENTS} spans and events`);
+  if (spansAndEvents > MAX_SPANS_AND_EVENTS) {
+    throw new OtlpError(`one export can hold ${MAX_SPANS_AND_EVENTS} spans and events`);
   }
 }
 
@@ -52,7 +52,7 @@ export function checkCount(spansAndEvents: number): void {
  * parsed.
  */
 export function checkValueCount(values: number): void {
-  if (values > MOST_VALUES) throw new OtlpError(`one export can hold ${MOST_VALUES} attribute values and links`);
+  if (values > MAX_VALUES) throw new OtlpError(`one export can hold ${MAX_VALUES} attribute values and links`);
 }
 
 export function checkDepth(depth: number): void {

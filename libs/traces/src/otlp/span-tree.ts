@@ -1,6 +1,6 @@
 import type { MappedSpan } from '@agentdrift/contracts';
 import { Forest } from '../forest.js';
-import { countLeading } from './bisect.js';
+import { partitionPoint } from './bisect.js';
 
 export interface SpanNode {
   /** Its place in the order of starting. */
@@ -12,7 +12,7 @@ export interface SpanNode {
   /** The root span of this span's process, if it has arrived. */
   entry: SpanNode | undefined;
   /** A span between this one and the root span of its process has not arrived. */
-  cutOff: boolean;
+  hasMissingAncestor: boolean;
 }
 
 /** Parents before children, as far as clocks tell, and the same for any order of arrival. */
@@ -28,22 +28,22 @@ function link(forest: Forest, node: SpanNode, parent: SpanNode | undefined): voi
  * Attaches a span whose parent is missing (dropped, filtered out or late) to the innermost root or agent span that was
  * running around it.
  */
-function adoptOrphans(forest: Forest, nodes: SpanNode[]): void {
+function attachOrphans(forest: Forest, nodes: SpanNode[]): void {
   // For each service, a stack of possible parents with descending end times. A new span replaces those that end no
   // later than it does.
-  const guardiansByService = new Map<string, SpanNode[]>();
+  const candidatesByService = new Map<string, SpanNode[]>();
   for (const node of nodes) {
     const { span } = node;
-    const guardians = guardiansByService.get(span.service) ?? [];
+    const candidates = candidatesByService.get(span.service) ?? [];
     if (!node.parent && !span.entry) {
-      node.cutOff = true;
+      node.hasMissingAncestor = true;
       const end = Math.max(span.start, span.end);
-      link(forest, node, guardians[countLeading(guardians, (around) => around.span.end >= end) - 1]);
+      link(forest, node, candidates[partitionPoint(candidates, (around) => around.span.end >= end) - 1]);
     }
     if (!span.entry && !span.invocation) continue;
-    guardians.length = countLeading(guardians, (around) => around.span.end > span.end);
-    guardians.push(node);
-    guardiansByService.set(span.service, guardians);
+    candidates.length = partitionPoint(candidates, (around) => around.span.end > span.end);
+    candidates.push(node);
+    candidatesByService.set(span.service, candidates);
   }
 }
 
@@ -82,7 +82,7 @@ function inherit(nodes: SpanNode[]): void {
       const { parent } = node;
       node.enclosingStep = parent?.span.step ? parent : parent?.enclosingStep;
       node.entry = node.span.entry ? node : parent?.entry;
-      if (parent?.cutOff && !node.span.entry) node.cutOff = true;
+      if (parent?.hasMissingAncestor && !node.span.entry) node.hasMissingAncestor = true;
       settled.add(node);
     }
   }
@@ -94,13 +94,20 @@ export function spanTree(spans: readonly MappedSpan[]): SpanNode[] {
   for (const span of spans) if (!firstSent.has(span.span_id)) firstSent.set(span.span_id, span);
   const byId = new Map<string | undefined, SpanNode>();
   const nodes: SpanNode[] = [...firstSent.values()].sort(outermostFirst).map((span, index) => {
-    const node = { index, span, parent: undefined, enclosingStep: undefined, entry: undefined, cutOff: false };
+    const node = {
+      index,
+      span,
+      parent: undefined,
+      enclosingStep: undefined,
+      entry: undefined,
+      hasMissingAncestor: false,
+    };
     byId.set(span.span_id, node);
     return node;
   });
   const forest = new Forest(nodes.length);
   for (const node of nodes) link(forest, node, byId.get(node.span.parent_id));
-  adoptOrphans(forest, nodes);
+  attachOrphans(forest, nodes);
   nestRepeatedCalls(nodes);
   inherit(nodes);
   return nodes;

@@ -1,6 +1,6 @@
 import type { Span } from '@agentdrift/contracts';
 import { fromJson, isObject } from '../json-value.js';
-import type { Facts } from './facts.js';
+import type { NormalisedAttributes } from './normalise-attributes.js';
 
 const LARGEST_AMOUNT = 1e12;
 
@@ -22,7 +22,7 @@ function buckets(details: unknown, named: RegExp): number | undefined {
 }
 
 /** Fills in tokens and cost, with cached tokens counted inside the input. */
-export function addUsage(span: Span, { fields }: Facts): void {
+export function addUsage(span: Span, { fields }: NormalisedAttributes): void {
   const cached = amount(fields.cacheReadTokens) ?? buckets(fields.disjointUsage, /cached|cache_read/);
   const cache = (cached ?? 0) + (amount(fields.cacheWriteTokens) ?? 0);
   const input = amount(fields.inputTokens) ?? buckets(fields.disjointUsage, /input|^prompt_tokens$/);

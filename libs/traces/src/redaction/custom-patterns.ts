@@ -7,7 +7,7 @@ const LARGEST_PROGRAM = 300;
 /**
  * RE2 finds one match in linear time, but finding all matches can be quadratic, so the patterns share a time budget.
  */
-const ALLOWANCE_MS = 1000;
+const TIME_BUDGET_MS = 1000;
 const UNCHECKED = 'unchecked';
 
 /** Why the pattern cannot be used, if it cannot. */
@@ -36,7 +36,7 @@ export class CustomPatterns {
 
   /** Starts the time budget for one trace, span or message. Text that is not checked in time is redacted whole. */
   begin(): void {
-    this.deadline = performance.now() + ALLOWANCE_MS;
+    this.deadline = performance.now() + TIME_BUDGET_MS;
   }
 
   /** Leaves markers as they are, so that text which is redacted twice comes out the same. */

@@ -10,7 +10,7 @@ import {
   type Trace,
   withTextHashed,
 } from '@agentdrift/contracts';
-import { keepAnswerSignals } from '../answer-signals.js';
+import { recordAnswerSignals } from '../answer-signals.js';
 import { fitSpan, fitTrace } from '../fit.js';
 import type { JsonObject } from '../json-value.js';
 import { type Identified, idsOf } from '../metadata-ids.js';
@@ -22,7 +22,7 @@ import { CARDS, EMAILS, isSecretField, marker, type Mask, PHONES, type Rule, SEC
 const SHORTEST_MATCH = 6;
 /** From this length, testing each rule's hint separately is faster than testing them as one expression. */
 const LONG_TEXT = 50;
-const LEAST_CARD_NUMBER = 1e13;
+const MIN_CARD_NUMBER = 1e13;
 /**
  * Field names that say the value is an id. One long number in ten passes the Luhn check by chance, and these are not
  * cards.
@@ -113,7 +113,7 @@ export class Redactor {
     const error = kept ? this.value(owner.error) : undefined;
     const request = kept ? this.value(span.request) : undefined;
     const metadata = owner.metadata && this.metadata(owner.metadata);
-    if (output !== owner.output || request !== span.request) keepAnswerSignals(owner);
+    if (output !== owner.output || request !== span.request) recordAnswerSignals(owner);
     else if (input === owner.input && error === owner.error && metadata === owner.metadata) return false;
     if (span.type === 'guardrail' && owner.metadata?.stage === 'output') metadata!.stage = 'output';
     Object.assign(owner, { input, output, error, metadata }, 'request' in owner && { request });
@@ -140,7 +140,7 @@ export class Redactor {
 
   private value(value: unknown): unknown {
     if (typeof value === 'string') return this.text(value, withMarker);
-    if (typeof value === 'number' && (value >= LEAST_CARD_NUMBER || this.custom)) {
+    if (typeof value === 'number' && (value >= MIN_CARD_NUMBER || this.custom)) {
       const redacted = this.text(String(value), withMarker);
       return redacted === String(value) ? value : redacted;
     }

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _FLUSH_SECONDS = 10.0
 _EXIT_FLUSH_SECONDS = 2.0
 _IDLE_MINUTES = 10
-_MOST_UNFINISHED = 10_000
+_MAX_UNFINISHED = 10_000
 
 
 class WaitingRun(Protocol):
@@ -108,7 +108,7 @@ def start_delivery() -> None:
 
 def wait_for(run: WaitingRun) -> None:
     unfinished[run] = None
-    if len(unfinished) > _MOST_UNFINISHED:
+    if len(unfinished) > _MAX_UNFINISHED:
         next(iter(unfinished.copy())).close()
 
 
@@ -120,8 +120,7 @@ def deliver(trace: str) -> None:
 
 
 def _catch_sigterm() -> None:
-    """Flushes on SIGTERM, which stops a container without running `atexit`. A pool's workers keep the default handler.
-    """
+    """Flushes on SIGTERM, which stops a container without running `atexit`. Pool workers keep the default."""
     if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL and not multiprocessing.current_process().daemon:
         # Only the main thread may set a handler.
         with contextlib.suppress(ValueError):

@@ -16,7 +16,7 @@ def current_step() -> Step | None:
     return None if step is None or step.run.closed else step
 
 
-class Inside:
+class StepScope:
     """Makes a step the current one. Entered again, it carries on in whichever span was current when it was left."""
 
     def __init__(self, step: Step | None) -> None:
@@ -40,7 +40,7 @@ def start_run(agent: str, run_id: str | None, versions: Mapping[str, Version]) -
     start_delivery()
     run = RunRecord(settings(), agent, run_id, versions)
     if caller := context.get():
-        run.note("parent_run_id", caller.run.id)
+        run.set_sdk_metadata("parent_run_id", caller.run.id)
         run.ids = caller.run.ids.copy()
     return run
 

@@ -19,7 +19,7 @@ Mask = Callable[[str, str | None], str]
 MASK_FAILED = "[mask failed]"
 _CUT_MARK = "…[cut]"
 # The server refuses a trace that nests more than 64 deep.
-_MOST_DEPTH = 48
+_MAX_DEPTH = 48
 _CREDENTIAL = re.compile(r"(?i)^((proxy-)?authorization(_token)?|(set-)?cookies?|(x-)?api[-_]?key|password)$")
 _LIKELY_CREDENTIAL = re.compile(r"(?i)(key|token|secret|password|authorization|cookies?|connection_?string)$")
 
@@ -112,7 +112,7 @@ class Encoder:
     def _nested(self, value: object, key: str | None) -> Any:
         if id(value) in self._ancestors:
             return self._note("[circular]")
-        if len(self._ancestors) >= _MOST_DEPTH:
+        if len(self._ancestors) >= _MAX_DEPTH:
             self.cut = True
             return self._note(_CUT_MARK)
         inside_instance = self._inside_instance

@@ -4,9 +4,9 @@ import inspect
 from collections.abc import Awaitable, Callable, Generator
 from typing import Any
 
-from ._context import Inside
+from ._context import StepScope
 from ._records import Step
-from ._streams import Reading, async_relay, follow_stream, relay
+from ._streams import StreamObserver, async_relay, follow_stream, relay
 
 Function = Callable[..., Any]
 Arguments = tuple[Any, ...]
@@ -43,7 +43,7 @@ def _settle(step: Step, value: Any) -> Any:
 
 async def _await_inside(step: Step, pending: Awaitable[Any]) -> Any:
     try:
-        with Inside(step):
+        with StepScope(step):
             value = await pending
     except BaseException as error:
         step.fail(error)
@@ -56,7 +56,7 @@ def call_inside(step: Step | None, function: Function, args: Arguments, kwargs: 
     if step is None:
         return function(*args, **kwargs)
     try:
-        with Inside(step):
+        with StepScope(step):
             result = function(*args, **kwargs)
     except BaseException as error:
         step.fail(error)
@@ -75,11 +75,11 @@ def record_calls(function: Function, start: Callable[[Arguments, Keywords], Step
 
     def iterated(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         inner, step = function(*args, **kwargs), start(args, kwargs)
-        return (yield from relay(Reading(step), inner) if step else inner)
+        return (yield from relay(StreamObserver(step), inner) if step else inner)
 
-    async def begin(*args: Any, **kwargs: Any) -> tuple[Reading | None, Any]:
+    async def begin(*args: Any, **kwargs: Any) -> tuple[StreamObserver | None, Any]:
         inner, step = function(*args, **kwargs), start(args, kwargs)
-        return Reading(step) if step else None, inner
+        return StreamObserver(step) if step else None, inner
 
     return same_kind(function, called, awaited, iterated, async_relay(begin))
 

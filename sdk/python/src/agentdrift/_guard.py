@@ -42,8 +42,8 @@ class _Decision:
             self.answer = self._handler(self._request)
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        objection = self._objection(error)
-        blocked = GuardrailBlocked(self._request.tool, objection) if objection else None
+        block_reason = self._block_reason(error)
+        blocked = GuardrailBlocked(self._request.tool, block_reason) if block_reason else None
         if self._span and blocked:
             self._span.fail(blocked)
         elif self._span:
@@ -52,7 +52,7 @@ class _Decision:
         if blocked and not is_interrupt:
             raise blocked from error
 
-    def _objection(self, error: BaseException | None) -> str | None:
+    def _block_reason(self, error: BaseException | None) -> str | None:
         if self._rule.action == "block":
             return self._rule.reason or "the policy blocks it"
         if error is not None:

@@ -9,7 +9,7 @@ from ._usage import first, known
 
 # The server's limit. A longer request is left out, because a cut one cannot be replayed.
 _REQUEST_CHARS = 256_000
-_MOST_ALIASES = 1000
+_MAX_ALIASES = 1000
 
 # A failed call would otherwise report `gpt-4o` beside the others' `gpt-4o-2024-08-06`, and look like a new version.
 _model_by_alias: dict[str, str] = {}
@@ -92,12 +92,12 @@ class LlmSpan(SpanRecord):
 
     def _set_completion(self, completion: Completion, whole: bool) -> None:
         usage, text = known(completion.usage), completion.text
-        if self._asked_model and "model" in usage and len(_model_by_alias) < _MOST_ALIASES:
+        if self._asked_model and "model" in usage and len(_model_by_alias) < _MAX_ALIASES:
             _model_by_alias[self._asked_model] = usage["model"]
         if not whole:
             usage = {"model": usage.get("model"), "provider": usage.get("provider")}
             self.texts.pop("request", None)
-            self.note("aborted", True)
+            self.set_sdk_metadata("aborted", True)
         elif self._schema is not None and not (usage.get("refused") or completion.calls or completion.failure):
             usage["schema_valid"] = follows_schema(text, self._schema)
         self._read = usage

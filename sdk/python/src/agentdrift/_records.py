@@ -27,9 +27,9 @@ Status = Literal["success", "error", "blocked"]
 Id = str | int | uuid.UUID | None
 
 # The server refuses a trace with more.
-_MOST_SPANS = 10_000
+_MAX_SPANS = 10_000
 _LONGEST_ID = 256
-_MOST_METADATA_KEYS = 128
+_MAX_METADATA_KEYS = 128
 _METADATA_CHARS = 2000
 _EPOCH = datetime(1970, 1, 1)
 
@@ -69,11 +69,11 @@ class Step:
     def set_metadata(self, metadata: Mapping[str, object] | None = None, /, **more: object) -> None:
         for key, value in {**(metadata or {}), **more}.items():
             if value is not None:
-                self.note(str(key), Encoder(_METADATA_CHARS, self.settings.mask).write(value, str(key)))
+                self.set_sdk_metadata(str(key), Encoder(_METADATA_CHARS, self.settings.mask).write(value, str(key)))
 
-    def note(self, key: str, value: object) -> None:
+    def set_sdk_metadata(self, key: str, value: object) -> None:
         """Adds metadata of the SDK's own, which is not masked."""
-        if len(self._metadata) < _MOST_METADATA_KEYS or key in self._metadata:
+        if len(self._metadata) < _MAX_METADATA_KEYS or key in self._metadata:
             self._metadata[key] = value
 
     def add_chunk(self, chunk: object) -> None:
@@ -111,7 +111,7 @@ class Step:
 
     def encode(self, with_text: bool) -> dict[str, Any]:
         if not self.ended:
-            self.note("unfinished", True)
+            self.set_sdk_metadata("unfinished", True)
         encoded = {**self.fields, **self.texts} if with_text else {**self.fields}
         return {**encoded, "metadata": self._metadata.copy()} if self._metadata else encoded
 
@@ -168,7 +168,7 @@ class RunRecord(Step):
             self._open_spans += 1
             self._started_spans += 1
             span.fields["span_id"] = f"s{self._started_spans}"
-            if self._started_spans <= _MOST_SPANS:
+            if self._started_spans <= _MAX_SPANS:
                 self._spans.append(span)
 
     def span_ended(self) -> None:
@@ -187,8 +187,8 @@ class RunRecord(Step):
         if was_closed:
             return
         unfinished.pop(self, None)
-        if self._started_spans > _MOST_SPANS:
-            self.note("dropped_spans", self._started_spans - _MOST_SPANS)
+        if self._started_spans > _MAX_SPANS:
+            self.set_sdk_metadata("dropped_spans", self._started_spans - _MAX_SPANS)
         try:
             deliver(self._to_json())
         except Exception as error:
@@ -213,7 +213,7 @@ class RunRecord(Step):
             trace = {**self.encode(with_text), **self.ids, "spans": [span.encode(with_text) for span in self._spans]}
             if len(text := json.dumps(trace, separators=(",", ":"), allow_nan=False)) <= BATCH_BYTES:
                 return text
-            self.note("text_dropped", True)
+            self.set_sdk_metadata("text_dropped", True)
         raise ValueError("even without its text, it is too large to send")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast, get_args, overload
 
-from ._context import Inside, context, current_step, start_model_call, start_run, start_span
+from ._context import StepScope, context, current_step, start_model_call, start_run, start_span
 from ._follow import Arguments, Function, Keywords, argument_namer, input_of, record_calls
 from ._guard import tool_names, wrap_inside
 from ._records import Id, SpanRecord, SpanType, Status, Step
@@ -153,7 +153,7 @@ def _inside(step: Step | None, input: object, metadata: Metadata | None) -> Iter
     step.set_input(input)
     step.set_metadata(metadata)
     try:
-        with Inside(step):
+        with StepScope(step):
             yield step
     except BaseException as error:
         step.fail(error)
@@ -191,7 +191,7 @@ def in_current_run(function: F) -> F:
 
     @functools.wraps(function)
     def bound(*args: Any, **kwargs: Any) -> Any:
-        with Inside(step):
+        with StepScope(step):
             return function(*args, **kwargs)
 
     return cast(F, bound)

@@ -18,7 +18,7 @@ class Usage(TypedDict, total=False):
 
 
 _AMOUNTS = ("input_tokens", "output_tokens", "cached_tokens", "cost_usd")
-_FACTS = {
+_FIELD_TYPES = {
     "model": str,
     "provider": str,
     "finish_reason": str,
@@ -61,7 +61,7 @@ def known(usage: Mapping[str, object]) -> dict[str, Any]:
     return {
         key: value
         for key, value in usage.items()
-        if (is_amount(value) if key in _AMOUNTS else isinstance(value, _FACTS.get(key, ())))
+        if (is_amount(value) if key in _AMOUNTS else isinstance(value, _FIELD_TYPES.get(key, ())))
     }
 
 

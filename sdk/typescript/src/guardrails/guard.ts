@@ -1,6 +1,6 @@
 import { settings } from '../client.js';
 import { startSpan } from '../context.js';
-import { type AnyFunction, describe, disguise, inputOf, splitArguments } from '../functions.js';
+import { type AnyFunction, functionInfo, copyFunctionProperties, inputOf, splitArguments } from '../functions.js';
 import type { ApprovalHandler } from '../settings.js';
 import { GuardrailBlocked } from './blocked.js';
 import { Policy, type PolicySource, type Rule } from './policy.js';
@@ -37,7 +37,7 @@ function askApproval(
   }
 }
 
-function judge(
+function checkPolicy(
   tool: string,
   args: unknown[],
   own: Policy | undefined,
@@ -74,14 +74,14 @@ export function guard(...given: unknown[]): AnyFunction {
   const name = options.name ?? fn.name;
   if (!name) throw new TypeError('guard needs the name that the policy knows the tool by: guard("send_email", fn).');
   const policy = options.policy == null ? undefined : Policy.from(options.policy);
-  const { kind } = describe(fn);
+  const { kind } = functionInfo(fn);
 
   function guarded(this: unknown, ...args: unknown[]): unknown {
     const proceed = (verdict: Verdict): unknown => {
       if (verdict) throw verdict;
       return Reflect.apply(fn, this, args);
     };
-    const verdict = judge(name, args, policy, options.approvalHandler);
+    const verdict = checkPolicy(name, args, policy, options.approvalHandler);
     if (!(verdict instanceof Promise)) return verdict && kind === 'async' ? Promise.reject(verdict) : proceed(verdict);
     const started = verdict.then(proceed);
     if (kind !== 'async generator') return started;
@@ -90,5 +90,5 @@ export function guard(...given: unknown[]): AnyFunction {
     return iterateAfter(started);
   }
 
-  return disguise(guarded, fn, name, (wrap) => guard({ ...options, policy }, wrap(fn)));
+  return copyFunctionProperties(guarded, fn, name, (wrap) => guard({ ...options, policy }, wrap(fn)));
 }

@@ -8,7 +8,7 @@ import { overlay, type Usage, usageMembers } from './usage.js';
 
 /** The server's limit. A longer request is left out, because a cut one cannot be replayed. */
 const REQUEST_CHARS = 256_000;
-const MOST_ALIASES = 1000;
+const MAX_ALIASES = 1000;
 
 export interface ModelOptions {
   /** The model to record when the response names none. */
@@ -123,12 +123,12 @@ export class LlmSpan extends SpanRecord {
 
   private setCompletion(completion: Completion, whole: boolean): void {
     const { usage, text, calls, failure } = completion;
-    if (this.askedModel && usage.model && modelByAlias.size < MOST_ALIASES)
+    if (this.askedModel && usage.model && modelByAlias.size < MAX_ALIASES)
       modelByAlias.set(this.askedModel, usage.model);
     this.read = whole ? usage : { model: usage.model, provider: usage.provider };
     if (!whole) {
       this.request = undefined;
-      this.note('aborted', 'true');
+      this.setSdkMetadata('aborted', 'true');
     } else if (this.schema && !usage.refused && calls.size === 0 && failure === undefined) {
       usage.schemaValid = followsSchema(text, this.schema);
     }

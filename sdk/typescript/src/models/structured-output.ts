@@ -37,7 +37,7 @@ function hasType(value: unknown, type: string): boolean {
   return type === (value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value);
 }
 
-const between = (n: number, least = -Infinity, most = Infinity): boolean => n >= least && n <= most;
+const between = (n: number, min = -Infinity, max = Infinity): boolean => n >= min && n <= max;
 
 function resolveReference(reference: string, root: Schema): Schema {
   const path = reference.split('/').slice(1);

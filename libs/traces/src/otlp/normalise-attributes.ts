@@ -5,7 +5,7 @@ import type { Attributes } from './otlp-span.js';
 export type Flattened = [path: string[], value: unknown][];
 
 /** A span's attributes, translated from whichever dialects it uses into one set of names. */
-export interface Facts {
+export interface NormalisedAttributes {
   role: Role | undefined;
   fields: Partial<Record<Field, unknown>>;
   families: Partial<Record<Family, Flattened>>;
@@ -15,7 +15,7 @@ export interface Facts {
   redacted: boolean;
 }
 
-type Meaning = { rank: number } & (
+type AttributeMapping = { rank: number } & (
   | { into: 'role'; roles: Map<unknown, Role> }
   | { into: 'fields' | 'versions' | 'metadata'; name: string }
   | { into: 'families'; name: Family; path: string[] }
@@ -24,7 +24,7 @@ type Meaning = { rank: number } & (
 const REDACTED = '__REDACTED__';
 const LONGEST_KEY = 200;
 
-const EXACT = new Map<string, Meaning>();
+const EXACT = new Map<string, AttributeMapping>();
 const PREFIXES: [prefix: string, family: Family][] = [];
 for (const dialect of DIALECTS) {
   for (const [key, roles] of dialect.roles ?? []) {
@@ -40,7 +40,7 @@ for (const dialect of DIALECTS) {
   }
 }
 
-const byPrefix = new LRUCache<string, Meaning | false>({
+const byPrefix = new LRUCache<string, AttributeMapping | false>({
   max: 10_000,
   memoMethod: (key) => {
     const [prefix, name] = PREFIXES.find(([candidate]) => key.startsWith(candidate)) ?? [];
@@ -49,27 +49,34 @@ const byPrefix = new LRUCache<string, Meaning | false>({
 });
 
 /** One pass over the attributes, so that the cost does not grow with the number of dialects. */
-export function readFacts(attributes: Attributes): Facts {
-  const facts: Facts = { role: undefined, fields: {}, families: {}, versions: {}, metadata: {}, redacted: false };
+export function normaliseAttributes(attributes: Attributes): NormalisedAttributes {
+  const normalised: NormalisedAttributes = {
+    role: undefined,
+    fields: {},
+    families: {},
+    versions: {},
+    metadata: {},
+    redacted: false,
+  };
   const ranks = new Map<string, number>();
   for (const [key, value] of attributes) {
-    const meaning = EXACT.get(key) ?? (key.length <= LONGEST_KEY && (byPrefix.get(key) ?? byPrefix.memo(key)));
-    if (!meaning) continue;
+    const mapping = EXACT.get(key) ?? (key.length <= LONGEST_KEY && (byPrefix.get(key) ?? byPrefix.memo(key)));
+    if (!mapping) continue;
     if (value === REDACTED) {
-      facts.redacted = true;
-    } else if (meaning.into === 'families') {
-      (facts.families[meaning.name] ??= []).push([meaning.path, value]);
-    } else if (meaning.into === 'role') {
-      const role = meaning.roles.get(value);
-      if (!role || ranks.get('role')! < meaning.rank) continue;
-      ranks.set('role', meaning.rank);
-      facts.role = role;
-    } else if ((value !== '' || meaning.name === 'outputText') && !(ranks.get(meaning.name)! < meaning.rank)) {
-      ranks.set(meaning.name, meaning.rank);
-      (facts[meaning.into] as Record<string, unknown>)[meaning.name] = value;
+      normalised.redacted = true;
+    } else if (mapping.into === 'families') {
+      (normalised.families[mapping.name] ??= []).push([mapping.path, value]);
+    } else if (mapping.into === 'role') {
+      const role = mapping.roles.get(value);
+      if (!role || ranks.get('role')! < mapping.rank) continue;
+      ranks.set('role', mapping.rank);
+      normalised.role = role;
+    } else if ((value !== '' || mapping.name === 'outputText') && !(ranks.get(mapping.name)! < mapping.rank)) {
+      ranks.set(mapping.name, mapping.rank);
+      (normalised[mapping.into] as Record<string, unknown>)[mapping.name] = value;
     }
   }
-  return facts;
+  return normalised;
 }
 
 type Branch = Map<string, unknown>;
