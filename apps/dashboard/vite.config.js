@@ -23,6 +23,9 @@ const publish = {
 
 export default defineConfig({
   plugins: [publish],
+  // A write in node_modules makes npm distrust its index of the packages, which slows every `npx`. Vite's default way of
+  // loading this file writes there too, so the build passes `--configLoader native`.
+  cacheDir: '../../.cache/vite',
   resolve: { tsconfigPaths: true },
   build: {
     outDir: '../../.cache/dashboard',
