@@ -1,14 +1,15 @@
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { deliveryListSchema, noticeSchema } from '@agentdrift/contracts';
-import { AnnouncementRepository, Database, OutboxRepository } from '@agentdrift/store';
+import { AnnouncementRepository } from '@agentdrift/monitoring';
+import { Database, OutboxRepository } from '@agentdrift/platform';
 import { eventually, queryOnce, Receiver } from '@agentdrift/testbed';
 import { SMTPServer } from 'smtp-server';
 import { Webhook } from 'standardwebhooks';
 import {
   calmAgent,
-  expectSoon,
   describeWithAlertmanager,
+  expectSoon,
   LOOPING,
   startAlertmanager,
   succeed,

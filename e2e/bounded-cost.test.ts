@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { eventually, queryOnce, Receiver } from '@agentdrift/testbed';
 import * as zstd from '@bokuweb/zstd-wasm';
 import { CompressionCodecs, CompressionTypes, Kafka, logLevel } from 'kafkajs';
-import { aroundValue, record } from '../libs/runtime/test/encoded-records.js';
+import { aroundValue, record } from '../libs/platform/test/encoded-records.js';
 import { chat } from '../libs/traces/test/otlp/exports.js';
 import { calmAgent, succeed } from './support/alerts.js';
 import { deploy, describeWithServers, infrastructure, mode } from './support/deploy.js';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { Keyring } from '@agentdrift/store';
+import { Keyring } from '@agentdrift/platform';
 import { eventually, kafkaClassPath } from '@agentdrift/testbed';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 import { deploy, describeWithServers, infrastructure } from './support/deploy.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { Database, Keyring } from '@agentdrift/store';
+import { Database, Keyring } from '@agentdrift/platform';
 import { eventually, queryOnce, startLocalPostgres } from '@agentdrift/testbed';
-import { bindingOf, SEALED } from '../libs/store/src/privacy/sealed-columns.js';
+import { bindingOf, SEALED } from '../libs/platform/src/encryption/sealed-columns.js';
 import { ANSWERS, DUMP, emptyTables, ENCRYPTION_KEY } from './fixtures/stored-data.js';
 import { deploy } from './support/deploy.js';
 import { supportRuns, untilJudged } from './support/traces.js';

@@ -1,6 +1,6 @@
 import { addSummary, emptySummary, summarise } from '@agentdrift/engine';
 import { eventually, queryOnce } from '@agentdrift/testbed';
-import { runJsonSql, unpackFingerprints } from '../../libs/store/src/runs/packed-fingerprint.js';
+import { runJsonSql, unpackFingerprints } from '../../libs/runs/src/storage/packed-fingerprint.js';
 
 /** For what has to happen with no one's help, on a machine that may be busy. */
 export const patiently = (check) => eventually(check, 240_000);

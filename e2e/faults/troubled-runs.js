@@ -1,6 +1,6 @@
 // Loaded into a fingerprinter with `--import`. It stands in for a bug that only one run brings out, chosen by its id.
 import 'reflect-metadata';
-import { Fingerprinter } from '../../dist/services/fingerprinter/src/fingerprinter.js';
+import { Fingerprinter } from '../../dist/libs/intake/src/fingerprinter.js';
 
 const PAST_THE_SESSION_MS = 12_000;
 

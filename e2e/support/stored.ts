@@ -3,8 +3,8 @@ import { brotliDecompressSync } from 'node:zlib';
 import { queryOnce } from '@agentdrift/testbed';
 import { Redis } from 'ioredis';
 import { Kafka, logLevel } from 'kafkajs';
-import { Keyring } from '../../libs/store/src/keyring.js';
-import { bindingOf, SEALED } from '../../libs/store/src/privacy/sealed-columns.js';
+import { Keyring } from '../../libs/platform/src/encryption/keyring.js';
+import { bindingOf, SEALED } from '../../libs/platform/src/encryption/sealed-columns.js';
 
 export const sql = (app, text, parameters?) => queryOnce(app.databaseUrl, text, parameters);
 

@@ -1,7 +1,7 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { SETTING_NAMES } from '@agentdrift/runtime';
+import { SETTING_NAMES } from '@agentdrift/platform';
 import { cleanVariables, isInstalled, removeFolder, scratchFolder } from '@agentdrift/testbed';
 import { parseAllDocuments } from 'yaml';
 import { DATABASE_AUTHORITY, SECRET_SETTINGS } from '../../apps/cli/src/server/setting-files.js';

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, w
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { PrivatePostgres } from '@agentdrift/runtime/local';
+import { PrivatePostgres } from '@agentdrift/platform/local';
 import { Daemon, freePort, isInstalled } from './processes.js';
 import { type LocalServer, Unavailable } from './server.js';
 

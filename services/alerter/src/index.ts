@@ -1,13 +1,13 @@
-import type { Service } from '@agentdrift/runtime';
+import { AlertingModule, NotificationModule } from '@agentdrift/alerting';
+import { IntakeModule } from '@agentdrift/intake';
+import type { Service } from '@agentdrift/platform';
 import { Module } from '@nestjs/common';
-import { Courier } from './delivery/courier.js';
-import { IncidentKeeper } from './incidents/incident-keeper.js';
-import { PostRoom } from './incidents/post-room.js';
-import { LagNotices } from './lag-notices.js';
-import { Upkeep } from './upkeep.js';
 import { VerdictsSubscriber } from './verdicts.subscriber.js';
 
-@Module({ controllers: [VerdictsSubscriber], providers: [Courier, PostRoom, IncidentKeeper, Upkeep, LagNotices] })
+@Module({
+  imports: [AlertingModule, IntakeModule, NotificationModule],
+  controllers: [VerdictsSubscriber],
+})
 class AlerterModule {}
 
 export const alerter: Service = { module: AlerterModule };

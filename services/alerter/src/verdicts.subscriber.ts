@@ -1,9 +1,8 @@
+import { IncidentService, IncidentRepository, NoticeRouter } from '@agentdrift/alerting';
 import { type Verdict, VERDICTS } from '@agentdrift/contracts';
-import { type Batch, DeadLetters, itemsByProject, Subscribe } from '@agentdrift/runtime';
-import { IncidentRepository } from '@agentdrift/store';
+import { DeadLetters } from '@agentdrift/intake';
+import { type Batch, itemsByProject, Subscribe } from '@agentdrift/platform';
 import { Controller } from '@nestjs/common';
-import { IncidentKeeper } from './incidents/incident-keeper.js';
-import { PostRoom } from './incidents/post-room.js';
 
 /** Keeps the lock short, and lets a backlog's first notices go while the rest is read. */
 const VERDICTS_PER_ROUND = 25;
@@ -11,9 +10,9 @@ const VERDICTS_PER_ROUND = 25;
 @Controller()
 export class VerdictsSubscriber {
   constructor(
-    private readonly postRoom: PostRoom,
+    private readonly router: NoticeRouter,
     private readonly incidents: IncidentRepository,
-    private readonly keeper: IncidentKeeper,
+    private readonly keeper: IncidentService,
     private readonly deadLetters: DeadLetters,
   ) {}
 
@@ -22,7 +21,7 @@ export class VerdictsSubscriber {
     await this.deadLetters.keepUnopened(foreign);
     for (const [projectId, verdicts] of itemsByProject(parcels)) {
       while (verdicts.length > 0) {
-        await this.postRoom.round(projectId, async (round) => {
+        await this.router.round(projectId, async (round) => {
           for (const verdict of verdicts.splice(0, VERDICTS_PER_ROUND))
             await this.keeper.hear(round, await this.incidents.asStored(round.tx, projectId, verdict));
         });

@@ -1,50 +1,68 @@
-import type { Service } from '@agentdrift/runtime';
+import { AccessModule, AccessSweepModule } from '@agentdrift/access';
+import { AlertingModule } from '@agentdrift/alerting';
+import { IntakeModule } from '@agentdrift/intake';
+import { MonitoringModule } from '@agentdrift/monitoring';
+import { Bus, type Service } from '@agentdrift/platform';
+import { PrivacyModule } from '@agentdrift/privacy';
+import { ReplayModule } from '@agentdrift/replay';
+import { RunsModule } from '@agentdrift/runs';
 import { Module } from '@nestjs/common';
-import { AccessModule } from './access/access.module.js';
-import { AgentFinder } from './agents/agent-finder.js';
+import { AuditController } from './access/audit.controller.js';
+import { KeysController } from './access/keys.controller.js';
+import { MembersController } from './access/members.controller.js';
+import { OidcController } from './access/oidc.controller.js';
+import { ProjectsController } from './access/projects.controller.js';
+import { SignInController } from './access/sign-in.controller.js';
 import { AgentsController } from './agents/agents.controller.js';
-import { PagingReader } from './agents/paging-reader.js';
 import { Reports } from './agents/reports.js';
-import { AlertSettings } from './alerts/alert-settings.js';
-import { IncidentCloser } from './alerts/incident-closer.js';
-import { Integrations } from './alerts/integrations.js';
 import { DeliveriesController } from './alerts/deliveries.controller.js';
 import { IntegrationsController } from './alerts/integrations.controller.js';
 import { RoutesController } from './alerts/routes.controller.js';
 import { SilencesController } from './alerts/silences.controller.js';
 import { serveApiDocumentation } from './api-documentation.js';
-import { serveDashboard } from './dashboard-files.js';
-import { DeadLettersController } from './intake/dead-letters.controller.js';
-import { ScoresController } from './intake/scores.controller.js';
 import { BaselinesController } from './baselines/baselines.controller.js';
-import { Charts } from './baselines/charts.js';
-import { EpisodeViews } from './episodes/episode-views.js';
+import { serveDashboard } from './dashboard-files.js';
 import { EpisodesController } from './episodes/episodes.controller.js';
 import { ReleasesController } from './episodes/releases.controller.js';
 import { GatesController } from './gates/gates.controller.js';
-import { VersionGate } from './gates/version-gate.js';
-import { ReplaySection } from './replay/replay-section.js';
-import { ReplaySessionsController } from './replay/replay-sessions.controller.js';
-import { ReplayStarter } from './replay/replay-starter.js';
-import { ReplaysController } from './replay/replays.controller.js';
+import { DeadLettersController } from './intake/dead-letters.controller.js';
+import { ScoresController } from './intake/scores.controller.js';
+import { BacklogReader } from './operations/backlog.reader.js';
+import { installationMetrics } from './operations/installation-metrics.js';
+import { BodyEraser } from './privacy/body-eraser.js';
 import { EncryptionKeysController } from './privacy/encryption-keys.controller.js';
+import { EpisodeCopies } from './privacy/episode-copies.js';
 import { ErasureWorker } from './privacy/erasure-worker.js';
 import { ErasuresController } from './privacy/erasures.controller.js';
 import { Exporter } from './privacy/exporter.js';
-import { KeyRotation } from './privacy/key-rotation.js';
+import { MentionEraser } from './privacy/mention-eraser.js';
 import { PrivacyController } from './privacy/privacy.controller.js';
+import { RunEraser } from './privacy/run-eraser.js';
+import { TextUpgrade } from './privacy/text-upgrade.js';
+import { ReplaySessionsController } from './replay/replay-sessions.controller.js';
+import { ReplaysController } from './replay/replays.controller.js';
 import { RunsController } from './runs/runs.controller.js';
-import { ConfigSection } from './settings/config-section.js';
-import { SaveGate } from './settings/save-gate.js';
 import { SettingsController } from './settings/settings.controller.js';
 import { Settings } from './settings/settings.js';
 
-export { ingestForwarding } from './ingest-forwarding.js';
-
-// prettier-ignore
 @Module({
-  imports: [AccessModule],
+  imports: [
+    AccessModule,
+    AccessSweepModule,
+    AlertingModule,
+    IntakeModule,
+    MonitoringModule,
+    PrivacyModule,
+    ReplayModule,
+    RunsModule,
+  ],
   controllers: [
+    SignInController,
+    OidcController,
+    ProjectsController,
+    KeysController,
+    MembersController,
+    AuditController,
     AgentsController,
     RunsController,
     ScoresController,
@@ -65,30 +83,25 @@ export { ingestForwarding } from './ingest-forwarding.js';
     GatesController,
   ],
   providers: [
-    AgentFinder,
     Reports,
-    PagingReader,
+    Settings,
+    BacklogReader,
+    TextUpgrade,
+    EpisodeCopies,
+    RunEraser,
     ErasureWorker,
     Exporter,
-    KeyRotation,
-    EpisodeViews,
-    Integrations,
-    IncidentCloser,
-    AlertSettings,
-    Charts,
-    Settings,
-    ConfigSection,
-    ReplaySection,
-    ReplayStarter,
-    SaveGate,
-    VersionGate,
+    MentionEraser,
+    BodyEraser,
   ],
 })
 class GatewayModule {}
 
+export { ingestForwarding } from './ingest-forwarding.js';
+
 export const apiGateway: Service = {
   module: GatewayModule,
-  oversees: true,
+  installationMetrics: (app) => installationMetrics(app.get(BacklogReader), app.get(Bus)),
   setUp(app) {
     serveApiDocumentation(app);
     serveDashboard(app);

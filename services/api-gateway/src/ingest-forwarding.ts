@@ -10,7 +10,7 @@ import {
   sendProblem,
   SendTracesEndpoint,
   type Service,
-} from '@agentdrift/runtime';
+} from '@agentdrift/platform';
 import replyFrom from '@fastify/reply-from';
 import { Controller, Module, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';

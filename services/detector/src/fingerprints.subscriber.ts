@@ -1,13 +1,17 @@
 import { FINGERPRINTS, type ReceivedRun, withTextHashed } from '@agentdrift/contracts';
-import { type Batch, DeadLetters, itemsByProject, Subscribe } from '@agentdrift/runtime';
-import { AgentDirectory, type NewRun, PrivacyRepository, RunRepository } from '@agentdrift/store';
+import { DeadLetters } from '@agentdrift/intake';
+import {
+  ClockCorrection,
+  EnvironmentAdmission,
+  isJudged,
+  LookScheduler,
+  PipelineTracker,
+  ReusedIdCheck,
+} from '@agentdrift/monitoring';
+import { type Batch, itemsByProject, Subscribe } from '@agentdrift/platform';
+import { PrivacyRepository } from '@agentdrift/privacy';
+import { AgentDirectory, type NewRun, RunRepository } from '@agentdrift/runs';
 import { Controller } from '@nestjs/common';
-import { ClockCorrection } from './clock-correction.js';
-import { EnvironmentAdmission } from './environment-admission.js';
-import { LookScheduler } from './look-scheduler.js';
-import { PipelineTracker } from './pipeline-tracker.js';
-import { ReusedIdCheck } from './reused-id-check.js';
-import { isJudged } from './sampling.js';
 
 @Controller()
 export class FingerprintsSubscriber {

@@ -1,33 +1,14 @@
-import type { Service } from '@agentdrift/runtime';
+import { IntakeModule } from '@agentdrift/intake';
+import { DetectionModule } from '@agentdrift/monitoring';
+import type { Service } from '@agentdrift/platform';
+import { PrivacyModule } from '@agentdrift/privacy';
+import { RunsModule } from '@agentdrift/runs';
 import { Module } from '@nestjs/common';
-import { Backfill } from './backfill.js';
-import { ClockCorrection } from './clock-correction.js';
-import { EnvironmentAdmission } from './environment-admission.js';
-import { Evaluation } from './evaluation.js';
 import { FingerprintsSubscriber } from './fingerprints.subscriber.js';
-import { HistorySweep } from './history-sweep.js';
-import { LookScheduler } from './look-scheduler.js';
-import { Looker } from './looker.js';
-import { Pacing } from './pacing.js';
-import { PipelineTracker } from './pipeline-tracker.js';
-import { ReusedIdCheck } from './reused-id-check.js';
-import { Watcher } from './watcher.js';
 
 @Module({
+  imports: [DetectionModule, IntakeModule, PrivacyModule, RunsModule],
   controllers: [FingerprintsSubscriber],
-  providers: [
-    Backfill,
-    EnvironmentAdmission,
-    Evaluation,
-    Watcher,
-    Looker,
-    Pacing,
-    LookScheduler,
-    HistorySweep,
-    PipelineTracker,
-    ClockCorrection,
-    ReusedIdCheck,
-  ],
 })
 class DetectorModule {}
 

@@ -1,17 +1,20 @@
-import type { Service } from '@agentdrift/runtime';
+import { Fingerprinter, FingerprintingModule, IntakeModule } from '@agentdrift/intake';
+import type { Service } from '@agentdrift/platform';
+import { SessionCapture, SessionCaptureModule } from '@agentdrift/replay';
 import { Module } from '@nestjs/common';
-import { BodySweep } from './body-sweep.js';
-import { Fingerprinter } from './fingerprinter.js';
-import { IntakeUpkeep } from './intake-upkeep.js';
 import { OtlpSpansSubscriber } from './otlp-spans.subscriber.js';
 import { RawTracesSubscriber } from './raw-traces.subscriber.js';
-import { RunAssembler } from './run-assembler.js';
-import { SessionCapture } from './session-capture.js';
 
 @Module({
-  controllers: [RawTracesSubscriber, OtlpSpansSubscriber],
-  providers: [Fingerprinter, RunAssembler, IntakeUpkeep, SessionCapture, BodySweep],
+  imports: [FingerprintingModule, IntakeModule, SessionCaptureModule],
+  controllers: [OtlpSpansSubscriber, RawTracesSubscriber],
 })
 class FingerprinterModule {}
 
-export const fingerprinter: Service = { module: FingerprinterModule };
+export const fingerprinter: Service = {
+  module: FingerprinterModule,
+  setUp(app) {
+    const sessions = app.get(SessionCapture);
+    app.get(Fingerprinter).onTraces = (projectId, received) => sessions.offer(projectId, received);
+  },
+};

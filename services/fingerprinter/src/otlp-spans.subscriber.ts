@@ -1,7 +1,7 @@
 import { type MappedSpan, OTLP_SPANS } from '@agentdrift/contracts';
-import { type Batch, DeadLetters, itemsByProject, Subscribe, TraceAdmission } from '@agentdrift/runtime';
+import { DeadLetters, RunAssembler, TraceAdmission } from '@agentdrift/intake';
+import { type Batch, itemsByProject, Subscribe } from '@agentdrift/platform';
 import { Controller } from '@nestjs/common';
-import { RunAssembler } from './run-assembler.js';
 
 @Controller()
 export class OtlpSpansSubscriber {

@@ -1,17 +1,14 @@
 import { RAW_TRACES, type Trace } from '@agentdrift/contracts';
 import {
-  type Batch,
+  asReceived,
   DeadLetters,
-  type ForeignMessage,
-  itemsByProject,
-  type Parcel,
+  Fingerprinter,
   type Produced,
   ProducedMessages,
   SpanIntake,
-  Subscribe,
-} from '@agentdrift/runtime';
+} from '@agentdrift/intake';
+import { type Batch, type ForeignMessage, itemsByProject, type Parcel, Subscribe } from '@agentdrift/platform';
 import { Controller } from '@nestjs/common';
-import { asReceived, Fingerprinter } from './fingerprinter.js';
 
 @Controller()
 export class RawTracesSubscriber {

@@ -1,12 +1,14 @@
-import type { Service } from '@agentdrift/runtime';
+import { AccessModule } from '@agentdrift/access';
+import { IntakeModule, RequestIntakeModule } from '@agentdrift/intake';
+import type { Service } from '@agentdrift/platform';
 import { Module } from '@nestjs/common';
-import { DoorHeartbeat } from './door-heartbeat.js';
-import { Intake } from './intake.js';
-import { MemoryBudget } from './memory-budget.js';
 import { OtlpController } from './otlp.controller.js';
 import { TracesController } from './traces.controller.js';
 
-@Module({ controllers: [TracesController, OtlpController], providers: [Intake, MemoryBudget, DoorHeartbeat] })
+@Module({
+  imports: [AccessModule, IntakeModule, RequestIntakeModule],
+  controllers: [OtlpController, TracesController],
+})
 class IngestModule {}
 
 export const ingest: Service = { module: IngestModule };

@@ -1,14 +1,6 @@
-import {
-  Caller,
-  CarefulPublisher,
-  isProtobuf,
-  OtlpEndpoint,
-  type Principal,
-  Problem,
-  RateLimits,
-  sendOtlpResult,
-  SpanIntake,
-} from '@agentdrift/runtime';
+import { Caller, type Principal, RateLimits } from '@agentdrift/access';
+import { CarefulPublisher, MemoryBudget, SpanIntake } from '@agentdrift/intake';
+import { isProtobuf, OtlpEndpoint, Problem, sendOtlpResult } from '@agentdrift/platform';
 import {
   decodeOtlpJson,
   decodeOtlpProtobuf,
@@ -20,7 +12,6 @@ import {
 import { Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { MemoryBudget } from './memory-budget.js';
 
 const PART_BYTES = 2 * 2 ** 20;
 

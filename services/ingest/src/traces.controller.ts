@@ -1,11 +1,11 @@
+import { Caller, type Principal, RateLimits } from '@agentdrift/access';
 import { type IngestResult, LIMITS } from '@agentdrift/contracts';
-import { Caller, type Principal, Problem, RateLimits, SendTracesEndpoint } from '@agentdrift/runtime';
+import { Intake, MemoryBudget } from '@agentdrift/intake';
+import { Problem, SendTracesEndpoint } from '@agentdrift/platform';
 import { splitBody } from '@agentdrift/traces';
 import { Controller, Req } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { Intake } from './intake.js';
-import { MemoryBudget } from './memory-budget.js';
 
 @ApiTags('Traces')
 @Controller()

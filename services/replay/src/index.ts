@@ -1,11 +1,4 @@
-import type { Service } from '@agentdrift/runtime';
-import { Module } from '@nestjs/common';
-import { Dispatcher } from './dispatcher.js';
-import { Finisher } from './finisher.js';
-import { ReplayRunner } from './replay-runner.js';
-import { ResultSweep } from './result-sweep.js';
+import type { Service } from '@agentdrift/platform';
+import { ReplayRunnerModule } from '@agentdrift/replay';
 
-@Module({ providers: [Dispatcher, ReplayRunner, Finisher, ResultSweep] })
-class ReplayModule {}
-
-export const replay: Service = { module: ReplayModule };
+export const replay: Service = { module: ReplayRunnerModule };

@@ -1,5 +1,5 @@
 import type { ProblemDocument } from '@agentdrift/contracts';
-import { DataFolder } from '@agentdrift/runtime/data-folder';
+import { DataFolder } from '@agentdrift/platform/data-folder';
 import { CliError } from '../cli-error.js';
 
 const LOOPBACK_HOSTS = ['localhost', '127.0.0.1', '[::1]'];

@@ -1,5 +1,6 @@
-import { type Diagnosis, diagnose } from '@agentdrift/runtime';
-import { DataFolder } from '@agentdrift/runtime/local';
+import { DataFolder } from '@agentdrift/platform/local';
+import type { Diagnosis } from '../doctor/diagnosis.js';
+import { diagnose } from '../doctor/index.js';
 import { paint, standardOutput, type Style } from '../render/terminal.js';
 import { asVariables, type ServerOptions } from './server-options.js';
 

@@ -1,4 +1,4 @@
-import { type DataFolder, PrivatePostgres } from '@agentdrift/runtime/local';
+import { type DataFolder, PrivatePostgres } from '@agentdrift/platform/local';
 
 export interface LocalDatabase {
   url: string;

@@ -1,8 +1,8 @@
 // What `ServicesThread` runs.
 import { once } from 'node:events';
 import { parentPort } from 'node:worker_threads';
-import { Config, startPlatform } from '@agentdrift/runtime';
-import { DataFolder } from '@agentdrift/runtime/local';
+import { Config, startPlatform } from '@agentdrift/platform';
+import { DataFolder } from '@agentdrift/platform/local';
 import type { ServicesStart } from './services-thread.js';
 import { LOAD_SERVICE } from './services.js';
 

@@ -1,5 +1,5 @@
-import { migrate } from '@agentdrift/runtime';
-import { DataFolder } from '@agentdrift/runtime/local';
+import { migrate } from '@agentdrift/platform';
+import { DataFolder } from '@agentdrift/platform/local';
 import { CliError } from '../cli-error.js';
 import { openLocalDatabase } from './local-database.js';
 import { asVariables, type ServerOptions } from './server-options.js';

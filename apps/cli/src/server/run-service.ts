@@ -1,5 +1,5 @@
 import { SERVICE_NAMES, type ServiceName } from '@agentdrift/contracts';
-import { Config, log, type RunningPlatform, startPlatform } from '@agentdrift/runtime';
+import { Config, log, type RunningPlatform, startPlatform } from '@agentdrift/platform';
 import { CliError } from '../cli-error.js';
 import { asVariables, type ServerOptions } from './server-options.js';
 import { LOAD_SERVICE } from './services.js';

@@ -1,5 +1,5 @@
 import { DEFAULT_PROJECT } from '@agentdrift/contracts';
-import { DataFolder } from '@agentdrift/runtime/local';
+import { DataFolder } from '@agentdrift/platform/local';
 import { signInAddress } from '../client/access-links.js';
 import { openLocalDatabase } from './local-database.js';
 import { asVariables, type ServerOptions } from './server-options.js';

@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { AuditRepository, type AuditSelection, Caller, may, type Principal } from '@agentdrift/access';
 import {
   type AuditEntry,
   type AuditFilter,
@@ -8,8 +9,7 @@ import {
   type AuditQuery,
   auditQuerySchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
-import { AuditRepository, type AuditSelection } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Controller, Query, StreamableFile } from '@nestjs/common';
 import { ApiProduces, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';

@@ -1,3 +1,4 @@
+import { type ApiKey, ApiKeyRepository, Caller, type Principal } from '@agentdrift/access';
 import {
   type CreatedKey,
   createdKeySchema,
@@ -7,8 +8,7 @@ import {
   type NewKey,
   newKeySchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { type ApiKey, ApiKeyRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';

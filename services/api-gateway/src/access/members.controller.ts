@@ -1,3 +1,4 @@
+import { Caller, type Member, MemberRepository, type Principal, SignIns } from '@agentdrift/access';
 import {
   type MemberList,
   memberListSchema,
@@ -6,8 +7,7 @@ import {
   type NewMember,
   newMemberSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem, SignIns } from '@agentdrift/runtime';
-import { type Member, MemberRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';

@@ -1,23 +1,20 @@
 import {
+  AuditRecorder,
+  BrowserCookies,
+  CALLBACK_PATH,
+  type Challenge,
+  IdentityProvider,
+  ProviderUnavailable,
+  SignIns,
+} from '@agentdrift/access';
+import {
   MINUTE_MS,
   type OidcStartQuery,
   oidcStartQuerySchema,
   SIGN_IN_PAGE,
   type SignInError,
 } from '@agentdrift/contracts';
-import {
-  API_ROOT,
-  AuditRecorder,
-  BrowserCookies,
-  CALLBACK_PATH,
-  type Challenge,
-  Endpoint,
-  IdentityProvider,
-  Problem,
-  ProviderUnavailable,
-  SignIns,
-} from '@agentdrift/runtime';
-import { Keyring } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Keyring, Problem } from '@agentdrift/platform';
 import { Controller, Query, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';

@@ -1,3 +1,4 @@
+import { type Project, ProjectRepository } from '@agentdrift/access';
 import {
   nameSchema,
   type NewProject,
@@ -9,8 +10,7 @@ import {
   projectSchema,
   type ProjectView,
 } from '@agentdrift/contracts';
-import { API_ROOT, Endpoint, Problem } from '@agentdrift/runtime';
-import { type Project, ProjectRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 

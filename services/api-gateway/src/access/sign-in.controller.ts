@@ -1,4 +1,12 @@
 import {
+  AuditRecorder,
+  Authenticator,
+  BrowserCookies,
+  type Identity,
+  ProjectRepository,
+  SignIns,
+} from '@agentdrift/access';
+import {
   type CallerRole,
   grants,
   linkSchema,
@@ -14,18 +22,7 @@ import {
   type SignInMethods,
   signInMethodsSchema,
 } from '@agentdrift/contracts';
-import {
-  API_ROOT,
-  AuditRecorder,
-  Authenticator,
-  BrowserCookies,
-  Config,
-  Endpoint,
-  type Identity,
-  Problem,
-  SignIns,
-} from '@agentdrift/runtime';
-import { ProjectRepository } from '@agentdrift/store';
+import { API_ROOT, Config, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';

@@ -1,3 +1,5 @@
+import { Caller, type Principal } from '@agentdrift/access';
+import { PagingReader } from '@agentdrift/alerting';
 import {
   type AgentList,
   agentListSchema,
@@ -23,18 +25,11 @@ import {
   type VersionList,
   versionListSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
-import {
-  AgentRepository,
-  type ListedAgent,
-  ReusedIdRepository,
-  SparklineReader,
-  SummaryReader,
-} from '@agentdrift/store';
+import { AgentFinder, named, SparklineReader, SummaryReader } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint } from '@agentdrift/platform';
+import { AgentRepository, type ListedAgent, ReusedIdRepository } from '@agentdrift/runs';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder, named } from './agent-finder.js';
-import { PagingReader } from './paging-reader.js';
 import { Reports } from './reports.js';
 
 function agentSummary(agent: ListedAgent, dropped_runs = 0): AgentSummary {

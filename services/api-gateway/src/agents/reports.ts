@@ -1,3 +1,4 @@
+import { PagingReader } from '@agentdrift/alerting';
 import {
   type CompareQuery,
   type DriftQuery,
@@ -15,14 +16,21 @@ import {
   reportWindows,
   scoreFindings,
 } from '@agentdrift/engine';
-import { DimensionReader, Problem } from '@agentdrift/runtime';
-import { EpisodeRepository, PinRepository, PrivacyRepository, RunReader, SummaryReader } from '@agentdrift/store';
+import {
+  DimensionReader,
+  EpisodeRepository,
+  EpisodeViews,
+  findPin,
+  type FoundAgent,
+  named,
+  PinRepository,
+  SummaryReader,
+  worstEnvironment,
+} from '@agentdrift/monitoring';
+import { Problem } from '@agentdrift/platform';
+import { PrivacyRepository } from '@agentdrift/privacy';
+import { RunReader, timeRange } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
-import { findPin } from '../baselines/pin-view.js';
-import { EpisodeViews } from '../episodes/episode-views.js';
-import { timeRange } from '../time-range.js';
-import { type FoundAgent, named, worstEnvironment } from './agent-finder.js';
-import { PagingReader } from './paging-reader.js';
 
 const VALUES_NAMED_IN_ERROR = 20;
 

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Caller, type Principal } from '@agentdrift/access';
+import { DeliveryRepository, IncidentRepository, Integrations, type LoggedDelivery } from '@agentdrift/alerting';
 import {
   type DeliveriesQuery,
   deliveriesQuerySchema,
@@ -13,12 +15,10 @@ import {
   reasonToSkip,
   SECOND_MS,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Config, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { DeliveryRepository, IncidentRepository, type LoggedDelivery } from '@agentdrift/store';
+import { API_ROOT, Config, Endpoint, Problem } from '@agentdrift/platform';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { Integrations } from './integrations.js';
 
 const TEST_WAIT_MS = 20 * SECOND_MS;
 const TEST_POLL_MS = 100;

@@ -1,3 +1,5 @@
+import { Caller, type Principal } from '@agentdrift/access';
+import { Integrations } from '@agentdrift/alerting';
 import {
   type CreatedIntegration,
   createdIntegrationSchema,
@@ -10,10 +12,9 @@ import {
   type Target,
   targetSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
+import { API_ROOT, Endpoint } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Integrations } from './integrations.js';
 
 @ApiTags('Alerts')
 @Controller(`${API_ROOT}/integrations`)

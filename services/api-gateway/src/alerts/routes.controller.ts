@@ -1,9 +1,9 @@
+import { Caller, type Principal } from '@agentdrift/access';
+import { IncidentRepository, IntegrationRepository, refuseUnknown, RouteRepository } from '@agentdrift/alerting';
 import { type AlertRoutes, alertRoutesSchema } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
-import { IncidentRepository, IntegrationRepository, RouteRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint } from '@agentdrift/platform';
 import { Body, Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { refuseUnknown } from './known-integrations.js';
 
 @ApiTags('Alerts')
 @Controller(`${API_ROOT}/alert-routes`)

@@ -1,3 +1,5 @@
+import { Caller, type Principal } from '@agentdrift/access';
+import { IncidentRepository, SilenceRepository } from '@agentdrift/alerting';
 import {
   ALERT_LIMITS,
   DAY_MS,
@@ -8,8 +10,7 @@ import {
   silenceListSchema,
   silenceSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { IncidentRepository, SilenceRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';

@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   type Dimensions,
   dimensionsSchema,
@@ -19,23 +20,22 @@ import {
   seriesSchema,
 } from '@agentdrift/contracts';
 import {
-  API_ROOT,
-  BaselineKeeper,
-  Caller,
+  AgentFinder,
+  BaselineService,
+  Charts,
   DimensionReader,
-  Endpoint,
-  type Principal,
-  Problem,
+  findPin,
+  mainEnvironment,
+  named,
+  PinRepository,
+  pinView,
+  SaveGate,
   windowOf,
-} from '@agentdrift/runtime';
-import { PinRepository } from '@agentdrift/store';
+} from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { timeRange } from '@agentdrift/runs';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder, mainEnvironment, named } from '../agents/agent-finder.js';
-import { SaveGate } from '../settings/save-gate.js';
-import { timeRange } from '../time-range.js';
-import { Charts } from './charts.js';
-import { findPin, pinView } from './pin-view.js';
 
 @ApiTags('Baselines')
 @Controller(`${API_ROOT}/agents/:name`)
@@ -43,7 +43,7 @@ export class BaselinesController {
   constructor(
     private readonly finder: AgentFinder,
     private readonly pins: PinRepository,
-    private readonly baselines: BaselineKeeper,
+    private readonly baselines: BaselineService,
     private readonly dimensions: DimensionReader,
     private readonly charts: Charts,
     private readonly gate: SaveGate,
@@ -76,18 +76,13 @@ export class BaselinesController {
     const { to = Date.now(), from = to - DAY_MS } = body;
     const range = timeRange({ from, to });
     const found = await this.finder.find(caller, name, body.environment);
-    return this.finder.change(found, async (sitting) => {
-      if (!settingsOf(sitting.agent).monitor)
+    return this.finder.change(found, async (lock) => {
+      if (!settingsOf(lock.agent).monitor)
         throw new Problem(409, 'Monitoring is off for this agent. Turn it on first.');
-      await this.gate.noteOverride(caller, sitting, found.environments);
+      await this.gate.noteOverride(caller, lock, found.environments);
       const pins = [];
       for (const environment of found.environments) {
-        const pin = await this.baselines.pin(
-          sitting,
-          named(sitting.environments, environment.name),
-          range,
-          caller.actor,
-        );
+        const pin = await this.baselines.pin(lock, named(lock.environments, environment.name), range, caller.actor);
         if (pin) pins.push(pinView(environment, pin));
       }
       if (pins.length > 0) return { pins };
@@ -105,10 +100,10 @@ export class BaselinesController {
     @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery,
   ): Promise<void> {
     const found = await this.finder.find(caller, name, query.environment);
-    await this.finder.change(found, async (sitting) => {
-      await this.gate.noteOverride(caller, sitting, found.environments);
+    await this.finder.change(found, async (lock) => {
+      await this.gate.noteOverride(caller, lock, found.environments);
       for (const environment of found.environments)
-        await this.baselines.unpin(sitting, named(sitting.environments, environment.name));
+        await this.baselines.unpin(lock, named(lock.environments, environment.name));
     });
   }
 

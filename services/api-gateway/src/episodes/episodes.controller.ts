@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   type EnvironmentQuery,
   environmentQuerySchema,
@@ -12,15 +13,20 @@ import {
   type VerdictList,
   verdictListSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, BaselineKeeper, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { EpisodeRepository, VerdictRepository } from '@agentdrift/store';
+import {
+  AgentFinder,
+  BaselineService,
+  EpisodeRepository,
+  EpisodeViews,
+  named,
+  SaveGate,
+  VerdictRepository,
+} from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { timeRange } from '@agentdrift/runs';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { AgentFinder, named } from '../agents/agent-finder.js';
-import { timeRange } from '../time-range.js';
-import { SaveGate } from '../settings/save-gate.js';
-import { EpisodeViews } from './episode-views.js';
 
 const VERDICTS_LISTED = 100;
 
@@ -33,7 +39,7 @@ export class EpisodesController {
     private readonly finder: AgentFinder,
     private readonly episodes: EpisodeRepository,
     private readonly views: EpisodeViews,
-    private readonly baselines: BaselineKeeper,
+    private readonly baselines: BaselineService,
     private readonly verdicts: VerdictRepository,
     private readonly gate: SaveGate,
   ) {}
@@ -81,12 +87,12 @@ export class EpisodesController {
   async accept(@Caller() caller: Principal, @Param('id', { schema: z.uuid() }) id: string): Promise<StoredEpisode> {
     const episode = (await this.episodes.find(caller.project.id, id))?.episode;
     if (!episode) throw noEpisode(id);
-    return this.finder.change(await this.finder.find(caller, episode.agent), async (sitting) => {
-      const environment = named(sitting.environments, episode.environment);
-      const open = await this.episodes.open(environment.id, sitting.tx);
+    return this.finder.change(await this.finder.find(caller, episode.agent), async (lock) => {
+      const environment = named(lock.environments, episode.environment);
+      const open = await this.episodes.open(environment.id, lock.tx);
       if (open?.id !== id) throw new Problem(409, `The episode ${id} has already ended.`);
-      await this.gate.noteOverride(caller, sitting, [environment]);
-      return this.baselines.accept(sitting, environment, open, caller.actor);
+      await this.gate.noteOverride(caller, lock, [environment]);
+      return this.baselines.accept(lock, environment, open, caller.actor);
     });
   }
 

@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   DAY_MS,
   MINUTE_MS,
@@ -9,11 +10,10 @@ import {
   type ReleaseView,
 } from '@agentdrift/contracts';
 import { fullBudget } from '@agentdrift/engine';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { type Release, ReleaseRepository } from '@agentdrift/store';
+import { AgentFinder, type Release, ReleaseRepository } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder } from '../agents/agent-finder.js';
 
 /** An announcement that is never followed by its change must not excuse one months later. */
 const TIME_TO_ROLL_OUT_MS = 7 * DAY_MS;

@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   type FlaggerHook,
   flaggerHookSchema,
@@ -6,11 +7,10 @@ import {
   type GateResult,
   gateResultSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
+import { AgentFinder, VersionGate } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder } from '../agents/agent-finder.js';
-import { VersionGate } from './version-gate.js';
 
 @ApiTags('Gates')
 @Controller(API_ROOT)

@@ -1,3 +1,4 @@
+import { Caller, may, type Principal } from '@agentdrift/access';
 import {
   deadLetterIdSchema,
   type DeadLetterList,
@@ -11,8 +12,8 @@ import {
   type ResendResult,
   resendResultSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, DeadLetters, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
-import { DeadLetterRepository, type LetterScope } from '@agentdrift/store';
+import { DeadLetterRepository, DeadLetters, type LetterScope } from '@agentdrift/intake';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 

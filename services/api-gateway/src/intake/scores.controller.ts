@@ -1,6 +1,7 @@
+import { Caller, type Principal, RateLimits } from '@agentdrift/access';
 import { type AcceptedScore, acceptedScoreSchema, LIMITS, type NewScore, newScoreSchema } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem, RateLimits } from '@agentdrift/runtime';
-import { LateScoreRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { LateScoreRepository } from '@agentdrift/runs';
 import { storableName } from '@agentdrift/traces';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';

@@ -4,10 +4,10 @@ import {
   type ResealProgress,
   resealProgressSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Endpoint } from '@agentdrift/runtime';
+import { API_ROOT, Endpoint } from '@agentdrift/platform';
+import { KeyRotation } from '@agentdrift/privacy';
 import { Controller } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { KeyRotation } from './key-rotation.js';
 
 @ApiTags('Privacy')
 @Controller(`${API_ROOT}/encryption-keys`)

@@ -1,17 +1,12 @@
+import { IncidentCloser } from '@agentdrift/alerting';
 import { type NewErasure, SECOND_MS } from '@agentdrift/contracts';
-import { Config, daysAgo, log, Loops, Sweeps } from '@agentdrift/runtime';
-import {
-  BodyEraser,
-  type Cursor,
-  Database,
-  type Erasure,
-  ErasureRepository,
-  MentionEraser,
-  RunEraser,
-  TextUpgrade,
-} from '@agentdrift/store';
+import { Config, Database, daysAgo, log, Loops, Sweeps } from '@agentdrift/platform';
+import { type Cursor, type Erasure, ErasureRepository } from '@agentdrift/privacy';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { IncidentCloser } from '../alerts/incident-closer.js';
+import { BodyEraser } from './body-eraser.js';
+import { MentionEraser } from './mention-eraser.js';
+import { RunEraser } from './run-eraser.js';
+import { TextUpgrade } from './text-upgrade.js';
 
 const POLL_MS = SECOND_MS / 2;
 const UPGRADE_POLL_MS = 5 * SECOND_MS;

@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   type ErasureList,
   erasureListSchema,
@@ -8,8 +9,8 @@ import {
   type NewErasure,
   newErasureSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { ErasureRepository, PrivacyRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { ErasureRepository, PrivacyRepository } from '@agentdrift/privacy';
 import { storableName } from '@agentdrift/traces';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';

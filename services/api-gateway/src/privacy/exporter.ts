@@ -1,17 +1,17 @@
+import type { Principal } from '@agentdrift/access';
 import type { ExportQuery, Trace } from '@agentdrift/contracts';
-import type { Principal } from '@agentdrift/runtime';
+import { AgentFinder } from '@agentdrift/monitoring';
+import { PrivacyRepository } from '@agentdrift/privacy';
 import {
   AgentRepository,
   BlockRepository,
   type PagedQuery,
-  PrivacyRepository,
   RunReader,
   type RunStub,
-} from '@agentdrift/store';
+  timeRange,
+} from '@agentdrift/runs';
 import { fingerprintTrace, microsToRfc3339 } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import { AgentFinder } from '../agents/agent-finder.js';
-import { timeRange } from '../time-range.js';
 
 /** A block is opened once for each page that has runs in it, and runs that start together are not stored together. */
 const RUNS_PER_PAGE = 20_000;

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   changedPrivacy,
   type ExportQuery,
@@ -9,8 +10,8 @@ import {
   type PrivacySettings,
   privacySettingsSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { PRIVACY_DELAY_MS, PrivacyRepository } from '@agentdrift/store';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { PRIVACY_DELAY_MS, PrivacyRepository } from '@agentdrift/privacy';
 import { patternProblem } from '@agentdrift/traces';
 import { Body, Controller, Query, Res } from '@nestjs/common';
 import { ApiProduces, ApiTags } from '@nestjs/swagger';

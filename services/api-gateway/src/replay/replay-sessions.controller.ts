@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   type SessionDetail,
   sessionDetailSchema,
@@ -5,12 +6,12 @@ import {
   sessionListSchema,
   SESSIONS_KEPT,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal, Problem } from '@agentdrift/runtime';
-import { ReplaySessionRepository } from '@agentdrift/store';
+import { AgentFinder } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { ReplaySessionRepository } from '@agentdrift/replay';
 import { Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { AgentFinder } from '../agents/agent-finder.js';
 
 const noSession = (id: string): Problem => new Problem(404, `The agent has no session ${id}.`);
 

@@ -1,3 +1,4 @@
+import { Caller, may, type Principal } from '@agentdrift/access';
 import {
   ACTIVE_REPLAY_STATUSES,
   type NewReplay,
@@ -12,18 +13,18 @@ import {
   type ReplayStatus,
   type ReplayView,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
+import { AgentFinder } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
 import {
   ReplayRepository,
   ReplayResultRepository,
   ReplaySettingsRepository,
   ReplaySpendingRepository,
-} from '@agentdrift/store';
+  ReplayStarter,
+} from '@agentdrift/replay';
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { AgentFinder } from '../agents/agent-finder.js';
-import { ReplayStarter } from './replay-starter.js';
 
 const Id = (): ParameterDecorator => Param('id', { schema: z.uuid() });
 

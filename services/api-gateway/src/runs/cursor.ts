@@ -1,6 +1,6 @@
 import { nameSchema } from '@agentdrift/contracts';
-import { Problem } from '@agentdrift/runtime';
-import { ALL_TIME, type RunPosition } from '@agentdrift/store';
+import { Problem } from '@agentdrift/platform';
+import { ALL_TIME, type RunPosition } from '@agentdrift/runs';
 import { z } from 'zod';
 
 const cursorSchema = z.tuple([z.number().min(ALL_TIME.from).max(ALL_TIME.to), nameSchema]);

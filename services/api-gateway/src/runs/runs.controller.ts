@@ -1,3 +1,4 @@
+import { Caller, may, type Principal } from '@agentdrift/access';
 import {
   type Run,
   type RunList,
@@ -6,13 +7,13 @@ import {
   type RunsQuery,
   runsQuerySchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, may, type Principal, Problem } from '@agentdrift/runtime';
-import { BlockRepository, PrivacyRepository, RunReader } from '@agentdrift/store';
+import { AgentFinder } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
+import { PrivacyRepository } from '@agentdrift/privacy';
+import { BlockRepository, RunReader, timeRange } from '@agentdrift/runs';
 import { storableName } from '@agentdrift/traces';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder } from '../agents/agent-finder.js';
-import { timeRange } from '../time-range.js';
 import { readCursor, writeCursor } from './cursor.js';
 import { runDetail, runSummary, withTextHidden } from './run-views.js';
 

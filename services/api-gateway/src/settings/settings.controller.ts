@@ -1,3 +1,4 @@
+import { Caller, type Principal } from '@agentdrift/access';
 import {
   type ConfigHistory,
   configHistorySchema,
@@ -6,11 +7,10 @@ import {
   type SettingsView,
   settingsViewSchema,
 } from '@agentdrift/contracts';
-import { API_ROOT, Caller, Endpoint, type Principal } from '@agentdrift/runtime';
-import { ConfigRepository, CONFIGS_KEPT } from '@agentdrift/store';
+import { AgentFinder, ConfigRepository, CONFIGS_KEPT } from '@agentdrift/monitoring';
+import { API_ROOT, Endpoint } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { AgentFinder } from '../agents/agent-finder.js';
 import { Settings } from './settings.js';
 
 @ApiTags('Settings')

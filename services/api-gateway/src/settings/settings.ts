@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Principal } from '@agentdrift/access';
+import { AlertSettings } from '@agentdrift/alerting';
 import {
   type AgentSettings,
   agentSettingsSchema,
@@ -9,15 +11,18 @@ import {
   UNJUDGED,
 } from '@agentdrift/contracts';
 import { closeEpisode } from '@agentdrift/engine';
-import { type Principal, type Sitting, WatchKeeper } from '@agentdrift/runtime';
-import type { Agent } from '@agentdrift/store';
+import {
+  AgentFinder,
+  ConfigSection,
+  type FoundAgent,
+  SaveGate,
+  type SettingsSection,
+  type AgentLock,
+  WatchService,
+} from '@agentdrift/monitoring';
+import { ReplaySection } from '@agentdrift/replay';
+import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
-import { AgentFinder, type FoundAgent } from '../agents/agent-finder.js';
-import { AlertSettings } from '../alerts/alert-settings.js';
-import { ReplaySection } from '../replay/replay-section.js';
-import { ConfigSection } from './config-section.js';
-import { SaveGate } from './save-gate.js';
-import type { SettingsSection } from './section.js';
 
 const PLAIN_SETTINGS = Object.keys(agentSettingsSchema.shape) as (keyof AgentSettings)[];
 
@@ -43,7 +48,7 @@ export class Settings {
     private readonly finder: AgentFinder,
     private readonly gate: SaveGate,
     private readonly alerts: AlertSettings,
-    private readonly keeper: WatchKeeper,
+    private readonly keeper: WatchService,
     config: ConfigSection,
     replay: ReplaySection,
   ) {
@@ -57,32 +62,32 @@ export class Settings {
   }
 
   async save(caller: Principal, found: FoundAgent, patch: SettingsPatch): Promise<SettingsView> {
-    const saved = await this.finder.change(found, async (sitting) => {
-      const { agent } = sitting;
+    const saved = await this.finder.change(found, async (lock) => {
+      const { agent } = lock;
       const settings = patched(agent.settings, patch);
       const [before, after] = [settingsOf(agent), settingsOf({ settings })];
       let gated = changesBehaviour(before, after);
       for (const section of this.sections) {
         const value = (patch as Record<string, unknown>)[section.name];
-        if (value !== undefined && (await section.save(caller, sitting, value)) === 'change') gated = true;
+        if (value !== undefined && (await section.save(caller, lock, value)) === 'change') gated = true;
       }
       // The gate judges by the thresholds as they were, so a save cannot loosen its own way through.
       if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression)
-        await this.gate.check(sitting);
-      if (!after.block_saves_on_regression) await this.gate.noteOverride(caller, sitting, sitting.environments);
-      await this.alerts.admit(sitting, patch);
+        await this.gate.check(lock);
+      if (!after.block_saves_on_regression) await this.gate.noteOverride(caller, lock, lock.environments);
+      await this.alerts.admit(lock, patch);
       agent.settings = settings;
-      if (after.monitor && changesBehaviour(before, after)) agent.look_wanted_at = new Date(sitting.now);
-      if (before.monitor && !after.monitor) await this.stopWatching(sitting);
+      if (after.monitor && changesBehaviour(before, after)) agent.look_wanted_at = new Date(lock.now);
+      if (before.monitor && !after.monitor) await this.stopWatching(lock);
       return agent;
     });
     return this.read(caller, saved);
   }
 
-  private async stopWatching(sitting: Sitting): Promise<void> {
-    for (const environment of sitting.environments) {
+  private async stopWatching(lock: AgentLock): Promise<void> {
+    for (const environment of lock.environments) {
       await this.keeper.advance(
-        sitting,
+        lock,
         environment,
         (context) => closeEpisode({ ...context, reason: 'monitoring_off' }),
         { overrule: UNJUDGED },

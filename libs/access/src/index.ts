@@ -1,0 +1,17 @@
+export { AccessSweepModule } from './access-sweep.module.js';
+export { AccessModule } from './access.module.js';
+export { ApiKey } from './api-key.entity.js';
+export { ApiKeyRepository, newSecret } from './api-key.repository.js';
+export { AuditRecorder } from './audit-recorder.js';
+export { AuditRepository, type AuditSelection } from './audit.repository.js';
+export { Authenticator } from './authenticator.js';
+export { BrowserCookies } from './browser-cookies.js';
+export { CALLBACK_PATH, type Challenge, IdentityProvider, ProviderUnavailable } from './identity-provider.js';
+export type { Identity } from './identity.js';
+export { Member } from './member.entity.js';
+export { MemberRepository } from './member.repository.js';
+export { Caller, may, type Principal } from './principal.js';
+export { Project } from './project.entity.js';
+export { ProjectRepository } from './project.repository.js';
+export { RateLimits } from './rate-limits.js';
+export { SignIns } from './sign-ins.js';

@@ -1,0 +1,14 @@
+export { AlertingModule } from './alerting.module.js';
+export { DeliveryRepository, type LoggedDelivery } from './delivery/delivery.repository.js';
+export { IncidentCloser } from './incidents/incident-closer.js';
+export { type Incident, IncidentRepository } from './incidents/incident.repository.js';
+export { IncidentService } from './incidents/incident.service.js';
+export { NotificationModule } from './notification.module.js';
+export { PagingReader } from './paging/paging-reader.js';
+export { AlertSettings } from './routing/alert-settings.js';
+export { IntegrationRepository } from './routing/integration.repository.js';
+export { Integrations } from './routing/integrations.js';
+export { refuseUnknown } from './routing/known-integrations.js';
+export { NoticeRouter } from './routing/notice-router.js';
+export { RouteRepository } from './routing/route.repository.js';
+export { SilenceRepository } from './routing/silence.repository.js';

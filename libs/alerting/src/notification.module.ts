@@ -1,0 +1,18 @@
+import { AccessModule } from '@agentdrift/access';
+import { MonitoringModule } from '@agentdrift/monitoring';
+import { RunsModule } from '@agentdrift/runs';
+import { Module } from '@nestjs/common';
+import { AlertingModule } from './alerting.module.js';
+import { DeliveryWorker } from './delivery/delivery-worker.js';
+import { IncidentService } from './incidents/incident.service.js';
+import { LagNotices } from './pipeline-lag/lag-notices.js';
+import { NoticeRouter } from './routing/notice-router.js';
+import { Upkeep } from './upkeep.js';
+
+/** Turns verdicts into notices, and delivers them. */
+@Module({
+  imports: [AccessModule, AlertingModule, MonitoringModule, RunsModule],
+  providers: [DeliveryWorker, NoticeRouter, IncidentService, Upkeep, LagNotices],
+  exports: [NoticeRouter, IncidentService],
+})
+export class NotificationModule {}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto';
+import { ProjectRepository } from '@agentdrift/access';
+import { isoTime, MINUTE_MS, type Notice, SECOND_MS } from '@agentdrift/contracts';
+import { formatTime } from '@agentdrift/engine';
+import { Config, Loops } from '@agentdrift/platform';
+import { PipelineRepository } from '@agentdrift/runs';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { TOPIC } from '../incidents/incident.repository.js';
+import { NoticeRouter, type Round } from '../routing/notice-router.js';
+import { LagReader } from './lag-reader.js';
+
+/** The lag is read this many times within the longest lag that is allowed. */
+const CHECKS_PER_LIMIT = 30;
+/** After a restart of everything, the lag is high until the other services have started too. */
+const LONGEST_CONFIRMATION_MS = MINUTE_MS;
+
+type Wording = Pick<Notice, 'type' | 'title' | 'summary'>;
+
+const behind = (since: string): Wording => ({
+  type: 'pipeline.behind',
+  title: 'Agent Drift is behind',
+  summary:
+    `Runs since ${formatTime(since)} have not been judged, so alerts are late and silence cannot be told. ` +
+    'Check that every service is running, and run `agentdrift doctor`.',
+});
+
+const recovered = (since: string): Wording => ({
+  type: 'pipeline.recovered',
+  title: 'Agent Drift has caught up',
+  summary: `The runs that it accepted since ${formatTime(since)} have been judged.`,
+});
+
+/** Tells every integration of a project once that the pipeline is behind, and once that it has caught up. */
+@Injectable()
+export class LagNotices implements OnApplicationBootstrap {
+  /** When this replica first saw each project behind. */
+  private firstSeen = new Map<number, number>();
+  private readonly limitMs: number;
+
+  constructor(
+    private readonly config: Config,
+    private readonly loops: Loops,
+    private readonly lags: LagReader,
+    private readonly pipeline: PipelineRepository,
+    private readonly projects: ProjectRepository,
+    private readonly router: NoticeRouter,
+  ) {
+    this.limitMs = config.settings.AGENTDRIFT_MAX_LAG_SECONDS * SECOND_MS;
+  }
+
+  onApplicationBootstrap(): void {
+    this.loops.start('checking the lag', Math.max(SECOND_MS, this.limitMs / CHECKS_PER_LIMIT), async () => {
+      await this.check(Date.now());
+      return false;
+    });
+  }
+
+  private async check(now: number): Promise<void> {
+    const notified = await this.pipeline.projectsNotified();
+    const lags = [...(await this.lags.ofEveryProject())];
+    this.firstSeen = new Map(lags.flatMap(([id, lag]) => (lag.behind ? [[id, this.firstSeen.get(id) ?? now]] : [])));
+    for (const [id, { lagMs }] of lags) {
+      const isConfirmed = now - (this.firstSeen.get(id) ?? now) >= Math.min(this.limitMs, LONGEST_CONFIRMATION_MS);
+      if (!notified.has(id) && isConfirmed) await this.router.round(id, (round) => this.begin(round, now - lagMs));
+      // A lag that hovers around the limit is one incident.
+      if (notified.has(id) && lagMs < this.limitMs / 2) await this.router.round(id, (round) => this.end(round));
+    }
+  }
+
+  private async begin(round: Round, since: number): Promise<void> {
+    if (await this.pipeline.markNotified(round.tx, round.projectId, since))
+      await this.post(round, behind(isoTime(since)));
+  }
+
+  private async end(round: Round): Promise<void> {
+    const since = await this.pipeline.clearNotified(round.tx, round.projectId);
+    if (since) await this.post(round, recovered(since.toISOString()));
+  }
+
+  private async post(round: Round, wording: Wording): Promise<void> {
+    const project = (await this.projects.list()).find(({ id }) => id === round.projectId)!.name;
+    const notice: Notice = {
+      ...wording,
+      id: randomUUID(),
+      at: isoTime(round.now),
+      project,
+      agent: null,
+      environment: null,
+      link: `${this.config.publicUrl}/?${new URLSearchParams({ project }).toString()}`,
+      severity: 'high',
+      page: false,
+      quiet_reason: 'informational',
+    };
+    for (const recipient of [TOPIC, ...round.integrations.map(({ id }) => id)])
+      await this.router.post(round, null, recipient, notice);
+  }
+}

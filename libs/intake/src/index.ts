@@ -1,0 +1,13 @@
+export { CarefulPublisher } from './dead-letters/careful-publisher.js';
+export { DeadLetterRepository, type LetterScope } from './dead-letters/dead-letter.repository.js';
+export { DeadLetters } from './dead-letters/dead-letters.js';
+export { asReceived, Fingerprinter } from './fingerprinter.js';
+export { FingerprintingModule } from './fingerprinting.module.js';
+export { IntakeModule } from './intake.module.js';
+export { RunAssembler } from './otlp/run-assembler.js';
+export { SpanIntake } from './otlp/span-intake.js';
+export { type Produced, ProducedMessages } from './produced-messages.js';
+export { Intake } from './requests/intake.js';
+export { MemoryBudget } from './requests/memory-budget.js';
+export { RequestIntakeModule } from './requests/request-intake.module.js';
+export { TraceAdmission } from './trace-admission.js';

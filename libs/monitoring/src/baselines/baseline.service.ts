@@ -1,0 +1,133 @@
+import { type Fingerprint, foldNames, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
+import {
+  acceptEpisode,
+  addSummary,
+  comesFromReplays,
+  emptySummary,
+  look,
+  MOST_PINNED_RUNS,
+  pinBaseline,
+  SIGNALS,
+  summarise,
+  type Summary,
+  unpinBaseline,
+} from '@agentdrift/engine';
+import { type AgentEnvironment, RunReader, type TimeRange } from '@agentdrift/runs';
+import { Injectable } from '@nestjs/common';
+import { SummaryReader } from '../summaries/summary.reader.js';
+import type { AgentLock } from '../watch/agent-lock.js';
+import { WatchService } from '../watch/watch.service.js';
+import { trailingHour } from './dimension-reader.js';
+import type { Pin } from './pin.entity.js';
+import { PinRepository } from './pin.repository.js';
+
+/** Up to this many runs, a pin is made from the runs themselves and its edges are exact. */
+const MOST_RUNS_READ = 10_000;
+const SAMPLED_STRETCHES = 20;
+
+/** Changes what counts as an environment's normal behaviour. */
+@Injectable()
+export class BaselineService {
+  constructor(
+    private readonly runs: RunReader,
+    private readonly summaries: SummaryReader,
+    private readonly pins: PinRepository,
+    private readonly keeper: WatchService,
+  ) {}
+
+  /** Gives undefined, and changes nothing, when the range has no runs. */
+  async pin(lock: AgentLock, environment: AgentEnvironment, range: TimeRange, actor: string): Promise<Pin | undefined> {
+    const pin = await this.replacePin(lock, environment, range, actor);
+    if (pin) await this.keeper.advance(lock, environment, (context) => look({ ...context, arrivals: [] }));
+    return pin;
+  }
+
+  async unpin(lock: AgentLock, environment: AgentEnvironment): Promise<void> {
+    if (!(await this.pins.remove(lock.tx, environment.id))) return;
+    await this.keeper.advance(
+      lock,
+      environment,
+      unpinBaseline,
+      settingsOf(lock.agent).monitor ? {} : { overrule: environment.judgement! },
+    );
+  }
+
+  /** Makes the behaviour since the open episode's onset the normal one. A pin moves to those runs. */
+  async accept(
+    lock: AgentLock,
+    environment: AgentEnvironment,
+    open: StoredEpisode,
+    actor: string,
+  ): Promise<StoredEpisode> {
+    const { ended } = await this.keeper.advance(lock, environment, acceptEpisode);
+    if (await this.pins.find(environment.id, lock.tx)) {
+      await this.replacePin(
+        lock,
+        environment,
+        { from: Date.parse(open.onset.at), to: trailingHour(lock.now).to },
+        actor,
+      );
+    }
+    return ended.find(({ id }) => id === open.id)!;
+  }
+
+  private async replacePin(
+    lock: AgentLock,
+    environment: AgentEnvironment,
+    range: TimeRange,
+    actor: string,
+  ): Promise<Pin | undefined> {
+    const { summary, sample } = await this.read(lock, environment, range);
+    if (sample.length === 0) return undefined;
+    const times = { range_from: new Date(range.from), range_to: new Date(range.to), pinned_at: new Date(lock.now) };
+    const pin = { environment_id: environment.id, ...times, pinned_by: actor, summary };
+    await this.pins.save(lock.tx, pin);
+    const since = await this.sample(lock, environment, { from: range.to, to: trailingHour(lock.now).to });
+    await this.keeper.advance(lock, environment, (context) => pinBaseline({ ...context, runs: sample, since }));
+    return pin;
+  }
+
+  private async read(
+    lock: AgentLock,
+    environment: AgentEnvironment,
+    range: TimeRange,
+  ): Promise<{ summary: Summary; sample: Fingerprint[] }> {
+    const { tx, agent } = lock;
+    const environments = [environment];
+    const bucketed = await this.summaries.total({ agent, environments }, range, tx);
+    const summary = emptySummary();
+    let [sample, every] = [[] as Fingerprint[], 1];
+    for await (const page of this.runs.pages(
+      { environments, ...range, countedOnly: true, limit: MOST_PINNED_RUNS },
+      tx,
+    )) {
+      const runs = page.map(({ fingerprint }) => fingerprint);
+      sample.push(...runs.filter((_, at) => (summary.runs + at) % every === 0).map(foldNames));
+      if (sample.length > MOST_PINNED_RUNS) [sample, every] = [sample.filter((_, at) => at % 2 === 0), 2 * every];
+      addSummary(summary, summarise(runs));
+      if (summary.runs > MOST_RUNS_READ)
+        return { summary: bucketed, sample: await this.sample(lock, environment, range) };
+    }
+    for (const { name } of SIGNALS.filter(comesFromReplays)) {
+      if (bucketed.signals[name]) summary.signals[name] = bucketed.signals[name];
+    }
+    return { summary, sample };
+  }
+
+  /** The latest runs of each of a number of equal stretches from the range's first run to its last. */
+  private async sample({ tx }: AgentLock, environment: AgentEnvironment, range: TimeRange): Promise<Fingerprint[]> {
+    const environments = [environment];
+    const [first] = await this.runs.list({ environments, ...range, order: 'oldest', limit: 1 }, tx);
+    if (!first) return [];
+    const [last] = await this.runs.list({ environments, ...range, order: 'newest', limit: 1 }, tx);
+    const start = first.fingerprint.started_at;
+    const length = (Math.min(range.to, last!.fingerprint.started_at + 1) - start) / SAMPLED_STRETCHES;
+    const sample: Fingerprint[] = [];
+    for (let stretch = 0; stretch < SAMPLED_STRETCHES; stretch++) {
+      const limit = Math.floor((MOST_PINNED_RUNS - sample.length) / (SAMPLED_STRETCHES - stretch));
+      const from = start + stretch * length;
+      sample.push(...(await this.runs.latest({ environments, from, to: from + length, limit }, tx)).map(foldNames));
+    }
+    return sample;
+  }
+}

@@ -1,0 +1,52 @@
+import { HOUR_MS, isoTime, SECOND_MS } from '@agentdrift/contracts';
+import { isIdle, isSilent, SHORTEST_SILENCE_MS } from '@agentdrift/engine';
+import { Config, Jobs, log } from '@agentdrift/platform';
+import { AgentRepository, PipelineRepository } from '@agentdrift/runs';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { wasVacated } from '../arrivals/environment-limit.js';
+import { HabitReader, type QuietEnvironment } from '../summaries/habit.reader.js';
+import { WatchService } from '../watch/watch.service.js';
+import { Watcher } from './watcher.js';
+
+/** The periodic evaluation. New runs bring their own looks, so this one is for what changes when none arrive. */
+@Injectable()
+export class Evaluation implements OnApplicationBootstrap {
+  constructor(
+    private readonly config: Config,
+    private readonly jobs: Jobs,
+    private readonly agents: AgentRepository,
+    private readonly habits: HabitReader,
+    private readonly pipeline: PipelineRepository,
+    private readonly keeper: WatchService,
+    private readonly watcher: Watcher,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.jobs.every('evaluation', this.config.settings.AGENTDRIFT_EVALUATION_SECONDS * SECOND_MS, () =>
+      this.evaluate(),
+    );
+  }
+
+  private async evaluate(): Promise<void> {
+    const now = Date.now();
+    await this.agents.requestTimelyLooks(new Date(now - 2 * HOUR_MS));
+    const { knownTo, doorReopenedAt } = await this.pipeline.progress();
+    // Senders that were turned away need time to try again.
+    const heardSince = knownTo - doorReopenedAt < SHORTEST_SILENCE_MS ? doorReopenedAt : 0;
+    for await (const quiet of this.habits.quiet(knownTo)) {
+      if (quiet.lastReceivedAt < heardSince) continue;
+      if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.mark(quiet, 'markSilent');
+      else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.mark(quiet, 'markIdle');
+    }
+    log.debug({ ms: Date.now() - now }, 'evaluated');
+  }
+
+  private async mark({ id, agentId, lastRunAt }: QuietEnvironment, how: 'markSilent' | 'markIdle'): Promise<void> {
+    await this.keeper.withLock(agentId, 'skip', async (lock) => {
+      const environment = lock.environments.find((candidate) => candidate.id === id);
+      if (environment?.last_run_at?.getTime() !== lastRunAt) return;
+      if (wasVacated(environment, lock.environments)) return this.watcher.retire(lock, environment);
+      await this.watcher[how](lock, environment, isoTime(lastRunAt));
+    });
+  }
+}

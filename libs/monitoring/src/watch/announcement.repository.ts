@@ -1,0 +1,29 @@
+import { randomUUID } from 'node:crypto';
+import { type Announcement, isoTime, type Topic } from '@agentdrift/contracts';
+import { OutboxRepository, type Transaction } from '@agentdrift/platform';
+import type { Agent } from '@agentdrift/runs';
+import { Injectable } from '@nestjs/common';
+
+export type QueuedAnnouncement = Announcement & { id: string; at: string; agent_id: number };
+
+/** Only a lane of the outbox: the alerter takes these from there, and they reach the bus as notices. */
+const ANNOUNCEMENTS: Topic<QueuedAnnouncement> = { name: 'announcements', sealed: false };
+
+/** How a service other than the alerter sends a notice. */
+@Injectable()
+export class AnnouncementRepository {
+  constructor(private readonly outbox: OutboxRepository) {}
+
+  /** The notice is sent if the transaction commits. */
+  announce(tx: Transaction, agent: Pick<Agent, 'id' | 'project_id'>, announcement: Announcement): Promise<void> {
+    const queued = { ...announcement, id: randomUUID(), at: isoTime(Date.now()), agent_id: agent.id };
+    return this.outbox.add(tx, ANNOUNCEMENTS, agent.project_id, queued);
+  }
+
+  /** Hands over the oldest, at least once each. Gives whether there were any. */
+  drain(take: (projectId: number, announcement: QueuedAnnouncement) => Promise<void>): Promise<boolean> {
+    return this.outbox.drain(ANNOUNCEMENTS, async (entries) => {
+      for (const { project_id, item } of entries) await take(project_id, item);
+    });
+  }
+}

@@ -1,0 +1,169 @@
+import {
+  type ErasuresQuery,
+  type ErasureView,
+  type Hash,
+  isLabelKey,
+  type NewErasure,
+  WITHHELD,
+} from '@agentdrift/contracts';
+import type { Label } from '@agentdrift/engine';
+import { bindingOf, Database, deleteBatch, Keyring, SEALED, textArray } from '@agentdrift/platform';
+import { Injectable } from '@nestjs/common';
+import { PRIVACY_DELAY_MS, PrivacyRepository } from './privacy.repository.js';
+
+/** Time for every replica to learn of the tombstone, and to finish writing what it had let through before. */
+const START_DELAY_MS = PRIVACY_DELAY_MS + 2000;
+
+const FROM_TRACE = /^([\da-f]{32})(?:-\d+)?$/;
+
+/** Where a stage goes on from. Null at its start. */
+export type Cursor = number | string | null;
+
+export interface Erasure {
+  id: string;
+  projectId: number;
+  subject: NewErasure;
+  /** The project's. */
+  hash: Hash;
+  stage: string | null;
+  cursor: Cursor;
+}
+
+type ErasureRow = Omit<ErasureView, 'requested_at' | 'finished_at'> & { requested_at: Date; finished_at: Date | null };
+
+const inMs = (parameter: string): string => `now() + ${parameter} * interval '1 ms'`;
+
+const VIEWED = `id, kind, subject, CASE WHEN finished_at <= now() THEN 'done' ELSE 'running' END AS status, runs,
+  requested_by, requested_at, finished_at`;
+
+const view = ({ requested_at, finished_at, ...row }: ErasureRow): ErasureView => ({
+  ...row,
+  requested_at: requested_at.toISOString(),
+  finished_at: row.status === 'done' ? finished_at!.toISOString() : null,
+});
+
+function shownSubject(subject: NewErasure): string {
+  if (subject.kind === 'run') return subject.run_id;
+  if (subject.kind === 'agent') return subject.agent;
+  if (subject.kind === 'project') return subject.project;
+  return subject.kind === 'metadata' && isLabelKey(subject.key) ? subject.key : WITHHELD;
+}
+
+/** The record of each erasure, which is also its tombstone and, while it runs, its place in the work. */
+@Injectable()
+export class ErasureRepository {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly privacy: PrivacyRepository,
+  ) {}
+
+  async create(projectId: number, subject: NewErasure, actor: string): Promise<ErasureView> {
+    const tombstone = await this.keyring.seal(bindingOf(SEALED.tombstones, projectId), JSON.stringify(subject));
+    return this.database.transaction(async (tx) => {
+      await this.privacy.revise(tx, projectId);
+      const [row] = await tx.query<[ErasureRow]>(
+        `INSERT INTO erasures (project_id, kind, subject, tombstone, requested_by, resume_at)
+         VALUES ($1, $2, $3, $4, $5, ${inMs('$6')}) RETURNING ${VIEWED}`,
+        [projectId, subject.kind, shownSubject(subject), tombstone, actor, START_DELAY_MS],
+      );
+      return view(row);
+    });
+  }
+
+  async find(projectId: number, id: string): Promise<ErasureView | undefined> {
+    const sql = `SELECT ${VIEWED} FROM erasures WHERE project_id = $1 AND id = $2`;
+    return (await this.database.query<ErasureRow[]>(sql, [projectId, id])).map(view)[0];
+  }
+
+  async list(projectId: number, { limit, offset }: ErasuresQuery): Promise<ErasureView[]> {
+    const sql = `SELECT ${VIEWED} FROM erasures WHERE project_id = $1 ORDER BY requested_at DESC LIMIT $2 OFFSET $3`;
+    return (await this.database.query<ErasureRow[]>(sql, [projectId, limit, offset])).map(view);
+  }
+
+  /** The running erasure that has waited longest for its turn. */
+  async due(): Promise<Erasure | undefined> {
+    const [row] = await this.database.query<(Omit<Erasure, 'subject' | 'hash'> & { tombstone: Buffer })[]>(
+      `SELECT id, project_id AS "projectId", tombstone, stage, cursor FROM erasures
+       WHERE finished_at IS NULL AND resume_at <= now() ORDER BY resume_at LIMIT 1`,
+    );
+    if (!row) return undefined;
+    const { hash } = await this.privacy.of(row.projectId);
+    return { ...row, hash, subject: await this.privacy.openSubject(row.projectId, row.tombstone) };
+  }
+
+  async advance({ id, stage, cursor }: Erasure, pauseMs: number): Promise<void> {
+    const sql = `UPDATE erasures SET stage = $2, cursor = $3, resume_at = ${inMs('$4')} WHERE id = $1`;
+    await this.database.query(sql, [id, stage, JSON.stringify(cursor), pauseMs]);
+  }
+
+  /** It counts as finished from when every replica takes new runs of its subject again. */
+  finish({ id, projectId }: Erasure): Promise<void> {
+    return this.database.transaction(async (tx) => {
+      await this.privacy.revise(tx, projectId);
+      const sql = `UPDATE erasures SET stage = NULL, cursor = NULL, finished_at = ${inMs('$2')} WHERE id = $1`;
+      await tx.query(sql, [id, PRIVACY_DELAY_MS]);
+    });
+  }
+
+  async addRuns({ id }: Erasure, runIds: readonly string[]): Promise<void> {
+    if (runIds.length === 0) return;
+    const sql = 'INSERT INTO erasure_targets SELECT $1, false, unnest($2::text[]) ON CONFLICT DO NOTHING';
+    await this.database.query(sql, [id, textArray(runIds)]);
+  }
+
+  /** Adds the OTLP traces that the runs came from, or would. */
+  async addTraces({ id, projectId }: Erasure, runIds: readonly string[]): Promise<void> {
+    const traceIds = runIds.flatMap((runId) => FROM_TRACE.exec(runId)?.[1] ?? []);
+    if (traceIds.length === 0) return;
+    await this.database.query(
+      `WITH targets AS (INSERT INTO erasure_targets SELECT $1, true, unnest($3::text[]) ON CONFLICT DO NOTHING)
+       INSERT INTO erased_traces (project_id, digest) SELECT $2, sha256(id::bytea) FROM unnest($3::text[]) AS id
+       ON CONFLICT DO NOTHING`,
+      [id, projectId, textArray(traceIds)],
+    );
+  }
+
+  /** Those of the runs that the erasure has found. */
+  async targetsAmong({ id }: Erasure, runIds: readonly string[]): Promise<Set<string>> {
+    const rows = await this.database.query<{ run_id: string }[]>(
+      'SELECT run_id FROM erasure_targets WHERE erasure_id = $1 AND NOT of_spans AND run_id = ANY($2::text[])',
+      [id, textArray(runIds)],
+    );
+    return new Set(rows.map(({ run_id }) => run_id));
+  }
+
+  /** Those of the labels that one of the deleted runs had. */
+  labelsAmong({ id }: Erasure, labels: readonly Label[]): Promise<Label[]> {
+    return this.database.query(
+      `SELECT source, field, value FROM json_to_recordset($2) AS named (source text, field text COLLATE "C", value text COLLATE "C")
+       JOIN erasure_labels USING (source, field, value) WHERE erasure_id = $1`,
+      [id, JSON.stringify(labels)],
+    );
+  }
+
+  /** Says whether more may be left. */
+  async forgetTargets({ id }: Erasure): Promise<boolean> {
+    for (const table of ['erasure_targets', 'erasure_labels'])
+      if (await deleteBatch(this.database, table, 'erasure_id = $1', [id])) return true;
+    return false;
+  }
+
+  /** Says whether more may be left. */
+  async forgetTombstonesBefore(time: Date): Promise<boolean> {
+    await this.database.transaction(async (tx) => {
+      const [expired] = await tx.query<[{ project_id: number }[]]>(
+        'UPDATE erasures SET tombstone = NULL WHERE finished_at < $1 AND tombstone IS NOT NULL RETURNING project_id',
+        [time],
+      );
+      for (const projectId of new Set(expired.map(({ project_id }) => project_id)))
+        await this.privacy.revise(tx, projectId);
+    });
+    return deleteBatch(this.database, 'erased_traces', 'erased_at < $1', [time]);
+  }
+
+  /** Says whether more may be left. */
+  forgetBefore(time: Date): Promise<boolean> {
+    return deleteBatch(this.database, 'erasures', 'finished_at < $1 AND tombstone IS NULL', [time]);
+  }
+}

@@ -1,0 +1,45 @@
+import { type ClockState, standingOffsets } from '@agentdrift/engine';
+import { Database } from '@agentdrift/platform';
+import { Injectable } from '@nestjs/common';
+
+@Injectable()
+export class ClockRepository {
+  constructor(private readonly database: Database) {}
+
+  /** By environment, with only the offsets that still hold. One whose runs have always been on time is left out. */
+  async load(environmentIds: readonly number[]): Promise<Map<number, ClockState>> {
+    const rows = await this.database.query<{ id: number; state: ClockState; last_run_at: Date | null }[]>(
+      'SELECT id, state, last_run_at FROM clocks JOIN environments ON id = environment_id WHERE id = ANY($1)',
+      [environmentIds],
+    );
+    return new Map(
+      rows.map(({ id, state, last_run_at }) => [
+        id,
+        { ...state, offsets: standingOffsets(state, last_run_at?.getTime() ?? 0) },
+      ]),
+    );
+  }
+
+  /** The sender's clock minus the true time, in milliseconds; null unless its runs arrive at a steady offset. */
+  async offsetMs(environmentId: number): Promise<number | null> {
+    return (await this.load([environmentId])).get(environmentId)?.offsets[0]?.offsetMs ?? null;
+  }
+
+  /**
+   * Also notes when a clock that had made all of an environment's runs history was first corrected. The runs before that
+   * lie at the wrong time of day, so its habit is not learnt from them.
+   */
+  async save(states: ReadonlyMap<number, ClockState>): Promise<void> {
+    if (states.size === 0) return;
+    await this.database.query(
+      `INSERT INTO clocks (environment_id, state, corrected_from_ms)
+       SELECT id, value, CASE WHEN NOT live AND latest."offsetMs" < 0 THEN latest."seenAt" END
+       FROM json_each($1) JOIN environments ON id = key::integer,
+         json_to_record(value -> 'offsets' -> 0) AS latest ("offsetMs" float8, "seenAt" float8)
+       ORDER BY id
+       ON CONFLICT (environment_id) DO UPDATE SET
+         state = excluded.state, corrected_from_ms = coalesce(clocks.corrected_from_ms, excluded.corrected_from_ms)`,
+      [JSON.stringify(Object.fromEntries(states))],
+    );
+  }
+}

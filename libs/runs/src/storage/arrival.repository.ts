@@ -1,0 +1,164 @@
+import type { Fingerprint } from '@agentdrift/contracts';
+import { Database, type Transaction } from '@agentdrift/platform';
+import { Injectable } from '@nestjs/common';
+import type { EnvironmentRef } from '../agents/environment.entity.js';
+import { epochMs, READ_TO } from '../pipeline/pipeline.repository.js';
+import { unpackFingerprints } from './packed-fingerprint.js';
+
+/** Runs of one environment that are stored, but not yet in its summaries. */
+export interface Arrivals {
+  /** The change in the number of stored runs, counted or not. */
+  newRuns: number;
+  new: Fingerprint[];
+  /** When each of `new` came through the door, in Unix milliseconds. */
+  receivedAt: number[];
+  /** Higher revisions of runs that were counted before. Their old revisions are in `removed`. */
+  revised: Fingerprint[];
+  removed: Fingerprint[];
+  /** The metadata key by whose value each of these runs is summarised, for those that have one. */
+  segmentBy: Map<Fingerprint, string>;
+}
+
+interface ArrivalRow {
+  environment_id: number;
+  kind: 'new' | 'revised' | 'removed';
+  segment_by: string | null;
+  new_runs: number;
+  fingerprints: string | null;
+  received_at: Date;
+}
+
+export interface TakenArrivals {
+  /** For each of the environments. */
+  arrivals: Arrivals[];
+  /** With these, the agent's runs that came through the door before this time have all been taken. Unix milliseconds. */
+  takenTo: number;
+  /** More could have been taken, but for the bounds on one take. */
+  hasMore: boolean;
+}
+
+/** These bound a look's memory and time. A take ends with the row that reaches either. The bytes are of stored text. */
+export const TAKE_BOUNDS = { runs: 20_000, bytes: 4 * 2 ** 20 };
+
+/** A row is taken whole, so it ends with the run that reaches this size. */
+export const ROW_BYTES = TAKE_BOUNDS.bytes / 8;
+
+/** A row holds runs that came through the door within one such slot of time. */
+export const doorSlot = (time: string): string => `date_bin('250 ms', ${time}, 'epoch')`;
+
+/**
+ * Partitions are read at different speeds, so a row waits until all that came through the door before it is stored too.
+ * A partition that has stopped moving is waited for only this long, or it would hold up every agent.
+ */
+const PATIENCE = `interval '30 seconds'`;
+export const IS_HELD = `(held_until > ${READ_TO}
+  AND greatest(stored_at, (SELECT moved_at FROM pipeline)) > now() - ${PATIENCE})`;
+
+/** Postgres knows a text's length without reading it. */
+const SIZES = 'id, abs(new_runs) AS runs, coalesce(octet_length(fingerprints), 0) AS bytes';
+
+/** The first of these rows, which have the columns of `SIZES`, in the given order and up to the bounds. */
+const firstOf = (rows: string, order: string): string => `
+  SELECT id FROM (
+    SELECT id, sum(runs) OVER earlier - runs AS runs_before, sum(bytes) OVER earlier - bytes AS bytes_before
+    FROM ${rows} WINDOW earlier AS (ORDER BY ${order})) AS ranked
+  WHERE runs_before < ${TAKE_BOUNDS.runs} AND bytes_before < ${TAKE_BOUNDS.bytes}`;
+
+/** Reads the oldest of agent $1's rows that meet the condition, up to the bounds. */
+const oldest = (condition: string): string => `
+  WITH matching AS (SELECT ${SIZES} FROM arrivals WHERE agent_id = $1 AND ${condition})
+  SELECT * FROM arrivals WHERE agent_id = $1 AND id IN (${firstOf('matching', 'id')}) ORDER BY id`;
+
+// No row overtakes a held one. The answer has a row even if nothing is taken, to carry `taken_to`.
+const TAKE = `
+  WITH queued AS MATERIALIZED (
+    SELECT ${SIZES}, received_at, ${IS_HELD} AS held FROM arrivals WHERE agent_id = $1),
+  free AS (
+    SELECT * FROM queued
+    WHERE received_at < (SELECT coalesce(${doorSlot('min(received_at)')}, 'infinity') FROM queued WHERE held)),
+  taken AS (
+    DELETE FROM arrivals WHERE agent_id = $1 AND environment_id = ANY($2) AND id IN (${firstOf('free', 'received_at, id')})
+    RETURNING *),
+  reached AS (
+    SELECT least(now(), min(received_at), greatest(${READ_TO}, (SELECT max(held_until) FROM taken))) AS at
+    FROM queued WHERE id NOT IN (SELECT id FROM taken))
+  SELECT taken.*, ${epochMs('at')} AS taken_to, (SELECT count(*) FROM free) > (SELECT count(*) FROM taken) AS has_more
+  FROM reached LEFT JOIN taken ON true ORDER BY id`;
+
+const runsIn = (row: ArrivalRow, { agent, name }: EnvironmentRef): Fingerprint[] =>
+  unpackFingerprints(row.fingerprints, { agent, environment: name });
+
+function arrivalsOf(rows: readonly ArrivalRow[], environment: EnvironmentRef): Arrivals {
+  const arrivals: Arrivals = { newRuns: 0, new: [], receivedAt: [], revised: [], removed: [], segmentBy: new Map() };
+  for (const row of rows.filter(({ environment_id }) => environment_id === environment.id)) {
+    arrivals.newRuns += row.new_runs;
+    for (const run of runsIn(row, environment)) {
+      arrivals[row.kind].push(run);
+      if (row.segment_by !== null) arrivals.segmentBy.set(run, row.segment_by);
+      if (row.kind === 'new') arrivals.receivedAt.push(row.received_at.getTime());
+    }
+  }
+  return arrivals;
+}
+
+/** The queue between storing a run and summarising it. `RunRepository` fills it. */
+@Injectable()
+export class ArrivalRepository {
+  constructor(private readonly database: Database) {}
+
+  /** Removes the agent's oldest arrivals, by their time at the door, apart from those that are held. */
+  async take(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<TakenArrivals> {
+    const rows = await tx.query<(ArrivalRow & { taken_to: number; has_more: boolean })[]>(TAKE, [
+      agentId,
+      environments.map(({ id }) => id),
+    ]);
+    const { taken_to: takenTo, has_more: hasMore } = rows[0]!;
+    return { arrivals: environments.map((environment) => arrivalsOf(rows, environment)), takenTo, hasMore };
+  }
+
+  /** The agent's oldest arrivals, held or not, for each of the environments. They stay in the queue. */
+  async peek(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<Arrivals[]> {
+    const rows = await tx.query<ArrivalRow[]>(oldest('true'), [agentId]);
+    return environments.map((environment) => arrivalsOf(rows, environment));
+  }
+
+  /**
+   * Gives a function that takes stored runs back to how the looks so far have seen them: without those that are still
+   * queued, and with the old revision of one whose new revision is. The caller holds the agent's lock, so the queue can
+   * only grow, and calls the function after each read of runs.
+   */
+  withoutQueued(
+    tx: Transaction,
+    agentId: number,
+    environment: EnvironmentRef,
+  ): (runs: readonly Fingerprint[]) => Promise<Fingerprint[]> {
+    const readRows: number[] = [];
+    const seenAs = new Map<string, Fingerprint | null>();
+    const unread = (): Promise<(ArrivalRow & { id: number })[]> =>
+      tx.query(oldest(`environment_id = $2 AND kind <> 'revised' AND id <> ALL($3::bigint[])`), [
+        agentId,
+        environment.id,
+        readRows,
+      ]);
+    return async (runs) => {
+      // Rows after this one are newer than the runs, and an agent that never pauses would keep adding them.
+      const [{ last }] = await tx.query<[{ last: number }]>(
+        'SELECT max(id) AS last FROM arrivals WHERE agent_id = $1',
+        [agentId],
+      );
+      for (let rows = await unread(); rows.length > 0; rows = rows.at(-1)!.id < last ? await unread() : []) {
+        for (const row of rows) {
+          readRows.push(row.id);
+          for (const run of runsIn(row, environment))
+            if (!seenAs.has(run.run_id)) seenAs.set(run.run_id, row.kind === 'new' ? null : run);
+        }
+      }
+      return runs.flatMap((run) => (seenAs.has(run.run_id) ? (seenAs.get(run.run_id) ?? []) : run));
+    };
+  }
+
+  /** The queue's rows die young. Postgres's own vacuum comes at most once a minute, too seldom to keep it small. */
+  async compact(): Promise<void> {
+    await this.database.query('VACUUM (SKIP_LOCKED, TRUNCATE false) arrivals');
+  }
+}
