@@ -36,9 +36,11 @@ export default {
         '<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts',
         '<rootDir>/bench/test/**/*.test.ts',
       ],
+      testPathIgnorePatterns: ['\\.db\\.test\\.ts$'],
       // Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
       sandboxInjectedGlobals: ['Math', 'Number'],
     },
+    { ...shared, displayName: 'features', testMatch: ['<rootDir>/{libs,services}/*/test/**/*.db.test.ts'] },
     endToEnd('local', 'cluster'),
     {
       ...endToEnd('cluster', 'local'),

@@ -15,7 +15,7 @@ export class RateLimits {
   ) {}
 
   /** Refuses a project that is over its limit, before its body is read. Gives the limit to spend from, if it has one. */
-  async admit({ id, name }: Principal['project']): Promise<RateLimit | undefined> {
+  async enforce({ id, name }: Principal['project']): Promise<RateLimit | undefined> {
     const { settings, cluster, patienceMs } = this.config;
     const project = await withDeadline(patienceMs, this.projects.find(name), outage);
     const perSecond = project?.traces_per_second ?? settings.AGENTDRIFT_TRACES_PER_SECOND;

@@ -76,7 +76,7 @@ export class ProducedMessages {
     try {
       const content = parse(value);
       if (typeof content === 'string') return { ...NOTHING, projectId, problem: content };
-      if ('slices' in content) return await this.admit(projectId, content, sentAt);
+      if ('slices' in content) return await this.takeTraces(projectId, content, sentAt);
       const { spans, scores, rejected } = mapSpans(content);
       const unerased = await this.admission.unerasedSpans(projectId, spans, sentAt);
       return { ...NOTHING, projectId, spans: unerased, scores, problem: rejected[0] };
@@ -86,7 +86,7 @@ export class ProducedMessages {
     }
   }
 
-  private async admit(projectId: number, { slices }: SentTraces, sentAt: number): Promise<Produced> {
+  private async takeTraces(projectId: number, { slices }: SentTraces, sentAt: number): Promise<Produced> {
     const produced: Produced = { ...NOTHING, projectId, traces: [] };
     for (const slice of slices) {
       const { traces, rejected } = await this.admission.admit(projectId, slice(), sentAt);

@@ -42,7 +42,7 @@ export class TraceAdmission {
     });
     const names = new Set<string>();
     for (const trace of decoded) if (!(trace instanceof TraceError)) names.add(trace.agent);
-    const agents = await this.agents.admit(projectId, names);
+    const agents = await this.agents.findOrCreate(projectId, names);
     const traces: Trace[] = [];
     const rejected: Rejection[] = [];
     decoded.forEach((trace, index) => {

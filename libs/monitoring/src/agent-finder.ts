@@ -35,7 +35,7 @@ export class AgentFinder {
   async findOrCreate(caller: Principal, name: string): Promise<FoundAgent> {
     const checked = decodeTrace({ run_id: '-', agent: name });
     if (checked instanceof TraceError) throw new Problem(400, checked.message);
-    if ((await this.directory.admit(caller.project.id, [checked.agent])).size === 0)
+    if ((await this.directory.findOrCreate(caller.project.id, [checked.agent])).size === 0)
       throw new Problem(409, `agent: ${TOO_MANY_AGENTS}`);
     return this.find(caller, name);
   }

@@ -48,7 +48,7 @@ export class FingerprintsSubscriber {
   }
 
   private async place(projectId: number, runs: readonly ReceivedRun[]): Promise<NewRun[]> {
-    const agents = await this.agents.admit(
+    const agents = await this.agents.findOrCreate(
       projectId,
       runs.map(({ fingerprint }) => fingerprint.agent),
     );

@@ -41,7 +41,7 @@ export class OtlpController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const limit = await this.limits.admit(project);
+    const limit = await this.limits.enforce(project);
     const rejected = await this.budget.withBody(project.id, request.raw, async (body, reserve) => {
       const parts = Math.ceil(body.length / PART_BYTES);
       // An export cannot be parsed a slice at a time, as a list of traces is, so a large one counts twice.

@@ -18,7 +18,7 @@ export class TracesController {
 
   @SendTracesEndpoint()
   async send(@Caller() { project }: Principal, @Req() request: FastifyRequest): Promise<IngestResult> {
-    const limit = await this.limits.admit(project);
+    const limit = await this.limits.enforce(project);
     return this.budget.withBody(project.id, request.raw, async (body) => {
       const { count, slices } = splitBody(body);
       if (count > LIMITS.tracesPerRequest)

@@ -99,7 +99,7 @@ export class IncidentRepository {
    * Moves the agent's cursor to the verdict. Gives no agent for a verdict that was seen before, or whose agent has been
    * deleted, even if another has taken its name.
    */
-  async admit(tx: Transaction, projectId: number, { agent, sequence }: Verdict): Promise<Agent | undefined> {
+  async advanceCursor(tx: Transaction, projectId: number, { agent, sequence }: Verdict): Promise<Agent | undefined> {
     const [admitted] = await tx.query<Agent[]>(
       `WITH moved AS (
          INSERT INTO alert_cursors (agent_id, project_id, sequence)

@@ -41,7 +41,7 @@ export class IncidentService {
   ) {}
 
   async hear(round: Round, verdict: Verdict): Promise<void> {
-    const agent = await this.incidents.admit(round.tx, round.projectId, verdict);
+    const agent = await this.incidents.advanceCursor(round.tx, round.projectId, verdict);
     if (!agent) return;
     const live = verdict.missing.length > 0 && !!(await this.environmentOf(round, agent, verdict))?.live;
     const open = await this.incidents.open(round.tx, agent.id, verdict.environment);

@@ -13,7 +13,7 @@ export class AlertSettings {
   ) {}
 
   /** Checks the alert settings in a save, and makes them apply to the agent's open incidents. */
-  async admit({ tx, agent }: AgentLock, patch: SettingsPatch): Promise<void> {
+  async apply({ tx, agent }: AgentLock, patch: SettingsPatch): Promise<void> {
     if (ALERT_SETTINGS.every((name) => patch[name] === undefined)) return;
     await this.incidents.lock(tx, agent.project_id);
     const integrations = await this.integrations.list(agent.project_id, tx);

@@ -24,7 +24,7 @@ class DailyValues {
    * The value to file under: its own while there is room, then `other`; undefined when there is no room for the field.
    * Erasure makes room, so runs that are taken out or revised must not claim it: they were filed under `other`.
    */
-  admit({ bucket, field, value }: Pick<Cell, 'bucket' | 'field' | 'value'>, addsRuns = true): string | undefined {
+  valueToFile({ bucket, field, value }: Pick<Cell, 'bucket' | 'field' | 'value'>, addsRuns = true): string | undefined {
     const day = floorTo(bucket, DAY_MS);
     const fields = this.days.get(day) ?? new Map<string, Set<string>>();
     if (!fields.has(field) && fields.size >= FIELDS_PER_DAY) return undefined;
@@ -83,9 +83,9 @@ export class SummaryRepository {
       [environmentId, DAY_MS / MINUTE_MS, days],
     );
     const daily = new DailyValues();
-    for (const place of known) daily.admit(place);
+    for (const place of known) daily.valueToFile(place);
     return cells.flatMap((cell) => {
-      const value = daily.admit(cell, cell.summary.runs > 0);
+      const value = daily.valueToFile(cell, cell.summary.runs > 0);
       return value === undefined ? [] : [{ ...cell, value }];
     });
   }

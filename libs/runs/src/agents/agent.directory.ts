@@ -30,7 +30,7 @@ export class AgentDirectory {
   constructor(private readonly database: Database) {}
 
   /** A name is missing from the result only when it is new and the project has reached its limit of agents. */
-  async admit(projectId: number, names: Iterable<string>): Promise<Map<string, KnownAgent>> {
+  async findOrCreate(projectId: number, names: Iterable<string>): Promise<Map<string, KnownAgent>> {
     const found = new Map<string, KnownAgent>();
     const uncached: string[] = [];
     for (const name of new Set(names)) {

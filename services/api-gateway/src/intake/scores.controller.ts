@@ -30,7 +30,7 @@ export class ScoresController {
     if (run_id.length > LIMITS.identifierChars) {
       throw new Problem(400, `run_id: longer than ${LIMITS.identifierChars} characters`);
     }
-    (await this.limits.admit(project))?.spend(1);
+    (await this.limits.enforce(project))?.spend(1);
     await this.scores.attach(project.id, [{ run_id, score }]);
     return { run_id, eval_score: score };
   }

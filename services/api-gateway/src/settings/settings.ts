@@ -75,7 +75,7 @@ export class Settings {
       if (gated && before.monitor && before.block_saves_on_regression && after.block_saves_on_regression)
         await this.gate.check(lock);
       if (!after.block_saves_on_regression) await this.gate.noteOverride(caller, lock, lock.environments);
-      await this.alerts.admit(lock, patch);
+      await this.alerts.apply(lock, patch);
       agent.settings = settings;
       if (after.monitor && changesBehaviour(before, after)) agent.look_wanted_at = new Date(lock.now);
       if (before.monitor && !after.monitor) await this.stopWatching(lock);
