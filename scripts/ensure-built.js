@@ -1,6 +1,6 @@
 // Installs and builds what is missing or out of date, so that `npm run demo`, `npm test` and an install from git work in
-// a fresh clone. It is also the `prepare` script, which npm runs before every `npx agentdrift` in a clone, so it has to
-// be quick when there is nothing to do.
+// a fresh clone. It is also the `prepare` script, which npm 10 runs before every `npx agentdrift` in a clone, so it has
+// to be quick when there is nothing to do.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
