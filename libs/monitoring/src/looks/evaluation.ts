@@ -1,6 +1,6 @@
 import { HOUR_MS, isoTime, SECOND_MS } from '@agentdrift/contracts';
 import { isIdle, isSilent, SHORTEST_SILENCE_MS } from '@agentdrift/engine';
-import { Config, Jobs, log } from '@agentdrift/platform';
+import { Config, Database, Jobs, log } from '@agentdrift/platform';
 import { AgentRepository, PipelineRepository } from '@agentdrift/runs';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { wasVacated } from '../arrivals/environment-limit.js';
@@ -13,6 +13,7 @@ import { Watcher } from './watcher.js';
 export class Evaluation implements OnApplicationBootstrap {
   constructor(
     private readonly config: Config,
+    private readonly database: Database,
     private readonly jobs: Jobs,
     private readonly agents: AgentRepository,
     private readonly habits: HabitReader,
@@ -29,7 +30,7 @@ export class Evaluation implements OnApplicationBootstrap {
 
   private async evaluate(): Promise<void> {
     const now = Date.now();
-    await this.agents.requestTimelyLooks(new Date(now - 2 * HOUR_MS));
+    await this.agents.requestLooks(await this.changedByTime(new Date(now - 2 * HOUR_MS)));
     const { knownTo, doorReopenedAt } = await this.pipeline.progress();
     // Senders that were turned away need time to try again.
     const heardSince = knownTo - doorReopenedAt < SHORTEST_SILENCE_MS ? doorReopenedAt : 0;
@@ -39,6 +40,17 @@ export class Evaluation implements OnApplicationBootstrap {
       else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.mark(quiet, 'markIdle');
     }
     log.debug({ ms: Date.now() - now }, 'evaluated');
+  }
+
+  /** The agents that time alone can change: a pin's trailing hour moves on, or a release's soak ends. */
+  private async changedByTime(activeSince: Date): Promise<number[]> {
+    const rows = await this.database.query<{ agent_id: number }[]>(
+      `SELECT DISTINCT agent_id FROM environments WHERE
+         id IN (SELECT environment_id FROM pins) AND (last_run_at >= $1 OR judgement ->> 'status' IN ('warn', 'drift'))
+         OR id IN (SELECT environment_id FROM episodes WHERE resolved_at IS NULL AND NOT past)`,
+      [activeSince],
+    );
+    return rows.map(({ agent_id }) => agent_id);
   }
 
   private async mark({ id, agentId, lastRunAt }: QuietEnvironment, how: 'markSilent' | 'markIdle'): Promise<void> {

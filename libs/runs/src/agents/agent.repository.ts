@@ -157,16 +157,12 @@ export class AgentRepository {
     return rows.map(({ id }) => id);
   }
 
-  /** Asks for a look at each agent that time alone can change: by its pin's trailing hour, or by a release's soak. */
-  async requestTimelyLooks(pinnedActiveSince: Date): Promise<void> {
+  /** Passes over an agent that is locked, so it never waits for a look that is under way. */
+  async requestLooks(agentIds: readonly number[]): Promise<void> {
     await this.database.query(
-      `UPDATE agents SET look_wanted_at = now() WHERE id IN (
-         SELECT id FROM agents WHERE id IN (
-           SELECT agent_id FROM environments WHERE
-             id IN (SELECT environment_id FROM pins) AND (last_run_at >= $1 OR judgement ->> 'status' IN ('warn', 'drift'))
-             OR id IN (SELECT environment_id FROM episodes WHERE resolved_at IS NULL AND NOT past))
-         FOR NO KEY UPDATE SKIP LOCKED)`,
-      [pinnedActiveSince],
+      `UPDATE agents SET look_wanted_at = now()
+       WHERE id IN (SELECT id FROM agents WHERE id = ANY($1) FOR NO KEY UPDATE SKIP LOCKED)`,
+      [agentIds],
     );
   }
 }
