@@ -1,8 +1,10 @@
+import { AccessModule } from '@agentdrift/access';
 import { IntakeModule } from '@agentdrift/intake';
 import { MonitoringModule } from '@agentdrift/monitoring';
 import { RunsModule } from '@agentdrift/runs';
 import { Module } from '@nestjs/common';
 import { DeliveryRepository } from './delivery/delivery.repository.js';
+import { AlertCursorRepository } from './incidents/alert-cursor.repository.js';
 import { IncidentCloser } from './incidents/incident-closer.js';
 import { IncidentRepository } from './incidents/incident.repository.js';
 import { PagingReader } from './paging/paging-reader.js';
@@ -15,8 +17,9 @@ import { SilenceRepository } from './routing/silence.repository.js';
 
 /** Incidents, integrations, routes, silences and deliveries. */
 @Module({
-  imports: [IntakeModule, MonitoringModule, RunsModule],
+  imports: [AccessModule, IntakeModule, MonitoringModule, RunsModule],
   providers: [
+    AlertCursorRepository,
     AlertSettings,
     DeliveryRepository,
     IncidentCloser,
@@ -29,6 +32,7 @@ import { SilenceRepository } from './routing/silence.repository.js';
     SilenceRepository,
   ],
   exports: [
+    AlertCursorRepository,
     AlertSettings,
     DeliveryRepository,
     IncidentCloser,

@@ -5,6 +5,7 @@ import { Module } from '@nestjs/common';
 import { AlertingModule } from './alerting.module.js';
 import { DeliveryWorker } from './delivery/delivery-worker.js';
 import { IncidentService } from './incidents/incident.service.js';
+import { LagNoticeRepository } from './pipeline-lag/lag-notice.repository.js';
 import { LagNotices } from './pipeline-lag/lag-notices.js';
 import { NoticeRouter } from './routing/notice-router.js';
 import { Upkeep } from './upkeep.js';
@@ -12,7 +13,7 @@ import { Upkeep } from './upkeep.js';
 /** Turns verdicts into notices, and delivers them. */
 @Module({
   imports: [AccessModule, AlertingModule, MonitoringModule, RunsModule],
-  providers: [DeliveryWorker, NoticeRouter, IncidentService, Upkeep, LagNotices],
+  providers: [DeliveryWorker, NoticeRouter, IncidentService, Upkeep, LagNotices, LagNoticeRepository],
   exports: [NoticeRouter, IncidentService],
 })
 export class NotificationModule {}

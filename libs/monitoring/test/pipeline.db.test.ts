@@ -29,26 +29,6 @@ beforeEach(() => database.query(`TRUNCATE arrivals, verdicts, runs, clocks; UPDA
 
 const ago = (minutes) => new Date(Date.now() - minutes * MINUTE_MS);
 
-it('gives each project the lag of the slowest stage that holds something of its own', async () => {
-  const lags = async () =>
-    [...(await new PipelineRepository(database).handledTo())]
-      .sort(([a], [b]) => a - b)
-      .map(([, at]) => Math.abs(Math.round((Date.now() - at) / MINUTE_MS)));
-  expect(await lags()).toEqual([0, 0]);
-  await database.query('UPDATE pipeline SET read_to = $1', [ago(10)]);
-  expect(await lags()).toEqual([10, 10]);
-  await database.query(
-    `INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, held_until) VALUES (1, 1, 'new', 1, $1)`,
-    [ago(20)],
-  );
-  expect(await lags()).toEqual([20, 10]);
-  await database.query(`INSERT INTO verdicts VALUES ($1, 1, $2, '{}')`, [AGENT, ago(30)]);
-  await database.query('UPDATE agents SET verdict_sequence = 1');
-  expect(await lags()).toEqual([30, 10]);
-  await database.query('INSERT INTO alert_cursors VALUES ($1, $2, 1)', [AGENT, PROJECT]);
-  expect(await lags()).toEqual([20, 10]);
-});
-
 it('counts a dropped run once, and starts afresh after a day with none', async () => {
   const reused = new ReusedIdRepository(database);
   const add = (...digits) => reused.add(database.manager, ENVIRONMENT, digits.map((digit) => digit.repeat(32))); // prettier-ignore

@@ -95,22 +95,6 @@ export class IncidentRepository {
     );
   }
 
-  /**
-   * Moves the agent's cursor to the verdict. Gives no agent for a verdict that was seen before, or whose agent has been
-   * deleted, even if another has taken its name.
-   */
-  async advanceCursor(tx: Transaction, projectId: number, { agent, sequence }: Verdict): Promise<Agent | undefined> {
-    const [admitted] = await tx.query<Agent[]>(
-      `WITH moved AS (
-         INSERT INTO alert_cursors (agent_id, project_id, sequence)
-         SELECT id, project_id, $3 FROM agents WHERE project_id = $1 AND name = $2 AND verdict_sequence >= $3
-         ON CONFLICT (agent_id) DO UPDATE SET sequence = $3 WHERE alert_cursors.sequence < $3 RETURNING agent_id)
-       SELECT agents.* FROM agents JOIN moved ON id = agent_id`,
-      [projectId, agent, sequence],
-    );
-    return admitted;
-  }
-
   /** The stored copy of a verdict, which an erasure may have changed since the verdict was published. */
   async asStored(tx: Transaction, projectId: number, verdict: Verdict): Promise<Verdict> {
     const sql =

@@ -12,6 +12,7 @@ import { Config } from '@agentdrift/platform';
 import { type Agent, type AgentEnvironment, AgentRepository } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
 import { NoticeRouter, type Round } from '../routing/notice-router.js';
+import { AlertCursorRepository } from './alert-cursor.repository.js';
 import { changeKinds, includesChange } from './grouping.js';
 import {
   type Incident,
@@ -37,11 +38,12 @@ export class IncidentService {
     private readonly pins: PinRepository,
     private readonly dimensions: DimensionReader,
     private readonly incidents: IncidentRepository,
+    private readonly cursors: AlertCursorRepository,
     private readonly router: NoticeRouter,
   ) {}
 
   async hear(round: Round, verdict: Verdict): Promise<void> {
-    const agent = await this.incidents.advanceCursor(round.tx, round.projectId, verdict);
+    const agent = await this.cursors.advance(round.tx, round.projectId, verdict);
     if (!agent) return;
     const live = verdict.missing.length > 0 && !!(await this.environmentOf(round, agent, verdict))?.live;
     const open = await this.incidents.open(round.tx, agent.id, verdict.environment);

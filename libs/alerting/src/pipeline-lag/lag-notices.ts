@@ -3,10 +3,10 @@ import { ProjectRepository } from '@agentdrift/access';
 import { isoTime, MINUTE_MS, type Notice, SECOND_MS } from '@agentdrift/contracts';
 import { formatTime } from '@agentdrift/engine';
 import { Config, Loops } from '@agentdrift/platform';
-import { PipelineRepository } from '@agentdrift/runs';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { TOPIC } from '../incidents/incident.repository.js';
 import { NoticeRouter, type Round } from '../routing/notice-router.js';
+import { LagNoticeRepository } from './lag-notice.repository.js';
 import { LagReader } from './lag-reader.js';
 
 /** The lag is read this many times within the longest lag that is allowed. */
@@ -41,7 +41,7 @@ export class LagNotices implements OnApplicationBootstrap {
     private readonly config: Config,
     private readonly loops: Loops,
     private readonly lags: LagReader,
-    private readonly pipeline: PipelineRepository,
+    private readonly notices: LagNoticeRepository,
     private readonly projects: ProjectRepository,
     private readonly router: NoticeRouter,
   ) {
@@ -56,7 +56,7 @@ export class LagNotices implements OnApplicationBootstrap {
   }
 
   private async check(now: number): Promise<void> {
-    const notified = await this.pipeline.projectsNotified();
+    const notified = await this.notices.projectsNotified();
     const lags = [...(await this.lags.ofEveryProject())];
     this.firstSeen = new Map(lags.flatMap(([id, lag]) => (lag.behind ? [[id, this.firstSeen.get(id) ?? now]] : [])));
     for (const [id, { lagMs }] of lags) {
@@ -68,12 +68,12 @@ export class LagNotices implements OnApplicationBootstrap {
   }
 
   private async begin(round: Round, since: number): Promise<void> {
-    if (await this.pipeline.markNotified(round.tx, round.projectId, since))
+    if (await this.notices.markNotified(round.tx, round.projectId, since))
       await this.post(round, behind(isoTime(since)));
   }
 
   private async end(round: Round): Promise<void> {
-    const since = await this.pipeline.clearNotified(round.tx, round.projectId);
+    const since = await this.notices.clearNotified(round.tx, round.projectId);
     if (since) await this.post(round, recovered(since.toISOString()));
   }
 

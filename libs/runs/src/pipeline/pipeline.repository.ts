@@ -1,4 +1,4 @@
-import { Database, type Transaction } from '@agentdrift/platform';
+import { Database } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 
 /** Every trace that came through the door before this time is stored. It is infinity where no bus lies between the two. */
@@ -54,43 +54,5 @@ export class PipelineRepository {
   async nextOtlpClosing(): Promise<number> {
     const sql = `SELECT ${epochMs('min(due_at)')} AS at FROM otlp_traces WHERE due_at IS NOT NULL`;
     return (await this.database.query<[{ at: number | null }]>(sql))[0].at ?? Infinity;
-  }
-
-  /** The projects that have been told that the pipeline is behind, and not yet that it has caught up. */
-  async projectsNotified(): Promise<Set<number>> {
-    const rows = await this.database.query<{ project_id: number }[]>('SELECT project_id FROM pipeline_notices');
-    return new Set(rows.map(({ project_id }) => project_id));
-  }
-
-  /** Says whether the project had not been told yet. */
-  async markNotified(tx: Transaction, projectId: number, behindSince: number): Promise<boolean> {
-    const sql = 'INSERT INTO pipeline_notices VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING project_id';
-    return (await tx.query<unknown[]>(sql, [projectId, new Date(behindSince)])).length > 0;
-  }
-
-  /** Gives the time since which the project was behind, if it had been told. */
-  async clearNotified(tx: Transaction, projectId: number): Promise<Date | undefined> {
-    const sql = 'DELETE FROM pipeline_notices WHERE project_id = $1 RETURNING behind_since';
-    const [rows] = await tx.query<[{ behind_since: Date }[]]>(sql, [projectId]);
-    return rows[0]?.behind_since;
-  }
-
-  /** For each project, or just one, the time before which all that it sent has been judged and seen by the alerter. */
-  async handledTo(projectId?: number): Promise<Map<number, number>> {
-    const rows = await this.database.query<{ id: number; at: number }[]>(
-      `WITH own AS (SELECT id, project_id, verdict_sequence FROM agents WHERE $1::integer IS NULL OR project_id = $1),
-       waiting AS (
-         SELECT project_id, min(held_until) AS since FROM arrivals JOIN own ON own.id = agent_id GROUP BY project_id
-         UNION ALL
-         SELECT own.project_id, (
-           SELECT created_at FROM verdicts WHERE agent_id = own.id AND sequence > coalesce(heard.sequence, 0)
-           ORDER BY sequence LIMIT 1)
-         FROM own LEFT JOIN alert_cursors AS heard ON heard.agent_id = own.id
-         WHERE verdict_sequence > coalesce(heard.sequence, 0))
-       SELECT id, ${epochMs(`least(${KNOWN_TO}, min(since))`)} AS at
-       FROM projects LEFT JOIN waiting ON project_id = id WHERE $1::integer IS NULL OR id = $1 GROUP BY id`,
-      [projectId],
-    );
-    return new Map(rows.map(({ id, at }) => [id, at]));
   }
 }

@@ -161,4 +161,20 @@ export class ArrivalRepository {
   async compact(): Promise<void> {
     await this.database.query('VACUUM (SKIP_LOCKED, TRUNCATE false) arrivals');
   }
+
+  /** For each project with queued runs, or just one: the time since which the oldest has waited, in Unix milliseconds. */
+  async waitingSince(projectId?: number): Promise<Map<number, number>> {
+    const rows = await this.database.query<{ project_id: number; since: Date }[]>(
+      `SELECT project_id, min(held_until) AS since FROM arrivals JOIN agents ON agents.id = agent_id
+       WHERE $1::integer IS NULL OR project_id = $1 GROUP BY project_id`,
+      [projectId],
+    );
+    return new Map(rows.map(({ project_id, since }) => [project_id, since.getTime()]));
+  }
+
+  /** The queued runs of all projects. */
+  async countRuns(): Promise<number> {
+    const sql = 'SELECT coalesce(sum(abs(new_runs)), 0) AS runs FROM arrivals';
+    return (await this.database.query<[{ runs: number }]>(sql))[0].runs;
+  }
 }
