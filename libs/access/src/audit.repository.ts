@@ -1,5 +1,5 @@
 import type { AuditEntry, AuditFilter } from '@agentdrift/contracts';
-import { Database } from '@agentdrift/platform';
+import { Database, deleteInBatches } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 
 export type NewAuditEntry = Omit<AuditEntry, 'id' | 'at' | 'project'> & {
@@ -57,13 +57,17 @@ export class AuditRepository {
 
   /** Each kind is counted apart, so that no number of reads can push a change out of the log. */
   async trim(oldest: Date, mostPerProjectAndKind: number): Promise<void> {
-    await this.database.query(
-      `DELETE FROM audit_entries WHERE id IN (
-         SELECT id FROM (
-           SELECT id, at, row_number() OVER (PARTITION BY project_id, kind ORDER BY id DESC) AS place FROM audit_entries
-         ) ranked WHERE at < $1 OR place > $2
-       )`,
-      [oldest, mostPerProjectAndKind],
+    await deleteInBatches(this.database, 'audit_entries', 'at < $1', [oldest]);
+    const overflows = await this.database.query<{ project_id: number | null; kind: string; id: number }[]>(
+      `SELECT project_id, kind, id FROM (
+         SELECT project_id, kind, id, row_number() OVER (PARTITION BY project_id, kind ORDER BY id DESC) AS place
+         FROM audit_entries) AS ranked
+       WHERE place = $1`,
+      [mostPerProjectAndKind + 1],
     );
+    for (const { project_id, kind, id } of overflows) {
+      const where = 'project_id IS NOT DISTINCT FROM $1 AND kind = $2 AND id <= $3';
+      await deleteInBatches(this.database, 'audit_entries', where, [project_id, kind, id]);
+    }
   }
 }

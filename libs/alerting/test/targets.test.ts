@@ -1,4 +1,4 @@
-import { retryAfterMs, settlementOf } from '../src/delivery/outcome.js';
+import { askedWaitMs, settlementOf } from '../src/delivery/outcome.js';
 import { applyVerdict } from '../src/incidents/lifecycle.js';
 import { alertNotice } from '../src/incidents/notices.js';
 import { alertmanagerRequest } from '../src/targets/alertmanager.js';
@@ -91,7 +91,7 @@ describe('after an attempt', () => {
   });
 
   it('Retry-After is read as seconds or a date, up to an hour', () =>
-    expect(['7', 'Thu, 01 Jan 1970 00:01:00 GMT', '999999', 'soon'].map((header) => retryAfterMs(header, 0))).toEqual([
+    expect(['7', 'Thu, 01 Jan 1970 00:01:00 GMT', '999999', 'soon'].map((header) => askedWaitMs(header, 0))).toEqual([
       7000,
       MINUTE,
       60 * MINUTE,

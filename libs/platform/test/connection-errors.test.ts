@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import pg from 'pg';
-import '../src/database.js';
+import '../src/database/database.js';
 
 function message(type, body) {
   const length = Buffer.alloc(4);

@@ -1,4 +1,4 @@
-import type { ProblemDocument } from '@agentdrift/contracts';
+import { type ProblemDocument, retryAfterMs } from '@agentdrift/contracts';
 import { DataFolder } from '@agentdrift/platform/data-folder';
 import { CliError } from '../cli-error.js';
 
@@ -18,7 +18,7 @@ export class ApiError extends CliError {
   constructor(
     message: string,
     readonly problem?: ProblemDocument,
-    readonly retryAfterSeconds?: number,
+    readonly askedWaitMs?: number,
   ) {
     super(message);
   }
@@ -85,7 +85,11 @@ export class ApiClient {
       status,
     };
     const hint = status === 401 ? " Set AGENTDRIFT_API_KEY, or name the server's --data-dir." : '';
-    throw new ApiError(problem.detail + hint, problem, Number(response.headers.get('retry-after')) || undefined);
+    throw new ApiError(
+      problem.detail + hint,
+      problem,
+      retryAfterMs(response.headers.get('retry-after'), Date.now()) || undefined,
+    );
   }
 
   private unreachable(error: Error): ApiError {

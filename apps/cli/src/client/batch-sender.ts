@@ -23,13 +23,13 @@ export class BatchSender {
         return result;
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
-        const { problem, retryAfterSeconds = 1 } = error;
+        const { problem, askedWaitMs = 1000 } = error;
         if (problem?.rejected) return { accepted: 0, rejected: problem.rejected as Rejection[] };
         // A connection error is retried only if the server has answered before. Otherwise the address is probably
         // wrong.
         const isTransient = problem ? RETRIED_STATUSES.includes(problem.status) : this.reached;
         if (!isTransient || Date.now() > deadline) throw error;
-        await sleep(retryAfterSeconds * 1000);
+        await sleep(askedWaitMs);
       }
     }
   }

@@ -1,14 +1,13 @@
 import type { DeliveriesQuery, Delivery, Notice } from '@agentdrift/contracts';
-import { Database, type Transaction } from '@agentdrift/platform';
+import { Database, deleteInBatches, LeaseColumn, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 import type { Integration } from '../routing/integration.repository.js';
 
 const RETRY_FOR = `interval '24 hours'`;
-const LEASE = `interval '30 seconds'`;
+const LEASE = new LeaseColumn('leased_until', 30);
 const AT_ONCE_PER_INTEGRATION = 4;
 const KEPT_FOR = `interval '30 days'`;
 const KEPT_PER_PROJECT = 100_000;
-const SWEEP_BATCH = 5000;
 
 /** Whether a newer notice of the same incident has gone, or is going, to the same integration as `delivery`. */
 const OUTDATED = `EXISTS (
@@ -102,16 +101,16 @@ export class DeliveryRepository {
    */
   async claim(limit: number): Promise<ClaimedDelivery[]> {
     const [claimed] = await this.database.query<[ClaimedDelivery[], number]>(
-      `UPDATE deliveries AS delivery SET leased_until = now() + ${LEASE}, attempts = attempts + (state = 'pending')::integer
+      `UPDATE deliveries AS delivery SET ${LEASE.take}, attempts = attempts + (state = 'pending')::integer
        WHERE position = ANY(ARRAY(
          SELECT ready.position FROM integrations, LATERAL (
            SELECT position FROM deliveries AS due
-           WHERE integration_id = integrations.id AND due_at <= now() AND (leased_until > now()) IS NOT TRUE AND NOT EXISTS (
+           WHERE integration_id = integrations.id AND due_at <= now() AND ${LEASE.isFree} AND NOT EXISTS (
              SELECT FROM deliveries AS other WHERE other.incident_id = due.incident_id AND other.integration_id = due.integration_id
-               AND (other.leased_until > now() OR other.position < due.position AND other.state = 'pending'))
+               AND (${LEASE.isHeld('other')} OR other.position < due.position AND other.state = 'pending'))
            ORDER BY state <> 'pending', NOT page, due_at, position
            LIMIT greatest(0, ${AT_ONCE_PER_INTEGRATION} - (
-             SELECT count(*) FROM deliveries WHERE integration_id = integrations.id AND due_at IS NOT NULL AND leased_until > now()))
+             SELECT count(*) FROM deliveries WHERE integration_id = integrations.id AND due_at IS NOT NULL AND ${LEASE.isHeld()}))
            FOR UPDATE SKIP LOCKED) AS ready
          WHERE integrations.id IN (SELECT integration_id FROM deliveries WHERE due_at <= now()) AND (paused_until > now()) IS NOT TRUE
          LIMIT $1))
@@ -229,14 +228,16 @@ export class DeliveryRepository {
 
   /** Removes finished deliveries that are too old or too many, a batch at a time. */
   async sweep(): Promise<void> {
-    for (let removed = SWEEP_BATCH; removed === SWEEP_BATCH;) {
-      [, removed] = await this.database.query<[unknown, number]>(
-        `DELETE FROM deliveries WHERE position IN (
-           SELECT position FROM (
-             SELECT position, created_at, due_at, row_number() OVER (PARTITION BY project_id ORDER BY position DESC) AS age
-             FROM deliveries) AS ranked
-           WHERE due_at IS NULL AND (age > ${KEPT_PER_PROJECT} OR created_at < now() - ${KEPT_FOR}) LIMIT ${SWEEP_BATCH})`,
-      );
+    await deleteInBatches(this.database, 'deliveries', `due_at IS NULL AND created_at < now() - ${KEPT_FOR}`);
+    const overflows = await this.database.query<{ project_id: number; position: number }[]>(
+      `SELECT project_id, position FROM (
+         SELECT project_id, position, row_number() OVER (PARTITION BY project_id ORDER BY position DESC) AS age
+         FROM deliveries) AS ranked
+       WHERE age = ${KEPT_PER_PROJECT + 1}`,
+    );
+    for (const { project_id, position } of overflows) {
+      const where = 'project_id = $1 AND position <= $2 AND due_at IS NULL';
+      await deleteInBatches(this.database, 'deliveries', where, [project_id, position]);
     }
   }
 }

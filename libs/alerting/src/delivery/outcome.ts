@@ -1,7 +1,16 @@
-import { endsIncident, HOUR_MS, type IntegrationType, MINUTE_MS, type Notice, SECOND_MS } from '@agentdrift/contracts';
+import { type Backoff, backoffMs } from '@agentdrift/platform';
+import {
+  endsIncident,
+  HOUR_MS,
+  type IntegrationType,
+  MINUTE_MS,
+  type Notice,
+  retryAfterMs,
+  SECOND_MS,
+} from '@agentdrift/contracts';
 import type { ClaimedDelivery, Settlement } from './delivery.repository.js';
 
-const LONGEST_BACKOFF_MS = 5 * MINUTE_MS;
+const BACKOFF: Backoff = { firstMs: SECOND_MS, longestMs: 5 * MINUTE_MS, jitter: true };
 const LONGEST_RETRY_AFTER_MS = HOUR_MS;
 const REFRESH_MS = MINUTE_MS;
 const REPEAT_END_FOR_MS = 5 * MINUTE_MS;
@@ -17,11 +26,10 @@ export interface Failure {
   partial?: boolean;
 }
 
-/** Reads seconds or an HTTP date. */
-export function retryAfterMs(header: string | null, now: number): number | undefined {
-  if (!header) return undefined;
-  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * SECOND_MS : Date.parse(header) - now;
-  return ms > 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : undefined;
+/** The wait that a target's `Retry-After` asks for, up to a limit. */
+export function askedWaitMs(header: string | null, now: number): number | undefined {
+  const ms = retryAfterMs(header, now);
+  return ms ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : undefined;
 }
 
 /** Alertmanager forgets an alert that is not sent again, and may miss an end that is sent only once. */
@@ -40,6 +48,5 @@ export function settlementOf(
   const detail = failure?.detail;
   if (!failure || state === 'delivered') return { state: 'delivered', detail, dueInMs: refreshInMs(type, notice, now) };
   if (!failure.retry || last_chance) return { state: 'failed', detail };
-  const backoffMs = Math.min(LONGEST_BACKOFF_MS, SECOND_MS * 2 ** (attempts - 1)) * (0.75 + Math.random() / 4);
-  return { state: 'pending', detail, dueInMs: Math.max(backoffMs, failure.retryAfterMs ?? 0) };
+  return { state: 'pending', detail, dueInMs: Math.max(backoffMs(attempts - 1, BACKOFF), failure.retryAfterMs ?? 0) };
 }

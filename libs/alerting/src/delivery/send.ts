@@ -9,7 +9,7 @@ import type { HttpRequest, TargetOf } from '../targets/request.js';
 import { slackRequest } from '../targets/slack.js';
 import { teamsRequest } from '../targets/teams.js';
 import { webhookRequest } from '../targets/webhook.js';
-import { type Failure, retryAfterMs } from './outcome.js';
+import { askedWaitMs, type Failure } from './outcome.js';
 
 /** With the time to connect, this stays within a delivery's lease. */
 const TIMEOUT_MS = 15 * SECOND_MS;
@@ -50,7 +50,7 @@ async function post(outbound: Outbound, target: HttpTarget, notice: Notice): Pro
     detail: `It answered ${status}${remark}.`,
     // A receiver of the user's own answers 401 or 404 while it is being deployed; the services mean theirs.
     retry: !gone && (target.type === 'webhook' || status >= 500 || RETRIED_STATUSES.has(status)),
-    retryAfterMs: retryAfterMs(response.headers.get('retry-after'), Date.now()),
+    retryAfterMs: askedWaitMs(response.headers.get('retry-after'), Date.now()),
     gone,
   };
 }

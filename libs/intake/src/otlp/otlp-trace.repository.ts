@@ -1,5 +1,5 @@
 import { DAY_MS } from '@agentdrift/contracts';
-import { Database, deleteBatch, numberArray, textArray } from '@agentdrift/platform';
+import { Database, deleteBatch, LeaseColumn, numberArray, textArray } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 
 /** Where an OTLP trace's spans are. Each delivery adds one block, so their number tells one state from the next. */
@@ -26,7 +26,7 @@ export interface Delivery {
 export const OTLP_TRACE_KEPT_MS = DAY_MS;
 
 /** How long a replica has to close the traces that it claimed, before another may. */
-const LEASE_SECONDS = 30;
+const LEASE = new LeaseColumn('due_at', 30);
 
 const TRACE = `replace(trace_id::text, '-', '') AS "traceId", block_ids::float8[] AS "blockIds"`;
 const dueIn = (seconds: string): string => `now() + ${seconds} * interval '1 second'`;
@@ -95,7 +95,7 @@ export class OtlpTraceRepository {
   claimDue(limit: number): Promise<(OtlpTrace & { projectId: number })[]> {
     return this.database.query(
       `WITH claimed AS (
-         UPDATE otlp_traces SET due_at = ${dueIn(String(LEASE_SECONDS))} WHERE (project_id, trace_id) IN (
+         UPDATE otlp_traces SET ${LEASE.take} WHERE (project_id, trace_id) IN (
            SELECT project_id, trace_id FROM otlp_traces WHERE due_at <= now() ORDER BY due_at LIMIT $1 FOR UPDATE SKIP LOCKED)
          RETURNING *)
        SELECT ${TRACE}, project_id AS "projectId" FROM claimed`,

@@ -1,3 +1,4 @@
+import type { JobName } from '@agentdrift/contracts';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import {
   type ConnectionOptions,
@@ -69,7 +70,7 @@ export class Jobs implements OnApplicationShutdown {
   }
 
   /** Ask for it at each use: one that could not connect is replaced. */
-  queue<Data>(name: string): Queue<Data> {
+  queue<Data>(name: JobName): Queue<Data> {
     let queue = this.queues.get(name);
     if (!queue) {
       queue = new Queue(name, { ...this.options, defaultJobOptions: FORGET_WHEN_DONE }).on('error', reportError);
@@ -80,7 +81,7 @@ export class Jobs implements OnApplicationShutdown {
   }
 
   /** A worker that began without its connection would fail for ever, with no pause in which anything else could run. */
-  work<Data>(name: string, concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
+  work<Data>(name: JobName, concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
     void waitFor(`the queue ${name}`, async () => {
       if (this.stopping) return;
       const worker = new Worker<Data>(name, handle, { ...this.options, concurrency, autorun: false });
@@ -98,7 +99,7 @@ export class Jobs implements OnApplicationShutdown {
   }
 
   /** Runs `task` once in each period, however many replicas ask. The schedule comes back if Redis loses it. */
-  every(name: string, periodMs: number, task: () => Promise<void>): void {
+  every(name: JobName, periodMs: number, task: () => Promise<void>): void {
     METRICS.taskPeriod.set({ task: name }, periodMs / 1000);
     METRICS.taskDoneAt.setToCurrentTime({ task: name });
     this.work(name, 1, async () => {

@@ -1,5 +1,6 @@
+import type { LoopName } from '@agentdrift/contracts';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { backoffMs } from '../concurrency/wait-for.js';
+import { backoffMs } from '../concurrency/backoff.js';
 import { log } from '../telemetry/log.js';
 import { METRICS } from '../telemetry/metrics.js';
 
@@ -13,7 +14,7 @@ export class Loop {
   private endPause: (() => void) | undefined;
   private readonly finished: Promise<void>;
 
-  constructor(name: string, pauseMs: number, step: Step) {
+  constructor(name: LoopName, pauseMs: number, step: Step) {
     this.finished = this.run(name, pauseMs, step);
   }
 
@@ -28,7 +29,7 @@ export class Loop {
     return this.finished;
   }
 
-  private async run(name: string, pauseMs: number, step: Step): Promise<void> {
+  private async run(name: LoopName, pauseMs: number, step: Step): Promise<void> {
     for (let failures = 0; !this.stopped;) {
       this.woken = false;
       try {
@@ -59,7 +60,7 @@ export class Loop {
 export class Loops implements OnApplicationShutdown {
   private readonly running: Loop[] = [];
 
-  start(name: string, pauseMs: number, step: Step): Loop {
+  start(name: LoopName, pauseMs: number, step: Step): Loop {
     const loop = new Loop(name, pauseMs, step);
     this.running.push(loop);
     return loop;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DAY_MS, SECOND_MS } from '@agentdrift/contracts';
+import { DAY_MS, type JobName, SECOND_MS } from '@agentdrift/contracts';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Config } from '../config.js';
 import { Jobs } from './jobs.js';
@@ -22,7 +22,7 @@ export class Sweeps implements OnModuleDestroy {
     private readonly jobs: Jobs,
   ) {}
 
-  schedule(name: string, sweep: (drain: Drain) => Promise<void>): void {
+  schedule(name: JobName, sweep: (drain: Drain) => Promise<void>): void {
     const periodMs = this.config.settings.AGENTDRIFT_SWEEP_SECONDS * SECOND_MS;
     this.jobs.every(name, periodMs, () => sweep((batch) => this.drain(batch)));
   }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { settlesWithin } from '../concurrency/deadline.js';
 import { mayBeCausedByMessage } from '../concurrency/outage.js';
 import { Slots } from '../concurrency/slots.js';
-import { backoffMs } from '../concurrency/wait-for.js';
+import { backoffMs } from '../concurrency/backoff.js';
 import { log } from '../telemetry/log.js';
 import { METRICS } from '../telemetry/metrics.js';
 import type { Batch, ForeignMessage, Parcel } from './bus.js';
@@ -103,7 +103,8 @@ export class CarefulDelivery<Item> {
         oneByOne = outcome === 'stalled';
       } else {
         reason = REASONS[outcome];
-        if (++tries < MOST_TRIES && outcome === 'failed') await sleep(this.safeguards.pauseMs * 2 ** (tries - 1));
+        if (++tries < MOST_TRIES && outcome === 'failed')
+          await sleep(backoffMs(tries - 1, { firstMs: this.safeguards.pauseMs, longestMs: Infinity }));
       }
     }
   }

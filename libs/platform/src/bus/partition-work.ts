@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Topic } from '@agentdrift/contracts';
 import type { EachBatchPayload } from 'kafkajs';
 import type { Slots } from '../concurrency/slots.js';
-import { backoffMs } from '../concurrency/wait-for.js';
+import { backoffMs } from '../concurrency/backoff.js';
 import { log } from '../telemetry/log.js';
 import type { Batch } from './bus.js';
 import { CarefulDelivery, NoLongerWanted, type Piece, type Safeguards } from './careful-delivery.js';

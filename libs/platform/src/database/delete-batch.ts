@@ -21,3 +21,13 @@ export async function deleteBatch(
   );
   return whenLocked === 'skip' ? deleted === ROWS_PER_DELETE : deleted > 0;
 }
+
+/** Deletes the rows that match, a batch at a time, apart from any that are locked. */
+export async function deleteInBatches(
+  database: Pick<Transaction, 'query'>,
+  table: string,
+  where: string,
+  parameters: unknown[] = [],
+): Promise<void> {
+  while (await deleteBatch(database, table, where, parameters));
+}

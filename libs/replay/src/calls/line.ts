@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS, SECOND_MS } from '@agentdrift/contracts';
-import { type Outbound, OutboundRefused } from '@agentdrift/platform';
+import { type Backoff, backoffMs, type Outbound, OutboundRefused } from '@agentdrift/platform';
 import { CallError, Interrupted } from './call-error.js';
 import { askedWaitMs } from './rate-limits.js';
 
@@ -44,7 +44,7 @@ interface Answered {
   latencyMs: number;
 }
 
-const backoffMs = (tries: number): number => Math.min(30 * SECOND_MS, 250 * 2 ** tries) * (0.75 + Math.random() / 4);
+const BACKOFF: Backoff = { firstMs: 500, longestMs: 30 * SECOND_MS, jitter: true };
 
 /** One replay's calls to one endpoint. They share its rate limit: when one is told to wait, all of them do. */
 export class Line {
@@ -87,7 +87,7 @@ export class Line {
       const outcome = await this.exchange(url, init);
       if (outcome instanceof CallError) {
         if (tries >= TRIES) throw outcome;
-        this.keepQuietFor(backoffMs(tries));
+        this.keepQuietFor(backoffMs(tries - 1, BACKOFF));
         continue;
       }
       const askedMs = askedWaitMs(outcome.response.headers, Date.now());
@@ -95,7 +95,7 @@ export class Line {
       if (outcome.response.ok) return outcome;
       const error = this.refusal(outcome);
       if (error.reach === 'failed' || tries >= triesFor(outcome.response)) throw error;
-      this.keepQuietFor(askedMs ?? backoffMs(tries));
+      this.keepQuietFor(askedMs ?? backoffMs(tries - 1, BACKOFF));
     }
   }
 

@@ -1,4 +1,4 @@
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '@agentdrift/contracts';
+import { HOUR_MS, MINUTE_MS, retryAfterMs, SECOND_MS } from '@agentdrift/contracts';
 
 const UNIT_MS = { h: HOUR_MS, m: MINUTE_MS, s: SECOND_MS, ms: 1 };
 
@@ -11,11 +11,9 @@ const ALLOWANCES = [
   ]),
 ] as [remaining: string, reset: string][];
 
-/** Reads seconds, a length such as 6m0.5s, or a time. NaN for anything else. */
+/** Reads a length such as 6m0.5s, or anything that `Retry-After` may hold. NaN for anything else. */
 function millisUntil(text: string | null, now: number): number {
-  if (text === null) return NaN;
-  if (/^[\d.]+$/.test(text)) return Number(text) * SECOND_MS;
-  if (!/^([\d.]+(ms|h|m|s))+$/.test(text)) return Date.parse(text) - now;
+  if (text === null || !/^([\d.]+(ms|h|m|s))+$/.test(text)) return retryAfterMs(text, now) ?? NaN;
   const parts = [...text.matchAll(/([\d.]+)(ms|h|m|s)/g)];
   return parts.reduce((sum, [, amount, unit]) => sum + Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS], 0);
 }

@@ -1,13 +1,13 @@
 import type { ReplayAssessment, ReplayStatus } from '@agentdrift/contracts';
-import { Database, type Transaction } from '@agentdrift/platform';
+import { Database, LeaseColumn, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 import type { Measurements } from './replay.repository.js';
 
 /** A worker that has been silent for this long has lost its replay. */
-const LEASE = "now() + interval '10 seconds'";
+const LEASE = new LeaseColumn('leased_until', 10);
 const UNIQUE_VIOLATION = '23505';
 
-const UNATTENDED = `status IN ('pending', 'running') AND coalesce(leased_until < now(), true)`;
+const UNATTENDED = `status IN ('pending', 'running') AND ${LEASE.isFree}`;
 
 /** One worker's hold on a replay. A later attempt voids it, so every write names both. */
 export interface Lease {
@@ -49,7 +49,7 @@ export class ReplayLeaseRepository {
   async claim(id: string): Promise<LeasedReplay | undefined> {
     try {
       const [[replay]] = await this.database.query<[LeasedReplay[]]>(
-        `UPDATE replays SET status = 'running', attempt = attempt + 1, leased_until = ${LEASE},
+        `UPDATE replays SET status = 'running', attempt = attempt + 1, ${LEASE.take},
            takeovers = takeovers + (status = 'running')::integer, started_at = coalesce(started_at, now())
          WHERE id = $1 AND ${UNATTENDED}
          RETURNING id, attempt, project_id, target_id, variant, environment, self_run, takeovers`,
@@ -65,7 +65,7 @@ export class ReplayLeaseRepository {
   /** Gives the replay's status, or undefined once the lease is void. */
   async renew({ id, attempt }: Lease): Promise<ReplayStatus | undefined> {
     const [[replay]] = await this.database.query<[{ status: ReplayStatus }[]]>(
-      `UPDATE replays SET leased_until = ${LEASE} WHERE id = $1 AND attempt = $2 AND leased_until IS NOT NULL RETURNING status`,
+      `UPDATE replays SET ${LEASE.take} WHERE id = $1 AND attempt = $2 AND leased_until IS NOT NULL RETURNING status`,
       [id, attempt],
     );
     return replay?.status;
