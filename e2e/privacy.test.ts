@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@agentdrift/testbed';
 import { Partitioners } from 'kafkajs';
 import { Keyring } from '../libs/platform/src/encryption/keyring.js';
-import { SEALED, UNSEALED_COLUMNS } from '../libs/platform/src/encryption/sealed-columns.js';
+import { SEALED, UNSEALED_COLUMNS } from './support/sealed-columns.js';
 import { agent, chat } from '../libs/traces/test/otlp/exports.js';
 import { deploy, describeWithServers, mode } from './support/deploy.js';
 import { asProtobuf, expectRun, exportOf, span } from './support/otlp.js';

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { Database, Keyring } from '@agentdrift/platform';
+import { bindingOf, Database, Keyring } from '@agentdrift/platform';
 import { eventually, queryOnce, startLocalPostgres } from '@agentdrift/testbed';
-import { bindingOf, SEALED } from '../libs/platform/src/encryption/sealed-columns.js';
 import { ANSWERS, DUMP, emptyTables, ENCRYPTION_KEY } from './fixtures/stored-data.js';
 import { deploy } from './support/deploy.js';
+import { SEALED } from './support/sealed-columns.js';
 import { supportRuns, untilJudged } from './support/traces.js';
 
 const unzip = (path) => gunzipSync(readFileSync(path)).toString();

@@ -4,7 +4,8 @@ import { queryOnce } from '@agentdrift/testbed';
 import { Redis } from 'ioredis';
 import { Kafka, logLevel } from 'kafkajs';
 import { Keyring } from '../../libs/platform/src/encryption/keyring.js';
-import { bindingOf, SEALED } from '../../libs/platform/src/encryption/sealed-columns.js';
+import { bindingOf } from '../../libs/platform/src/encryption/sealed-column.js';
+import { SEALED } from './sealed-columns.js';
 
 export const sql = (app, text, parameters?) => queryOnce(app.databaseUrl, text, parameters);
 

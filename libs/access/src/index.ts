@@ -15,3 +15,4 @@ export { Project } from './project.entity.js';
 export { ProjectRepository } from './project.repository.js';
 export { RateLimits } from './rate-limits.js';
 export { SignIns } from './sign-ins.js';
+export { ACCESS_TABLES } from './privacy/tables.js';

@@ -5,6 +5,7 @@ export { type Incident, IncidentRepository } from './incidents/incident.reposito
 export { IncidentService } from './incidents/incident.service.js';
 export { NotificationModule } from './notification.module.js';
 export { PagingReader } from './paging/paging-reader.js';
+export { AlertingPrivacyModule } from './privacy/alerting-privacy.module.js';
 export { AlertSettings } from './routing/alert-settings.js';
 export { IntegrationRepository } from './routing/integration.repository.js';
 export { Integrations } from './routing/integrations.js';

@@ -5,13 +5,12 @@ import type { ServiceName } from './services.js';
  * are stored in Redis and label metrics, so they do not change.
  */
 export const JOBS = {
-  'body-sweep': 'fingerprinter',
+  'body-sweep': 'api-gateway',
   'intake-sweep': 'fingerprinter',
   evaluation: 'detector',
-  'history-sweep': 'detector',
+  'history-sweep': 'api-gateway',
   'alert-sweep': 'alerter',
   replays: 'replay',
-  'result-sweep': 'replay',
   'access-sweep': 'api-gateway',
   'erasure-sweep': 'api-gateway',
 } as const satisfies Record<string, ServiceName>;

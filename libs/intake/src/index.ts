@@ -7,6 +7,7 @@ export { IntakeModule } from './intake.module.js';
 export { RunAssembler } from './otlp/run-assembler.js';
 export { SpanIntake } from './otlp/span-intake.js';
 export { type Produced, ProducedMessages } from './produced-messages.js';
+export { IntakePrivacyModule } from './privacy/intake-privacy.module.js';
 export { Intake } from './requests/intake.js';
 export { MemoryBudget } from './requests/memory-budget.js';
 export { RequestIntakeModule } from './requests/request-intake.module.js';

@@ -5,7 +5,6 @@ import { ClockCorrection } from './arrivals/clock-correction.js';
 import { EnvironmentAdmission } from './arrivals/environment-admission.js';
 import { PipelineTracker } from './arrivals/pipeline-tracker.js';
 import { ReusedIdCheck } from './arrivals/reused-id-check.js';
-import { HistorySweep } from './history-sweep.js';
 import { Backfill } from './looks/backfill.js';
 import { Evaluation } from './looks/evaluation.js';
 import { LookScheduler } from './looks/look-scheduler.js';
@@ -25,7 +24,6 @@ import { MonitoringModule } from './monitoring.module.js';
     Looker,
     Pacing,
     LookScheduler,
-    HistorySweep,
     PipelineTracker,
     ClockCorrection,
     ReusedIdCheck,

@@ -1,5 +1,8 @@
-export { type Cursor, type Erasure, ErasureRepository } from './erasure.repository.js';
+export { type DataOwner, DataOwners, type HistoryCutoffs, OwnsData } from './data-owner.js';
+export { type Erasure, ErasureRepository, targetsAmongSql, tombstoneOf } from './erasure/erasure.repository.js';
 export { KeyRotation } from './key-rotation.js';
+export { PrivacyWorkModule } from './privacy-work.module.js';
 export { PrivacyModule } from './privacy.module.js';
 export { PRIVACY_DELAY_MS, PrivacyRepository } from './privacy.repository.js';
+export { type Cursor, nextCursor } from './stages.js';
 export { erasedId, Tombstones } from './tombstones.js';

@@ -11,6 +11,7 @@ import {
   Problem,
 } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { DataOwners } from './data-owner.js';
 
 const WORK_PER_REQUEST_MS = 20 * SECOND_MS;
 /** Time for a value that has been sealed to reach its table. */
@@ -28,6 +29,7 @@ export class KeyRotation {
     private readonly database: Database,
     private readonly keyring: Keyring,
     private readonly keys: EncryptionKeyRepository,
+    private readonly owners: DataOwners,
   ) {
     this.quietMs = config.cluster ? 3 * KEY_HEARTBEAT_MS : WRITE_MS / 2;
     this.topicRetentionMs = (config.cluster?.AGENTDRIFT_TOPIC_RETENTION_HOURS ?? 0) * HOUR_MS;
@@ -66,7 +68,7 @@ export class KeyRotation {
       const pass = await this.keys.resealing();
       let more = true;
       for (const end = Date.now() + WORK_PER_REQUEST_MS; more && Date.now() < end;)
-        more = await this.keys.resealPage(pass);
+        more = await this.keys.resealPage(pass, this.owners.sealedColumns);
       if (!more && pass.unreadable === 0) {
         await this.keys.retireUnusedSince(new Date(pass.startedAt - this.quietMs - this.topicRetentionMs));
       }

@@ -1,11 +1,13 @@
 import { Module } from '@nestjs/common';
-import { ErasureRepository } from './erasure.repository.js';
-import { KeyRotation } from './key-rotation.js';
+import { DiscoveryModule } from '@nestjs/core';
+import { DataOwners } from './data-owner.js';
+import { ErasureRepository } from './erasure/erasure.repository.js';
 import { PrivacyRepository } from './privacy.repository.js';
 
-/** Each project's redaction and retention rules, its erasures, and the rotation of keys. */
+/** Each project's redaction and retention rules, and the records of its erasures. */
 @Module({
-  providers: [ErasureRepository, KeyRotation, PrivacyRepository],
-  exports: [ErasureRepository, KeyRotation, PrivacyRepository],
+  imports: [DiscoveryModule],
+  providers: [DataOwners, ErasureRepository, PrivacyRepository],
+  exports: [DataOwners, ErasureRepository, PrivacyRepository],
 })
 export class PrivacyModule {}

@@ -9,12 +9,13 @@ import {
   segmentKey,
   storedPair,
 } from '@agentdrift/contracts';
-import { bindingOf, Database, Keyring, SEALED, type Transaction } from '@agentdrift/platform';
+import { bindingOf, Database, Keyring, type Transaction } from '@agentdrift/platform';
 import { Redactor } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { keyedHash } from './keyed-hash.js';
 import { Tombstones } from './tombstones.js';
+import { SEALED } from './sealed-columns.js';
 
 const HASH_KEY_BYTES = 32;
 const CACHE_MS = 1000;

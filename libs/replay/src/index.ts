@@ -1,3 +1,4 @@
+export { ReplayPrivacyModule } from './privacy/replay-privacy.module.js';
 export { ReplaySection } from './replay-section.js';
 export { ReplayStarter } from './replay-starter.js';
 export { ReplayModule } from './replay.module.js';

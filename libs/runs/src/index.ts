@@ -11,16 +11,16 @@ export { Environment, type EnvironmentRef } from './agents/environment.entity.js
 export { ClockRepository } from './pipeline/clock.repository.js';
 export { epochMs, PipelineRepository } from './pipeline/pipeline.repository.js';
 export { ReusedIdRepository } from './pipeline/reused-id.repository.js';
-export { RetentionRepository } from './retention.repository.js';
+export { RunsPrivacyModule } from './privacy/runs-privacy.module.js';
+export { RunExpiry, START_AFTER_ARRIVAL_MS } from './privacy/run-expiry.js';
 export { RunsModule } from './runs.module.js';
 export { ArrivalRepository, type Arrivals } from './storage/arrival.repository.js';
 export { BlockRepository, type SpanDelivery } from './storage/block.repository.js';
 export { LateScoreRepository } from './storage/late-score.repository.js';
-export { POSITION } from './storage/packed-fingerprint.js';
 export type { PagedQuery } from './storage/paged-rows.js';
-export { conditions, type RunFilter, type RunPosition } from './storage/run-query.js';
+export { type RunFilter, type RunPosition } from './storage/run-query.js';
 export { RunReader, type RunStub } from './storage/run.reader.js';
-export { type NewRun, recordArrivals, RUN_COLUMNS, RunRepository } from './storage/run.repository.js';
+export { type NewRun, RunRepository } from './storage/run.repository.js';
 export {
   ALL_TIME,
   type BucketSpan,
@@ -31,5 +31,6 @@ export {
   finestWidthAt,
   floorTo,
   type TimeRange,
+  WIDTHS_MS,
 } from './time-buckets.js';
 export { timeRange } from './time-range.js';

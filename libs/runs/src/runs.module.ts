@@ -4,7 +4,6 @@ import { AgentRepository } from './agents/agent.repository.js';
 import { ClockRepository } from './pipeline/clock.repository.js';
 import { PipelineRepository } from './pipeline/pipeline.repository.js';
 import { ReusedIdRepository } from './pipeline/reused-id.repository.js';
-import { RetentionRepository } from './retention.repository.js';
 import { ArrivalRepository } from './storage/arrival.repository.js';
 import { BlockRepository } from './storage/block.repository.js';
 import { LateScoreRepository } from './storage/late-score.repository.js';
@@ -21,7 +20,6 @@ import { RunRepository } from './storage/run.repository.js';
     ClockRepository,
     LateScoreRepository,
     PipelineRepository,
-    RetentionRepository,
     ReusedIdRepository,
     RunReader,
     RunRepository,
@@ -34,7 +32,6 @@ import { RunRepository } from './storage/run.repository.js';
     ClockRepository,
     LateScoreRepository,
     PipelineRepository,
-    RetentionRepository,
     ReusedIdRepository,
     RunReader,
     RunRepository,

@@ -29,16 +29,11 @@ import { DeadLettersController } from './intake/dead-letters.controller.js';
 import { ScoresController } from './intake/scores.controller.js';
 import { BacklogReader } from './operations/backlog.reader.js';
 import { installationMetrics } from './operations/installation-metrics.js';
-import { BodyEraser } from './privacy/body-eraser.js';
+import { DataOwnersModule } from './privacy/data-owners.module.js';
 import { EncryptionKeysController } from './privacy/encryption-keys.controller.js';
-import { EpisodeCopies } from './privacy/episode-copies.js';
-import { ErasureWorker } from './privacy/erasure-worker.js';
 import { ErasuresController } from './privacy/erasures.controller.js';
 import { Exporter } from './privacy/exporter.js';
-import { MentionEraser } from './privacy/mention-eraser.js';
 import { PrivacyController } from './privacy/privacy.controller.js';
-import { RunEraser } from './privacy/run-eraser.js';
-import { TextUpgrade } from './privacy/text-upgrade.js';
 import { ReplaySessionsController } from './replay/replay-sessions.controller.js';
 import { ReplaysController } from './replay/replays.controller.js';
 import { RunsController } from './runs/runs.controller.js';
@@ -50,6 +45,7 @@ import { Settings } from './settings/settings.js';
     AccessModule,
     AccessSweepModule,
     AlertingModule,
+    DataOwnersModule,
     IntakeModule,
     MonitoringModule,
     PrivacyModule,
@@ -82,18 +78,7 @@ import { Settings } from './settings/settings.js';
     ReplaySessionsController,
     GatesController,
   ],
-  providers: [
-    Reports,
-    Settings,
-    BacklogReader,
-    TextUpgrade,
-    EpisodeCopies,
-    RunEraser,
-    ErasureWorker,
-    Exporter,
-    MentionEraser,
-    BodyEraser,
-  ],
+  providers: [Reports, Settings, BacklogReader, Exporter],
 })
 class GatewayModule {}
 

@@ -1,6 +1,7 @@
 import type { IntegrationType, Target } from '@agentdrift/contracts';
-import { bindingOf, Database, Keyring, SEALED, type Transaction } from '@agentdrift/platform';
+import { bindingOf, Database, Keyring, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { SEALED } from '../privacy/sealed-columns.js';
 
 export interface Integration {
   id: number;

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import type { DeadLetterList, DeadLetterView, DeadMessage } from '@agentdrift/contracts';
-import { type Binding, bindingOf, Database, deleteBatch, Keyring, SEALED } from '@agentdrift/platform';
+import { type Binding, bindingOf, Database, deleteBatch, Keyring } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { SEALED } from '../privacy/sealed-columns.js';
 
 /** A message from the bus that could not be used. */
 export interface DeadLetter extends DeadMessage {

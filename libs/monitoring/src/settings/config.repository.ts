@@ -1,6 +1,7 @@
-import { type Binding, bindingOf, Database, Keyring, SEALED, type Transaction } from '@agentdrift/platform';
+import { type Binding, bindingOf, Database, Keyring, type Transaction } from '@agentdrift/platform';
 import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
+import { SEALED } from '../privacy/sealed-columns.js';
 
 export const CONFIGS_KEPT = 50;
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
 import { Keyring, MissingKeyError, SEALED_HEADER_BYTES, sealedKeyIdSql } from './keyring.js';
-import { bindingOf, SEALED, type SealedColumn } from './sealed-columns.js';
+import { bindingOf, type SealedColumn, type SealedColumns } from './sealed-column.js';
 
 const ROWS_PER_PAGE = 200;
 
@@ -32,7 +32,9 @@ export interface Resealing {
   /** Unix milliseconds, by the database's clock. */
   startedAt: number;
   finishedColumns: string[];
-  /** The primary key of the last row that was read. */
+  /** The column in hand. A pass that does not name it does that column again from its start. */
+  column?: string;
+  /** The primary key of the last row that was read in it. */
   after: unknown[] | null;
   resealed: number;
   /** Values that their key would not open, which are left as they are. */
@@ -68,11 +70,13 @@ export class EncryptionKeyRepository {
   }
 
   /** Takes the pass one page further, and says whether any is left. */
-  async resealPage(pass: Resealing): Promise<boolean> {
-    const next = Object.entries(SEALED).find(([name]) => !pass.finishedColumns.includes(name));
+  async resealPage(pass: Resealing, columns: SealedColumns): Promise<boolean> {
+    const next = Object.entries(columns).find(([name]) => !pass.finishedColumns.includes(name));
     if (next) {
-      pass.after = await this.resealAfter(next[1], pass);
-      if (!pass.after) pass.finishedColumns.push(next[0]);
+      const [name, column] = next;
+      if (pass.column !== name) [pass.column, pass.after] = [name, null];
+      pass.after = await this.resealAfter(column, pass);
+      if (!pass.after) pass.finishedColumns.push(name);
     }
     const sql = 'UPDATE encryption_keys SET resealing = $2 WHERE id = $1';
     await this.database.query(sql, [this.keyring.activeId, next ? JSON.stringify(pass) : null]);

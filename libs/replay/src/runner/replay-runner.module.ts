@@ -6,11 +6,10 @@ import { ReplayModule } from '../replay.module.js';
 import { Dispatcher } from './dispatcher.js';
 import { Finisher } from './finisher.js';
 import { ReplayRunner } from './replay-runner.js';
-import { ResultSweep } from './result-sweep.js';
 
 /** Runs the replays that are asked for or scheduled. */
 @Module({
   imports: [MonitoringModule, PrivacyModule, ReplayModule, RunsModule],
-  providers: [Dispatcher, ReplayRunner, Finisher, ResultSweep],
+  providers: [Dispatcher, ReplayRunner, Finisher],
 })
 export class ReplayRunnerModule {}

@@ -1,8 +1,9 @@
 import { inGroups, LIMITS, type MappedSpan, type Trace } from '@agentdrift/contracts';
-import { type Binding, bindingOf, Database, deleteBatch, Keyring, SEALED, textArray } from '@agentdrift/platform';
+import { type Binding, bindingOf, Database, deleteBatch, Keyring, textArray } from '@agentdrift/platform';
 import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import type { RunStub } from './run.reader.js';
+import { SEALED } from '../privacy/sealed-columns.js';
 
 const BLOCK_CHARS = 1_000_000;
 const BLOCKS_PER_READ = 8;

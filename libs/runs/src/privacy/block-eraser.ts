@@ -1,12 +1,19 @@
 import { type MappedSpan, storedPair, type Trace } from '@agentdrift/contracts';
-import { DeadLetterRepository } from '@agentdrift/intake';
-import { bindingOf, Database, Keyring, MissingKeyError, SEALED, textArray } from '@agentdrift/platform';
-import { type Cursor, erasedId, type Erasure, ErasureRepository, Tombstones } from '@agentdrift/privacy';
+import { bindingOf, Database, Keyring, MissingKeyError, textArray } from '@agentdrift/platform';
+import {
+  type Cursor,
+  erasedId,
+  type Erasure,
+  ErasureRepository,
+  nextCursor,
+  targetsAmongSql,
+  tombstoneOf,
+} from '@agentdrift/privacy';
 import { Injectable } from '@nestjs/common';
+import { SEALED } from './sealed-columns.js';
 
 const BLOCKS_OPENED_AT_ONCE = 50;
 const BLOCKS_CHECKED_AT_ONCE = 200;
-const LETTERS_AT_ONCE = 100;
 
 interface Block {
   id: number;
@@ -15,10 +22,7 @@ interface Block {
   body: Buffer;
 }
 
-const tombstoneOf = ({ subject, hash }: Erasure): Tombstones => new Tombstones([{ subject, before: Infinity }], hash);
-
-const nextCursor = <Id>(page: readonly { id: Id }[], pageSize: number): Id | undefined =>
-  page.length < pageSize ? undefined : page.at(-1)!.id;
+const cameAsSpans = (line: string): boolean => 'mapped_spans' in (JSON.parse(line) as object);
 
 /** The JSON of every trace or span of the subject has one of these in it, so that the others need not be parsed. */
 function searchTerms({ subject, hash }: Erasure): string[] {
@@ -29,14 +33,13 @@ function searchTerms({ subject, hash }: Erasure): string[] {
   return [...new Set(terms)].map((term) => JSON.stringify(term).slice(1, -1));
 }
 
-/** Erases from what is sealed. Each method does one batch, and gives the cursor of the next, or undefined after the last. */
+/** Erases from the encrypted bodies. Each method does one batch, and gives the cursor of the next, or undefined after the last. */
 @Injectable()
-export class BodyEraser {
+export class BlockEraser {
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
     private readonly erasures: ErasureRepository,
-    private readonly letters: DeadLetterRepository,
   ) {}
 
   /**
@@ -62,7 +65,7 @@ export class BodyEraser {
       const places = [...lines.keys()].filter((at) => isErased(lines[at]!));
       const idsAt = (some: number[]): string[] => some.map((at) => block.run_ids[at]!);
       const found = idsAt(places);
-      await this.erasures.addTraces(erasure, idsAt(places.filter((at) => lines[at]!.includes('"mapped_spans":['))));
+      await this.erasures.addTraces(erasure, idsAt(places.filter((at) => cameAsSpans(lines[at]!))));
       if (block.holds_spans) continue;
       if (erasure.subject.kind !== 'agent') await this.erasures.addRuns(erasure, found);
       else if (found.length > 0) await this.rewrite(erasure.projectId, block.id, (_runId, line) => isErased(line));
@@ -73,9 +76,7 @@ export class BodyEraser {
   /** Removes what the erasure has found from every block that lists it. */
   async purgeBlocks(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
     const blocks = await this.database.query<{ id: number; erased: string[] }[]>(
-      `SELECT id, ARRAY(
-         SELECT run_id FROM erasure_targets WHERE erasure_id = $3 AND of_spans = holds_spans AND run_id = ANY(run_ids COLLATE "C")
-       ) AS erased
+      `SELECT id, ${targetsAmongSql('$3', 'holds_spans', 'run_ids')} AS erased
        FROM trace_blocks WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT ${BLOCKS_CHECKED_AT_ONCE}`,
       [erasure.projectId, after ?? 0, erasure.id],
     );
@@ -84,21 +85,6 @@ export class BodyEraser {
       if (runIds.size > 0) await this.rewrite(erasure.projectId, id, (runId) => runIds.has(runId));
     }
     return nextCursor(blocks, BLOCKS_CHECKED_AT_ONCE);
-  }
-
-  async purgeDeadLetters(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
-    const scope = { projectId: erasure.projectId, includesUnowned: false };
-    const page = await this.database.query<{ id: string }[]>(
-      `SELECT id FROM dead_letters WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT ${LETTERS_AT_ONCE}`,
-      [erasure.projectId, after ?? ''],
-    );
-    const tombstone = tombstoneOf(erasure);
-    for (const { id } of page) {
-      const letter = await this.letters.read(scope, id);
-      if (letter && tombstone.coversMessage(Buffer.from(letter.value_base64, 'base64'), 0))
-        await this.letters.remove(scope, id);
-    }
-    return nextCursor(page, LETTERS_AT_ONCE);
   }
 
   /** Gives undefined for a damaged block. Nobody can read it, and it must not hold up an erasure for ever. */

@@ -7,27 +7,47 @@ import {
   WITHHELD,
 } from '@agentdrift/contracts';
 import type { Label } from '@agentdrift/engine';
-import { bindingOf, Database, deleteBatch, Keyring, SEALED, textArray } from '@agentdrift/platform';
+import {
+  bindingOf,
+  Database,
+  deleteBatch,
+  Keyring,
+  ROWS_PER_DELETE,
+  textArray,
+  type Transaction,
+} from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
-import { PRIVACY_DELAY_MS, PrivacyRepository } from './privacy.repository.js';
+import { PRIVACY_DELAY_MS, PrivacyRepository } from '../privacy.repository.js';
+import type { Cursor, ErasureStage } from '../stages.js';
+import { Tombstones } from '../tombstones.js';
+import { SEALED } from '../sealed-columns.js';
 
 /** Time for every replica to learn of the tombstone, and to finish writing what it had let through before. */
 const START_DELAY_MS = PRIVACY_DELAY_MS + 2000;
 
 const FROM_TRACE = /^([\da-f]{32})(?:-\d+)?$/;
 
-/** Where a stage goes on from. Null at its start. */
-export type Cursor = number | string | null;
-
 export interface Erasure {
   id: string;
   projectId: number;
   subject: NewErasure;
-  /** The project's. */
+  /** The project's keyed hash. */
   hash: Hash;
-  stage: string | null;
+  stage: ErasureStage | null;
   cursor: Cursor;
 }
+
+/** Recognises what the erasure is to remove, whenever it arrived. */
+export const tombstoneOf = ({ subject, hash }: Erasure): Tombstones =>
+  new Tombstones([{ subject, before: Infinity }], hash);
+
+/**
+ * An SQL array of those of the `ids` that an erasure has found, for searching many rows without fetching them. Each
+ * argument is an SQL expression, and `areTraces` says whether the ids are those of OTLP traces or of runs.
+ */
+export const targetsAmongSql = (erasureId: string, areTraces: string, ids: string): string =>
+  `ARRAY(SELECT run_id FROM erasure_targets
+     WHERE erasure_id = ${erasureId} AND of_spans = ${areTraces} AND run_id = ANY(${ids} COLLATE "C"))`;
 
 type ErasureRow = Omit<ErasureView, 'requested_at' | 'finished_at'> & { requested_at: Date; finished_at: Date | null };
 
@@ -121,6 +141,26 @@ export class ErasureRepository {
        INSERT INTO erased_traces (project_id, digest) SELECT $2, sha256(id::bytea) FROM unnest($3::text[]) AS id
        ON CONFLICT DO NOTHING`,
       [id, projectId, textArray(traceIds)],
+    );
+  }
+
+  /** The next page of the ids that the erasure has found, in order. */
+  async targets({ id }: Erasure, kind: 'runs' | 'traces', after: Cursor): Promise<string[]> {
+    const rows = await this.database.query<{ run_id: string }[]>(
+      `SELECT run_id FROM erasure_targets WHERE erasure_id = $1 AND of_spans = $2 AND run_id > $3
+       ORDER BY run_id LIMIT ${ROWS_PER_DELETE}`,
+      [id, kind === 'traces', after ?? ''],
+    );
+    return rows.map(({ run_id }) => run_id);
+  }
+
+  /** Counts the runs that the transaction deletes, and remembers their version and metadata values for later stages. */
+  async noteDeleted(tx: Transaction, { id }: Erasure, runs: number, labels: readonly Label[] = []): Promise<void> {
+    await tx.query('UPDATE erasures SET runs = runs + $2 WHERE id = $1', [id, runs]);
+    await tx.query(
+      `INSERT INTO erasure_labels SELECT $1, * FROM json_to_recordset($2) AS named (source text, field text, value text)
+       ON CONFLICT DO NOTHING`,
+      [id, JSON.stringify(labels)],
     );
   }
 
