@@ -8,12 +8,23 @@ import { IncidentService } from './incidents/incident.service.js';
 import { LagNoticeRepository } from './pipeline-lag/lag-notice.repository.js';
 import { LagNotices } from './pipeline-lag/lag-notices.js';
 import { NoticeRouter } from './routing/notice-router.js';
-import { Upkeep } from './upkeep.js';
+import { AlertSweep } from './alert-sweep.js';
+import { IncidentReviewer } from './incidents/incident-reviewer.js';
+import { AnnouncementRouter } from './routing/announcement-router.js';
 
 /** Turns verdicts into notices, and delivers them. */
 @Module({
   imports: [AccessModule, AlertingModule, MonitoringModule, RunsModule],
-  providers: [DeliveryWorker, NoticeRouter, IncidentService, Upkeep, LagNotices, LagNoticeRepository],
-  exports: [NoticeRouter, IncidentService],
+  providers: [
+    DeliveryWorker,
+    NoticeRouter,
+    IncidentService,
+    IncidentReviewer,
+    AnnouncementRouter,
+    AlertSweep,
+    LagNotices,
+    LagNoticeRepository,
+  ],
+  exports: [IncidentService],
 })
 export class NotificationModule {}

@@ -106,7 +106,7 @@ describe('an incident', () => {
       '663 reminder 2 page',
     ]));
 
-  it('ends unheard if it opens and ends within a silence', () =>
+  it('sends nothing if it opens and ends within a silence', () =>
     expect(play({ 0: { ...opens(), silentUntil: 60 }, 30: { verdict: { ended: [ended(1, 'recovered')] } } })).toEqual([
       '0 opened 1 silenced',
     ]));

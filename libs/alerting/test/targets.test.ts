@@ -1,4 +1,4 @@
-import { askedWaitMs, settlementOf } from '../src/delivery/outcome.js';
+import { askedWaitMs, outcomeOf } from '../src/delivery/outcome.js';
 import { applyVerdict } from '../src/incidents/lifecycle.js';
 import { alertNotice } from '../src/incidents/notices.js';
 import { alertmanagerRequest } from '../src/targets/alertmanager.js';
@@ -68,15 +68,15 @@ describe('after an attempt', () => {
   const outage = { detail: 'down', retry: true };
 
   it('a failure is tried again later, until its last chance', () => {
-    const { state, dueInMs } = settlementOf(pending, 'slack', outage, 0);
+    const { state, dueInMs } = outcomeOf(pending, 'slack', outage, 0);
     expect([state, dueInMs >= 3000 && dueInMs <= 4000]).toEqual(['pending', true]);
-    expect(settlementOf({ ...pending, attempts: 2000 }, 'slack', outage, 0).dueInMs).toBeLessThanOrEqual(5 * MINUTE);
-    expect(settlementOf({ ...pending, last_chance: true }, 'slack', outage, 0).state).toBe('failed');
+    expect(outcomeOf({ ...pending, attempts: 2000 }, 'slack', outage, 0).dueInMs).toBeLessThanOrEqual(5 * MINUTE);
+    expect(outcomeOf({ ...pending, last_chance: true }, 'slack', outage, 0).state).toBe('failed');
   });
 
   it('Alertmanager is refreshed while an alert fires, even after a failed refresh, and for five minutes after its end', () => {
     const refreshed = (fields, failure, now) =>
-      settlementOf(
+      outcomeOf(
         { state: 'delivered', last_chance: true, notice: { ...notice, ...fields } },
         'alertmanager',
         failure,

@@ -1,11 +1,11 @@
-import { AlertingModule, NotificationModule } from '@agentdrift/alerting';
+import { NotificationModule } from '@agentdrift/alerting';
 import { IntakeModule } from '@agentdrift/intake';
 import type { Service } from '@agentdrift/platform';
 import { Module } from '@nestjs/common';
 import { VerdictsSubscriber } from './verdicts.subscriber.js';
 
 @Module({
-  imports: [AlertingModule, IntakeModule, NotificationModule],
+  imports: [IntakeModule, NotificationModule],
   controllers: [VerdictsSubscriber],
 })
 class AlerterModule {}

@@ -1,24 +1,27 @@
 import type { DeliveriesQuery, Delivery, Notice } from '@agentdrift/contracts';
 import { Database, deleteInBatches, LeaseColumn, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { IsNull, Not } from 'typeorm';
 import type { Integration } from '../routing/integration.repository.js';
+import { StoredDelivery } from './delivery.entity.js';
 
-const RETRY_FOR = `interval '24 hours'`;
+const NOW = (): string => 'now()';
+const END_OF_RETRIES = (): string => `now() + interval '24 hours'`;
 const LEASE = new LeaseColumn('leased_until', 30);
 const AT_ONCE_PER_INTEGRATION = 4;
 const KEPT_FOR = `interval '30 days'`;
 const KEPT_PER_PROJECT = 100_000;
 
-/** Whether a newer notice of the same incident has gone, or is going, to the same integration as `delivery`. */
+/** Whether a newer notice of the same incident has gone, or is going, to the same integration as this row. */
 const OUTDATED = `EXISTS (
-  SELECT FROM deliveries AS later WHERE later.incident_id = delivery.incident_id
-    AND later.integration_id = delivery.integration_id AND later.position > delivery.position AND later.state <> 'skipped')`;
-const IS_END = `(delivery.incident_id IS NOT NULL AND NOT delivery.page AND delivery.notice ->> 'reason' IS NOT NULL)`;
-/** An end that was given up on, though the integration had been told of the incident and may still show it as open. */
-const IS_LOST_END = `(delivery.state = 'failed' AND ${IS_END} AND EXISTS (
-  SELECT FROM deliveries AS earlier WHERE earlier.incident_id = delivery.incident_id
-    AND earlier.integration_id = delivery.integration_id AND earlier.state = 'delivered'))`;
-const QUEUE_AGAIN = `(state, detail, due_at, give_up_at) = ('pending', NULL, now(), now() + ${RETRY_FOR})`;
+  SELECT FROM deliveries AS later WHERE later.incident_id = deliveries.incident_id
+    AND later.integration_id = deliveries.integration_id AND later.position > deliveries.position AND later.state <> 'skipped')`;
+const IS_END = `(deliveries.incident_id IS NOT NULL AND NOT deliveries.page AND deliveries.notice ->> 'reason' IS NOT NULL)`;
+/** A closing notice that failed, though an earlier notice arrived, so the integration may still show the alert. */
+const IS_FAILED_END = `(deliveries.state = 'failed' AND ${IS_END} AND EXISTS (
+  SELECT FROM deliveries AS earlier WHERE earlier.incident_id = deliveries.incident_id
+    AND earlier.integration_id = deliveries.integration_id AND earlier.state = 'delivered'))`;
+const QUEUE_AGAIN = { state: 'pending', detail: null, due_at: NOW, give_up_at: END_OF_RETRIES } as const;
 
 export interface NewDelivery {
   projectId: number;
@@ -30,21 +33,20 @@ export interface NewDelivery {
 }
 
 /** A delivery that this process may send, until its lease runs out. One that is `delivered` is due for a refresh. */
-export interface ClaimedDelivery {
-  id: string;
-  project_id: number;
+export interface ClaimedDelivery extends Pick<
+  StoredDelivery,
+  'id' | 'project_id' | 'attempts' | 'notice' | 'redelivered_at'
+> {
   integration_id: number;
   integration: string;
   state: 'pending' | 'delivered';
-  attempts: number;
-  notice: Notice;
+  /** A newer notice of its incident has been queued for the same integration. */
   outdated: boolean;
+  /** If this attempt fails, it is not tried again. */
   last_chance: boolean;
-  /** When a person last asked for it to be sent again. */
-  redelivered_at: Date | null;
 }
 
-export interface Settlement {
+export interface Outcome {
   state: 'pending' | 'delivered' | 'failed';
   detail?: string;
   /** When to send it again. */
@@ -57,7 +59,7 @@ type Times = 'created_at' | 'delivered_at' | 'next_attempt_at';
 type Row = Omit<LoggedDelivery, Times> & Record<Times, Date | null>;
 
 const LOGGED = `SELECT id, integration, integration_id, state, detail, attempts, created_at, delivered_at, notice,
-  CASE WHEN state = 'pending' THEN due_at END AS next_attempt_at, ${OUTDATED} AS outdated FROM deliveries AS delivery`;
+  CASE WHEN state = 'pending' THEN due_at END AS next_attempt_at, ${OUTDATED} AS outdated FROM deliveries`;
 
 const logged = (row: Row): LoggedDelivery => ({
   ...row,
@@ -66,42 +68,50 @@ const logged = (row: Row): LoggedDelivery => ({
   next_attempt_at: row.next_attempt_at?.toISOString() ?? null,
 });
 
+async function queueAgainWhere(tx: Transaction, condition: string, parameters: Record<string, number>): Promise<void> {
+  await tx.createQueryBuilder().update(StoredDelivery, QUEUE_AGAIN).where(condition, parameters).execute();
+}
+
 /** The queue of notices to send, which is also their log. */
 @Injectable()
 export class DeliveryRepository {
   constructor(private readonly database: Database) {}
 
-  /** Gives its id, or nothing if the integration already has this notice. A test is tried once. */
+  /** Returns its id, or undefined if the integration already has this notice. A test is tried once. */
   async add(tx: Transaction, delivery: NewDelivery): Promise<string | undefined> {
     const { projectId, agentId, integration, notice, skipped } = delivery;
-    const [added] = await tx.query<{ id: string }[]>(
-      `INSERT INTO deliveries (project_id, agent_id, integration_id, integration, incident_id, notice_id, page, notice,
-         detail, state, due_at, give_up_at)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
-         ${skipped ? `'skipped', NULL` : `'pending', now()`}, ${notice.type === 'test' ? 'now()' : `now() + ${RETRY_FOR}`})
-       ON CONFLICT DO NOTHING RETURNING id`,
-      [
-        projectId,
-        agentId,
-        integration?.id,
-        integration?.name,
-        notice.incident?.id,
-        notice.id,
-        notice.page,
-        JSON.stringify(notice),
-        skipped,
-      ],
-    );
-    return added?.id;
+    const inserted = await tx
+      .createQueryBuilder()
+      .insert()
+      .into(StoredDelivery)
+      .values({
+        project_id: projectId,
+        agent_id: agentId,
+        integration_id: integration?.id,
+        integration: integration?.name,
+        incident_id: notice.incident?.id,
+        notice_id: notice.id,
+        page: notice.page,
+        notice,
+        state: skipped ? 'skipped' : 'pending',
+        detail: skipped,
+        due_at: skipped ? null : NOW,
+        give_up_at: notice.type === 'test' ? NOW : END_OF_RETRIES,
+      })
+      .orIgnore()
+      .returning('id')
+      .updateEntity(false)
+      .execute();
+    return (inserted.raw as { id: string }[])[0]?.id;
   }
 
   /**
-   * Leases what is due: for each integration a few at a time, pages first, so that a dead one takes no other's turn;
-   * and of one incident only the oldest, so that its notices arrive in order.
+   * Leases due deliveries, pages first. Each integration gets only a few at a time, so that an unreachable one cannot
+   * crowd out the others. Of one incident only the oldest is taken, so that its notices arrive in order.
    */
   async claim(limit: number): Promise<ClaimedDelivery[]> {
     const [claimed] = await this.database.query<[ClaimedDelivery[], number]>(
-      `UPDATE deliveries AS delivery SET ${LEASE.take}, attempts = attempts + (state = 'pending')::integer
+      `UPDATE deliveries SET ${LEASE.take}, attempts = attempts + (state = 'pending')::integer
        WHERE position = ANY(ARRAY(
          SELECT ready.position FROM integrations, LATERAL (
            SELECT position FROM deliveries AS due
@@ -122,21 +132,27 @@ export class DeliveryRepository {
   }
 
   /** Records an attempt's outcome and ends the lease. If the state was changed meanwhile, that change stands. */
-  async settle(claimed: ClaimedDelivery, { state, detail, dueInMs }: Settlement): Promise<void> {
-    await this.database.query(
-      `UPDATE deliveries SET state = $3, detail = $4, due_at = now() + $5 * interval '1 ms', leased_until = NULL,
-         delivered_at = CASE WHEN state = 'pending' AND $3 = 'delivered' THEN now() ELSE delivered_at END
-       WHERE id = $1 AND state = $2`,
-      [claimed.id, claimed.state, state, detail, dueInMs],
-    );
+  async recordOutcome(claimed: ClaimedDelivery, { state, detail, dueInMs }: Outcome): Promise<void> {
+    await this.database
+      .createQueryBuilder()
+      .update(StoredDelivery, {
+        state,
+        detail: detail ?? null,
+        due_at: dueInMs === undefined ? null : (): string => `now() + :dueInMs * interval '1 ms'`,
+        leased_until: null,
+        ...(claimed.state === 'pending' && state === 'delivered' && { delivered_at: NOW }),
+      })
+      .where({ id: claimed.id, state: claimed.state })
+      .setParameters({ dueInMs })
+      .execute();
   }
 
   /** Ends the lease of one that is not to be sent after all. The attempt that its claim counted was never made. */
   async skip(tx: Transaction, { id }: ClaimedDelivery, detail: string): Promise<void> {
-    await tx.query(
-      `UPDATE deliveries SET (state, detail, due_at, leased_until, attempts) = ('skipped', $2, NULL, NULL, attempts - 1)
-       WHERE id = $1 AND state = 'pending'`,
-      [id, detail],
+    await tx.update(
+      StoredDelivery,
+      { id, state: 'pending' },
+      { state: 'skipped', detail, due_at: null, leased_until: null, attempts: () => 'attempts - 1' },
     );
   }
 
@@ -169,34 +185,36 @@ export class DeliveryRepository {
   }
 
   async queueAgain(id: string): Promise<void> {
-    await this.database.query(
-      `UPDATE deliveries SET ${QUEUE_AGAIN}, redelivered_at = now() WHERE id = $1 AND integration_id IS NOT NULL`,
-      [id],
+    await this.database.manager.update(
+      StoredDelivery,
+      { id, integration_id: Not(IsNull()) },
+      { ...QUEUE_AGAIN, redelivered_at: NOW },
     );
   }
 
-  /** For an integration that has been mended: what waits for a retry goes now, as do lost ends and an open incident's failed notice. */
+  /**
+   * For an integration that was saved again. Its retries are sent now, and so are its failed closing notices and the
+   * latest notice of each open incident, if that failed.
+   */
   async resume(tx: Transaction, integrationId: number): Promise<void> {
-    await tx.query(
-      `UPDATE deliveries AS delivery SET ${QUEUE_AGAIN} WHERE integration_id = $1
-         AND (state = 'pending' OR ${IS_LOST_END}
-           OR state = 'failed' AND incident_id IN (SELECT id FROM incidents) AND NOT ${OUTDATED})`,
-      [integrationId],
+    await queueAgainWhere(
+      tx,
+      `integration_id = :integrationId AND (state = 'pending' OR ${IS_FAILED_END}
+         OR state = 'failed' AND incident_id IN (SELECT id FROM incidents) AND NOT ${OUTDATED})`,
+      { integrationId },
     );
   }
 
-  /** For an integration that is being retired: gives up all that waits for it, apart from the ends of incidents. */
+  /** For an integration that is being retired: gives up its queued deliveries, except closing notices. */
   async leaveOnlyEnds(tx: Transaction, integrationId: number): Promise<void> {
-    await tx.query(`UPDATE deliveries AS delivery SET ${QUEUE_AGAIN} WHERE integration_id = $1 AND ${IS_LOST_END}`, [
-      integrationId,
-    ]);
+    await queueAgainWhere(tx, `integration_id = :integrationId AND ${IS_FAILED_END}`, { integrationId });
     await this.abandon(tx, integrationId, 'keep ends');
   }
 
   /** For an integration that is being deleted. */
   async abandon(tx: Transaction, integrationId: number, ends?: 'keep ends'): Promise<void> {
     await tx.query(
-      `UPDATE deliveries AS delivery SET due_at = NULL, state = CASE state WHEN 'pending' THEN 'failed' ELSE state END,
+      `UPDATE deliveries SET due_at = NULL, state = CASE state WHEN 'pending' THEN 'failed' ELSE state END,
          detail = CASE state WHEN 'pending' THEN 'The integration was deleted or given another key.' ELSE detail END
        WHERE integration_id = $1 AND due_at IS NOT NULL ${ends ? `AND NOT ${IS_END}` : ''}`,
       [integrationId],
@@ -204,26 +222,24 @@ export class DeliveryRepository {
   }
 
   /**
-   * For an agent that is being erased: its unsent ends outlive it, without their figures. Each waits for any send of its
-   * incident that is under way, which could otherwise arrive later and reopen it.
+   * For an agent that is being erased: keeps its unsent closing notices, without their figures. Each waits for any
+   * send of its incident that is under way, which could otherwise arrive later and reopen the alert.
    */
   async keepEnds(tx: Transaction, agentId: number): Promise<void> {
-    await tx.query(`UPDATE deliveries AS delivery SET ${QUEUE_AGAIN} WHERE agent_id = $1 AND ${IS_LOST_END}`, [
-      agentId,
-    ]);
+    await queueAgainWhere(tx, `agent_id = :agentId AND ${IS_FAILED_END}`, { agentId });
     await tx.query(
-      `UPDATE deliveries AS delivery SET agent_id = NULL, of_erased_agent = true, notice = (notice::jsonb - 'dimensions')::json,
+      `UPDATE deliveries SET agent_id = NULL, of_erased_agent = true, notice = (notice::jsonb - 'dimensions')::json,
          due_at = greatest(due_at, (
-           SELECT max(leased_until) FROM deliveries
-           WHERE incident_id = delivery.incident_id AND integration_id = delivery.integration_id AND position < delivery.position))
+           SELECT max(leased_until) FROM deliveries AS earlier
+           WHERE incident_id = deliveries.incident_id AND integration_id = deliveries.integration_id AND position < deliveries.position))
        WHERE agent_id = $1 AND state = 'pending' AND ${IS_END}`,
       [agentId],
     );
   }
 
-  /** They name the agent, so they leave the log as soon as they are finished. */
+  /** The notices that `keepEnds` kept name the agent, so they are deleted as soon as they are finished. */
   async forgetOfErasedAgents(): Promise<void> {
-    await this.database.query(`DELETE FROM deliveries WHERE of_erased_agent AND state <> 'pending'`);
+    await this.database.manager.delete(StoredDelivery, { of_erased_agent: true, state: Not('pending') });
   }
 
   /** Removes finished deliveries that are too old or too many, a batch at a time. */

@@ -8,7 +8,7 @@ import {
   retryAfterMs,
   SECOND_MS,
 } from '@agentdrift/contracts';
-import type { ClaimedDelivery, Settlement } from './delivery.repository.js';
+import type { ClaimedDelivery, Outcome } from './delivery.repository.js';
 
 const BACKOFF: Backoff = { firstMs: SECOND_MS, longestMs: 5 * MINUTE_MS, jitter: true };
 const LONGEST_RETRY_AFTER_MS = HOUR_MS;
@@ -39,12 +39,12 @@ function refreshInMs(type: IntegrationType, notice: Notice, now: number): number
 }
 
 /** What becomes of a delivery after an attempt. */
-export function settlementOf(
+export function outcomeOf(
   { state, attempts, last_chance, notice }: ClaimedDelivery,
   type: IntegrationType,
   failure: Failure | undefined,
   now: number,
-): Settlement {
+): Outcome {
   const detail = failure?.detail;
   if (!failure || state === 'delivered') return { state: 'delivered', detail, dueInMs: refreshInMs(type, notice, now) };
   if (!failure.retry || last_chance) return { state: 'failed', detail };

@@ -48,7 +48,7 @@ async function post(outbound: Outbound, target: HttpTarget, notice: Notice): Pro
   const gone = target.type === 'webhook' && status === 410;
   return {
     detail: `It answered ${status}${remark}.`,
-    // A receiver of the user's own answers 401 or 404 while it is being deployed; the services mean theirs.
+    // A user's own webhook may answer 401 or 404 while it is being deployed. From a hosted service, those are final.
     retry: !gone && (target.type === 'webhook' || status >= 500 || RETRIED_STATUSES.has(status)),
     retryAfterMs: askedWaitMs(response.headers.get('retry-after'), Date.now()),
     gone,
@@ -90,6 +90,6 @@ function failureOf(error: Error & { responseCode?: number; command?: string }): 
   return { detail: `It could not be reached: ${message || code}`.slice(0, 500), retry: true };
 }
 
-/** One attempt. Gives nothing if the target took the notice. */
+/** One attempt. Returns undefined if the target accepted the notice. */
 export const send = (outbound: Outbound, target: StoredTarget, notice: Notice): Promise<Failure | undefined> =>
   (target.type === 'email' ? mail(outbound, target, notice) : post(outbound, target, notice)).catch(failureOf);

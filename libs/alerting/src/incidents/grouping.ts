@@ -1,5 +1,5 @@
 import { SEVERITIES, type StoredEpisode } from '@agentdrift/contracts';
-import type { ChangeKinds } from './incident.repository.js';
+import type { ChangeKinds } from './incident.js';
 
 /** Slower is one kind of change, and more refusals another. Improvements are left out, since they page nobody. */
 export function changeKinds({ findings }: Pick<StoredEpisode, 'findings'>): ChangeKinds {

@@ -4,11 +4,12 @@ import { Config, OutboxRepository, type Transaction } from '@agentdrift/platform
 import { Injectable } from '@nestjs/common';
 import { DeliveryRepository } from '../delivery/delivery.repository.js';
 import { type Integration, IntegrationRepository } from '../routing/integration.repository.js';
-import { type Incident, IncidentRepository, severityOfIncident, type Told, TOPIC } from './incident.repository.js';
+import { type Incident, type RecipientState, severityOfIncident, TOPIC } from './incident.js';
+import { IncidentRepository } from './incident.repository.js';
 
 /**
- * Ends incidents for recipients who would otherwise never hear of them again, since the alerter ends only what it still
- * has. The notices are queued in the transaction that removes the agent or the integration.
+ * Sends closing notices when an agent or an integration is removed, in the transaction that removes it. Afterwards the
+ * alerter would have nothing to end, and the alert would stay open at the recipient for ever.
  */
 @Injectable()
 export class IncidentCloser {
@@ -22,9 +23,9 @@ export class IncidentCloser {
 
   /** The caller holds the project's alerting lock. */
   async closeAtIntegration(tx: Transaction, projectId: number, integration: Integration): Promise<void> {
-    for (const incident of await this.incidents.toldTo(tx, projectId, integration.id)) {
-      const told = incident.told.find(({ recipient }) => recipient === integration.id)!;
-      const notice = this.closingNotice(incident, told, 'integration_removed');
+    for (const incident of await this.incidents.sentTo(tx, projectId, integration.id)) {
+      const state = incident.told.find(({ recipient }) => recipient === integration.id)!;
+      const notice = this.closingNotice(incident, state, 'integration_removed');
       if (!reasonToSkip(integration.type, notice))
         await this.deliveries.add(tx, { projectId, agentId: incident.agent_id, integration, notice });
     }
@@ -35,10 +36,10 @@ export class IncidentCloser {
     await this.incidents.lockWithAgent(tx, projectId, agentId);
     const integrations = await this.integrations.list(projectId, tx);
     for (const incident of await this.incidents.ofAgent(tx, agentId)) {
-      for (const told of incident.told) {
-        const notice = this.closingNotice(incident, told, 'erased');
-        const integration = integrations.find(({ id, disabled }) => id === told.recipient && !disabled);
-        if (told.recipient === TOPIC) await this.outbox.add(tx, ALERTS, projectId, notice);
+      for (const state of incident.told) {
+        const notice = this.closingNotice(incident, state, 'erased');
+        const integration = integrations.find(({ id, disabled }) => id === state.recipient && !disabled);
+        if (state.recipient === TOPIC) await this.outbox.add(tx, ALERTS, projectId, notice);
         else if (integration && !reasonToSkip(integration.type, notice))
           await this.deliveries.add(tx, { projectId, agentId, integration, notice });
       }
@@ -48,8 +49,8 @@ export class IncidentCloser {
     await this.incidents.reviewSoon(tx, projectId);
   }
 
-  /** It names the incident, and holds nothing that was measured. */
-  private closingNotice(incident: Incident, { paged }: Told, reason: EndReason): Notice {
+  /** It holds no measurements, because it may outlive the erasure of the agent. */
+  private closingNotice(incident: Incident, { paged }: RecipientState, reason: EndReason): Notice {
     const { project, agent, environment } = incident.verdict;
     const { headline, summary } = END_WORDING[reason];
     return {

@@ -7,34 +7,40 @@ import {
   silenceOver,
   type Verdict,
 } from '@agentdrift/contracts';
-import { DimensionReader, EpisodeRepository, PinRepository, trailingHour, windowOf } from '@agentdrift/monitoring';
+import {
+  DimensionReader,
+  EpisodeRepository,
+  PinRepository,
+  trailingHour,
+  VerdictRepository,
+  windowOf,
+} from '@agentdrift/monitoring';
 import { Config } from '@agentdrift/platform';
 import { type Agent, type AgentEnvironment, AgentRepository } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
-import { NoticeRouter, type Round } from '../routing/notice-router.js';
+import { NoticeRouter, type AlertContext } from '../routing/notice-router.js';
 import { AlertCursorRepository } from './alert-cursor.repository.js';
 import { changeKinds, includesChange } from './grouping.js';
-import {
-  type Incident,
-  type IncidentKind,
-  IncidentRepository,
-  severityOfIncident,
-  TOPIC,
-} from './incident.repository.js';
+import { type Incident, type IncidentKind, severityOfIncident, TOPIC } from './incident.js';
+import { IncidentRepository } from './incident.repository.js';
 import { applyVerdict, type Ending } from './lifecycle.js';
-import { alertNotice, type Dateline, endNotice } from './notices.js';
+import { alertNotice, type NoticeOptions, endNotice } from './notices.js';
 import { review } from './review.js';
 
-/** A notice about an older verdict reads its numbers afresh. */
+/** A notice about a verdict older than this shows current figures instead of the verdict's. */
 const FRESH_FOR_MS = MINUTE_MS;
+/** These keep the alerting lock short, and let a backlog's first notices go while the rest is handled. */
+const VERDICTS_PER_TRANSACTION = 25;
+const REVIEWS_PER_TRANSACTION = 25;
 
-/** Keeps incidents in step with verdicts, and their recipients in step with incidents. */
+/** Opens, updates and ends incidents as verdicts arrive, and queues the notices that follow. */
 @Injectable()
 export class IncidentService {
   constructor(
     private readonly config: Config,
     private readonly agents: AgentRepository,
     private readonly episodes: EpisodeRepository,
+    private readonly verdicts: VerdictRepository,
     private readonly pins: PinRepository,
     private readonly dimensions: DimensionReader,
     private readonly incidents: IncidentRepository,
@@ -42,32 +48,61 @@ export class IncidentService {
     private readonly router: NoticeRouter,
   ) {}
 
-  async hear(round: Round, verdict: Verdict): Promise<void> {
-    const agent = await this.cursors.advance(round.tx, round.projectId, verdict);
+  /** Handles a project's verdicts in order. One that was handled before is skipped. */
+  async receive(projectId: number, verdicts: readonly Verdict[]): Promise<void> {
+    for (let start = 0; start < verdicts.length; start += VERDICTS_PER_TRANSACTION) {
+      await this.router.transaction(projectId, async (context) => {
+        for (const verdict of verdicts.slice(start, start + VERDICTS_PER_TRANSACTION))
+          await this.handleVerdict(context, verdict);
+      });
+    }
+  }
+
+  /** Reviews some of the project's incidents whose `review_at` has come, as for a reminder or the end of a silence. */
+  reviewDue(projectId: number): Promise<void> {
+    return this.router.transaction(projectId, async (context) => {
+      const { tx, now } = context;
+      for (const incident of await this.incidents.due(tx, projectId, now, REVIEWS_PER_TRANSACTION)) {
+        // After an outage the topic lags, and a reminder must not page for what has ended meanwhile.
+        const cursor = await this.cursors.find(tx, incident.agent_id);
+        const unhandled = cursor ? await this.verdicts.listAfter(tx, incident.agent_id, cursor.sequence) : [];
+        for (const verdict of unhandled) await this.handleVerdict(context, verdict);
+        // Those verdicts may have changed the incidents that were read above, so the next call reads them again.
+        if (unhandled.length > 0) return;
+        const agent = await this.incidents.findAgent(tx, incident.agent_id);
+        if (agent) await this.reviewOrEnd(context, agent, incident);
+      }
+    });
+  }
+
+  private async handleVerdict(context: AlertContext, published: Verdict): Promise<void> {
+    const agent = await this.cursors.advance(context.tx, context.projectId, published);
     if (!agent) return;
-    const live = verdict.missing.length > 0 && !!(await this.environmentOf(round, agent, verdict))?.live;
-    const open = await this.incidents.open(round.tx, agent.id, verdict.environment);
+    // An erasure may have changed the stored copy since the verdict was published.
+    const verdict = (await this.verdicts.find(context.tx, agent.id, published.sequence)) ?? published;
+    const live = verdict.missing.length > 0 && !!(await this.environmentOf(context, agent, verdict))?.live;
+    const open = await this.incidents.open(context.tx, agent.id, verdict.environment);
     const { ended, over, current } = applyVerdict(open, verdict, {
       id: agent.id,
       monitored: settingsOf(agent).monitor,
       live,
-      outdated: await this.outdated(round, agent, verdict),
+      outdated: await this.outdated(context, agent, verdict),
     });
-    for (const ending of ended) await this.end(round, ending, verdict);
+    for (const ending of ended) await this.end(context, ending, verdict);
     for (const { incident, reason } of over)
-      await this.end(round, { incident: await this.review(round, agent, incident), reason }, verdict);
-    for (const incident of current) await this.review(round, agent, incident);
+      await this.end(context, { incident: await this.review(context, agent, incident), reason }, verdict);
+    for (const incident of current) await this.review(context, agent, incident);
   }
 
-  async review(round: Round, agent: Agent, before: Incident): Promise<Incident> {
+  private async review(context: AlertContext, agent: Agent, before: Incident): Promise<Incident> {
     const [own, defaults] = [settingsOf(agent), this.config.settings];
-    const routed = route(round, own.alert_integrations, { ...before.verdict, severity: severityOfIncident(before) });
-    const silence = silenceOver(round.silences, before.verdict);
-    const { coinciding, alreadyPaged } = await this.groupOf(round, before);
-    // Those who were told once stay informed, even if the routes or the severity have changed since.
+    const routed = route(context, own.alert_integrations, { ...before.verdict, severity: severityOfIncident(before) });
+    const silence = silenceOver(context.silences, before.verdict);
+    const { coinciding, alreadyPaged } = await this.groupOf(context, before);
+    // A recipient that was notified once stays informed, even if the routes or the severity have changed since.
     const everyone = new Set([TOPIC, ...routed.map(({ id }) => id), ...before.told.map(({ recipient }) => recipient)]);
     const { incident, alerts, reviewAt } = review(before, {
-      now: round.now,
+      now: context.now,
       realertMs: (own.realert_minutes ?? defaults.AGENTDRIFT_REALERT_MINUTES) * MINUTE_MS,
       maxAlerts: own.max_alerts ?? defaults.AGENTDRIFT_MAX_ALERTS,
       groupGraceMs: defaults.AGENTDRIFT_GROUP_GRACE_SECONDS * SECOND_MS,
@@ -75,66 +110,75 @@ export class IncidentService {
       recipients: [...everyone].map((id) => ({ id, grouped: alreadyPaged.has(id) })),
       silence,
     });
-    await this.incidents.save(round.tx, round.projectId, incident, reviewAt);
+    await this.incidents.save(context.tx, context.projectId, incident, reviewAt);
     if (alerts.length === 0) return incident;
-    const shown = { ...incident, verdict: await this.freshened(round, agent, incident.verdict) };
+    const shown = { ...incident, verdict: await this.withCurrentFigures(context, agent, incident.verdict) };
     for (const alert of alerts) {
-      const notice = alertNotice(shown, alert, coinciding, this.dateline(round));
-      await this.router.post(round, agent.id, alert.recipient, notice, silence);
-      if (routed.length === 0 && alert.recipient === TOPIC) await this.router.logUnrouted(round, agent.id, notice);
+      const notice = alertNotice(shown, alert, coinciding, this.noticeOptions(context));
+      await this.router.queue(context, agent.id, alert.recipient, notice, silence);
+      if (routed.length === 0 && alert.recipient === TOPIC) await this.router.logUnrouted(context, agent.id, notice);
     }
     return incident;
   }
 
-  /** A review that no verdict has prompted. Retention may have removed the environment, and then no verdict will come. */
-  async revisit(round: Round, agent: Agent, incident: Incident): Promise<void> {
-    if (await this.environmentOf(round, agent, incident.verdict)) await this.review(round, agent, incident);
+  /** Retention may have removed the environment, and then no verdict will come to end the incident. */
+  private async reviewOrEnd(context: AlertContext, agent: Agent, incident: Incident): Promise<void> {
+    if (await this.environmentOf(context, agent, incident.verdict)) await this.review(context, agent, incident);
     else
-      await this.end(round, { incident, reason: 'erased' }, { ...incident.verdict, status: 'unknown', dimensions: [] });
+      await this.end(
+        context,
+        { incident, reason: 'erased' },
+        { ...incident.verdict, status: 'unknown', dimensions: [] },
+      );
   }
 
-  /** The end goes to all who heard of the incident, also under a silence, so that nothing is left open. */
-  private async end(round: Round, ending: Ending, verdict: Verdict): Promise<void> {
+  /** Everyone who was notified gets the end, even under a silence, so that no alert is left open. */
+  private async end(context: AlertContext, ending: Ending, verdict: Verdict): Promise<void> {
     const { id, agent_id, told } = ending.incident;
     for (const { recipient, paged } of told)
-      await this.router.post(round, agent_id, recipient, endNotice(ending, verdict, paged, this.dateline(round)));
-    await this.incidents.remove(round.tx, id);
-    // Its page may have stood for others.
-    if (told.some(({ paged }) => paged)) await this.incidents.reviewSoon(round.tx, round.projectId);
+      await this.router.queue(
+        context,
+        agent_id,
+        recipient,
+        endNotice(ending, verdict, paged, this.noticeOptions(context)),
+      );
+    await this.incidents.remove(context.tx, id);
+    // Other incidents may be grouped under this one's page, and now have to page for themselves.
+    if (told.some(({ paged }) => paged)) await this.incidents.reviewSoon(context.tx, context.projectId);
   }
 
   /**
-   * Another incident's page stands for this one's only if it told of the same kinds of change, no more mildly. A
-   * silenced incident's stands for no other, since nobody is reminded of it.
+   * Finds the recipients that a coinciding incident has already paged, for the same kinds of change and at least as
+   * severely. A silenced incident does not count, since nobody is reminded of it.
    */
   private async groupOf(
-    { tx, projectId, silences }: Round,
+    { tx, projectId, silences }: AlertContext,
     { kind, verdict }: Incident,
   ): Promise<{ coinciding: Coincidence[]; alreadyPaged: Set<number> }> {
     const coinciding = kind === 'drift' ? await this.episodes.coinciding(projectId, verdict.episode!, tx) : [];
-    const pages = coinciding.length > 0 ? await this.incidents.standingPages(tx, projectId, coinciding) : [];
-    const heard = pages.filter(
+    const pages = coinciding.length > 0 ? await this.incidents.activePages(tx, projectId, coinciding) : [];
+    const covering = pages.filter(
       (page) =>
         !silenceOver(silences, page) &&
         includesChange(page.change ?? changeKinds(page.episode!), changeKinds(verdict.episode!)),
     );
-    return { coinciding, alreadyPaged: new Set(heard.map(({ recipient }) => recipient)) };
+    return { coinciding, alreadyPaged: new Set(covering.map(({ recipient }) => recipient)) };
   }
 
   /** After an outage of the alerter, verdicts that wait behind this one may end what it shows. */
-  private async outdated(round: Round, agent: Agent, verdict: Verdict): Promise<IncidentKind[]> {
+  private async outdated(context: AlertContext, agent: Agent, verdict: Verdict): Promise<IncidentKind[]> {
     const { sequence, episode, silent_since } = verdict;
     const mayHaveEnded = sequence < agent.verdict_sequence && (episode !== null || silent_since !== null);
-    const environment = mayHaveEnded && (await this.environmentOf(round, agent, verdict));
+    const environment = mayHaveEnded && (await this.environmentOf(context, agent, verdict));
     if (!environment) return [];
     if (!episode) return environment.judgement?.silent_since === silent_since ? [] : ['silence'];
-    return (await this.episodes.open(environment.id, round.tx))?.id === episode.id ? [] : ['drift'];
+    return (await this.episodes.open(environment.id, context.tx))?.id === episode.id ? [] : ['drift'];
   }
 
-  private async freshened(round: Round, agent: Agent, verdict: Verdict): Promise<Verdict> {
-    const { tx, now } = round;
+  private async withCurrentFigures(context: AlertContext, agent: Agent, verdict: Verdict): Promise<Verdict> {
+    const { tx, now } = context;
     const environment =
-      now - Date.parse(verdict.at) > FRESH_FOR_MS && (await this.environmentOf(round, agent, verdict));
+      now - Date.parse(verdict.at) > FRESH_FOR_MS && (await this.environmentOf(context, agent, verdict));
     if (!environment) return verdict;
     const open = await this.episodes.open(environment.id, tx);
     const pin = await this.pins.find(environment.id, tx);
@@ -146,11 +190,11 @@ export class IncidentService {
     };
   }
 
-  private environmentOf({ tx }: Round, agent: Agent, verdict: Verdict): Promise<AgentEnvironment | undefined> {
+  private environmentOf({ tx }: AlertContext, agent: Agent, verdict: Verdict): Promise<AgentEnvironment | undefined> {
     return this.agents.environment(agent, verdict.environment, tx);
   }
 
-  private dateline({ now }: Round): Dateline {
+  private noticeOptions({ now }: AlertContext): NoticeOptions {
     return { now, publicUrl: this.config.publicUrl };
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { EndReason, Verdict } from '@agentdrift/contracts';
-import type { Incident, IncidentKind } from './incident.repository.js';
+import type { Incident, IncidentKind } from './incident.js';
 
 export interface Ending {
   incident: Incident;
@@ -12,7 +12,7 @@ export interface AgentFacts {
   monitored: boolean;
   /** Whether the environment's latest runs are current, as opposed to imported history. */
   live: boolean;
-  /** What the verdict shows, but has ended while the verdict waited to be heard. */
+  /** The kinds of incident that the verdict shows, but that ended while it waited on the topic. */
   outdated?: readonly IncidentKind[];
 }
 
@@ -22,7 +22,7 @@ const SHOWS: Record<IncidentKind, (verdict: Verdict, agent: AgentFacts) => boole
   signals: ({ missing, silent_since }, { live }) => live && missing.length > 0 && silent_since === null,
 };
 
-/** An episode that is superseded hands its incident on, so only another kind of resolution ends that. */
+/** When an episode is superseded, its incident continues with the next one. Any other resolution ends the incident. */
 function driftEnd(incident: Incident, verdict: Verdict, { monitored }: AgentFacts): EndReason | undefined {
   const { ordinal } = incident.verdict.episode!;
   for (const { resolution, ordinal: ended } of verdict.ended.toSorted((a, b) => a.ordinal - b.ordinal)) {
@@ -51,7 +51,7 @@ const newIncident = (kind: IncidentKind, verdict: Verdict, agent: AgentFacts): I
   verdict: { ...verdict, ended: [] },
 });
 
-/** The episodes that ended with no incident to end. The first to end belongs to the open incident, if there is one. */
+/** The episodes that ended before an incident was opened for them. If an incident is open, the first is its own. */
 function unannounced(open: readonly Incident[], verdict: Verdict, agent: AgentFacts): Ending[] {
   const endings = verdict.ended
     .toSorted((a, b) => a.ordinal - b.ordinal)
@@ -65,8 +65,8 @@ function unannounced(open: readonly Incident[], verdict: Verdict, agent: AgentFa
 }
 
 /**
- * What a verdict does to its environment's incidents: those that it ends, those that are `over` before anyone has heard
- * of them, and those that it opens or brings up to date.
+ * What a verdict does to its environment's incidents: those that it ends, those that were `over` before anyone was
+ * notified, and those that it opens or brings up to date.
  */
 export function applyVerdict(
   open: readonly Incident[],

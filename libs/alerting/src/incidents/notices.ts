@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { type Coincidence, END_WORDING, isoTime, type Notice, type Verdict } from '@agentdrift/contracts';
 import { eraseFromEpisode, formatTime, FREE_TEXT } from '@agentdrift/engine';
 import type { QueuedAnnouncement } from '@agentdrift/monitoring';
-import { type Incident, severityOfIncident } from './incident.repository.js';
+import { type Incident, severityOfIncident } from './incident.js';
 import type { Ending } from './lifecycle.js';
 import type { Alert } from './review.js';
 
 const FINDINGS_IN_NOTICE = 10;
 
-/** When a notice is written, and where its link leads. */
-export interface Dateline {
+/** The notice's time, and the base of its link. */
+export interface NoticeOptions {
   now: number;
   publicUrl: string;
 }
@@ -19,17 +19,23 @@ const agentLink = (publicUrl: string, agent: string, query: Record<string, strin
 
 type Common = Omit<Notice, 'type' | 'summary' | 'page'>;
 
-function common(incident: Incident, verdict: Verdict, headline: string, paged: boolean, dateline: Dateline): Common {
+function commonFields(
+  incident: Incident,
+  verdict: Verdict,
+  headline: string,
+  paged: boolean,
+  options: NoticeOptions,
+): Common {
   const { project, agent, environment, status, window, dimensions } = verdict;
   const episode = incident.kind === 'drift' ? incident.verdict.episode!.id : undefined;
   return {
     id: randomUUID(),
-    at: isoTime(dateline.now),
+    at: isoTime(options.now),
     project,
     agent,
     environment,
     title: `${headline}: ${agent} (${environment})`,
-    link: agentLink(dateline.publicUrl, agent, { project, environment, ...(episode && { episode }) }),
+    link: agentLink(options.publicUrl, agent, { project, environment, ...(episode && { episode }) }),
     severity: severityOfIncident(incident),
     incident: { id: incident.id, opened_at: incident.opened_at, paged },
     episode_id: episode,
@@ -39,7 +45,7 @@ function common(incident: Incident, verdict: Verdict, headline: string, paged: b
   };
 }
 
-function trouble({
+function describeProblem({
   kind,
   verdict,
 }: Incident): Pick<Notice, 'type' | 'summary'> & Partial<Notice> & { headline: string } {
@@ -67,11 +73,16 @@ function trouble({
   };
 }
 
-export function alertNotice(incident: Incident, alert: Alert, coinciding: Coincidence[], dateline: Dateline): Notice {
-  const { headline, ...what } = trouble(incident);
+export function alertNotice(
+  incident: Incident,
+  alert: Alert,
+  coinciding: Coincidence[],
+  options: NoticeOptions,
+): Notice {
+  const { headline, ...problem } = describeProblem(incident);
   return {
-    ...what,
-    ...common(incident, incident.verdict, headline, alert.paged, dateline),
+    ...problem,
+    ...commonFields(incident, incident.verdict, headline, alert.paged, options),
     page: !alert.quiet,
     quiet_reason: alert.quiet,
     cause: alert.cause,
@@ -81,12 +92,17 @@ export function alertNotice(incident: Incident, alert: Alert, coinciding: Coinci
 }
 
 /** `verdict` is the one that ended the incident. */
-export function endNotice({ incident, reason }: Ending, verdict: Verdict, paged: boolean, dateline: Dateline): Notice {
+export function endNotice(
+  { incident, reason }: Ending,
+  verdict: Verdict,
+  paged: boolean,
+  options: NoticeOptions,
+): Notice {
   const { headline, summary } = END_WORDING[reason];
   return {
     type: incident.kind === 'drift' ? 'drift.resolved' : 'data.resolved',
     summary,
-    ...common(incident, verdict, headline, paged, dateline),
+    ...commonFields(incident, verdict, headline, paged, options),
     page: false,
     reason,
   };

@@ -1,8 +1,8 @@
 import { isQuietEnvironment, MINUTE_MS, type NoticeCause, type QuietReason } from '@agentdrift/contracts';
 import { changeKinds, includesChange } from './grouping.js';
-import type { ChangeKinds, Incident, Told } from './incident.repository.js';
+import type { ChangeKinds, Incident, RecipientState } from './incident.js';
 
-/** Changes that concern an incident ask for a review at once. This is for those that cannot, such as new defaults. */
+/** Most changes request a review at once. This interval catches those that cannot, such as new default settings. */
 const LONGEST_UNREVIEWED_MS = 5 * MINUTE_MS;
 
 export interface Circumstances {
@@ -12,7 +12,7 @@ export interface Circumstances {
   maxAlerts: number;
   groupGraceMs: number;
   quietEnvironments: readonly string[];
-  /** Those who should hear of it. One is `grouped` while a coinciding incident has paged it for as much. */
+  /** Who should be notified. `grouped` means that a coinciding incident has paged it for the same changes. */
   recipients: readonly { id: number; grouped: boolean }[];
   silence?: { id: string; ends_at: string };
 }
@@ -59,26 +59,26 @@ function commonCause(incident: Incident, pageworthy: boolean, circumstances: Cir
 }
 
 /**
- * Whether a group holds back this recipient's page. Agents that drift together also recover together, so when the page
- * that stood for it is gone, it has a grace in which to end too. Without one, each would page in turn as they recover.
- * A change that has grown beyond what was held back has no grace.
+ * Whether grouping withholds this recipient's page. Agents that drift together also recover together, so when the
+ * incident that paged has ended, this one gets a grace period in which to end too. Without it, each agent would page in
+ * turn as they recover. There is no grace period if the change has grown since the page was withheld.
  */
-function groupHold(
-  told: Told | undefined,
+function groupingOf(
+  state: RecipientState | undefined,
   grouped: boolean,
   change: ChangeKinds,
   { now, groupGraceMs }: Circumstances,
-): Told['group'] {
-  if (told?.paged) return undefined;
+): RecipientState['group'] {
+  if (state?.paged) return undefined;
   if (grouped) return { until: null };
-  if (!told?.group || !includesChange(told.change ?? change, change)) return undefined;
-  const until = told.group.until ?? now + groupGraceMs;
+  if (!state?.group || !includesChange(state.change ?? change, change)) return undefined;
+  const until = state.group.until ?? now + groupGraceMs;
   return until > now ? { until } : undefined;
 }
 
 /**
- * Compares what each recipient has been told with what it should know by now. The cadence and the cap hold back only
- * reminders: one who has not heard of the incident, or is owed its page, is told whatever they say.
+ * Compares what each recipient has been sent with what it should have by now. `realertMs` and `maxAlerts` limit only
+ * reminders: a recipient's first notice and first page are always sent.
  */
 export function review(incident: Incident, circumstances: Circumstances): Review {
   const { now, recipients, silence } = circumstances;
@@ -90,16 +90,16 @@ export function review(incident: Incident, circumstances: Circumstances): Review
 
   const change = incident.kind === 'drift' ? changeKinds(incident.verdict.episode!) : {};
   const alerts: Alert[] = [];
-  const told = new Map(incident.told.map((entry) => [entry.recipient, entry]));
+  const states = new Map(incident.told.map((entry) => [entry.recipient, entry]));
   for (const { id, grouped } of recipients) {
-    const before = told.get(id);
-    const group = quietForAll ? undefined : groupHold(before, grouped, change, circumstances);
+    const before = states.get(id);
+    const group = quietForAll ? undefined : groupingOf(before, grouped, change, circumstances);
     const quiet = group ? 'grouped' : quietForAll;
     const paged = !quiet || !!before?.paged;
     const cause = before ? (paged && !before.paged ? 'escalated' : (before.owed ?? common)) : 'opened';
     if (cause) alerts.push({ recipient: id, cause, count: alerted!.count, quiet, paged });
     const covered = (cause && !quiet) || group?.until === null;
-    told.set(id, { recipient: id, paged, group, change: covered ? change : before?.change });
+    states.set(id, { recipient: id, paged, group, change: covered ? change : before?.change });
   }
 
   if (silence) {
@@ -110,8 +110,8 @@ export function review(incident: Incident, circumstances: Circumstances): Review
       reviewAt: Math.min(Date.parse(silence.ends_at), now + LONGEST_UNREVIEWED_MS),
     };
   }
-  const reviewed = { ...incident, alerted, told: [...told.values()], silenced_by: null };
-  const graceEnds = recipients.flatMap(({ id }) => told.get(id)!.group?.until ?? []);
+  const reviewed = { ...incident, alerted, told: [...states.values()], silenced_by: null };
+  const graceEnds = recipients.flatMap(({ id }) => states.get(id)!.group?.until ?? []);
   return {
     incident: reviewed,
     alerts,

@@ -21,7 +21,7 @@ import {
 } from '@agentdrift/contracts';
 import { formatNumber, formatTime, formatValue, signalNamed, type Summary } from '@agentdrift/engine';
 import type { Release } from '@agentdrift/monitoring';
-import type { Incident } from '../incidents/incident.repository.js';
+import type { Incident } from '../incidents/incident.js';
 import type { Integration } from '../routing/integration.repository.js';
 
 /** All that decides whether a drift in one of an agent's environments reaches a person. */
@@ -44,7 +44,7 @@ export interface PagingFacts {
   lag: PipelineLag;
   clockOffsetMs: number | null;
   reusedIds: ReusedIds | null;
-  /** The project's, of the last day. A letter does not show which agent it is of. */
+  /** The count for the whole project over the last day, since a dead letter does not name its agent. */
   deadLetters: number;
 }
 
@@ -53,7 +53,7 @@ type Reasons = Generator<PagingReason>;
 const NAMES_SHOWN = 5;
 const conjunction = new Intl.ListFormat('en-GB');
 
-const some = (names: readonly string[]): string =>
+const listNames = (names: readonly string[]): string =>
   conjunction.format(
     names.length > NAMES_SHOWN ? [...names.slice(0, NAMES_SHOWN), `${names.length - NAMES_SHOWN} more`] : names,
   );
@@ -63,7 +63,7 @@ const reason =
   (code: PagingReason['code'], summary: string): PagingReason => ({ code, effect, summary });
 const [blocks, limits, note] = [reason('blocks'), reason('limits'), reason('none')];
 
-function* whetherJudged({ settings: { monitor, sample_rate }, traffic }: PagingFacts): Reasons {
+function* judgingReasons({ settings: { monitor, sample_rate }, traffic }: PagingFacts): Reasons {
   if (!monitor) return yield blocks('monitoring_off', 'Monitoring is off. Set "monitor" to true to judge its runs.');
   if (sample_rate === 0) yield blocks('sampled', 'Its "sample_rate" is 0, so no run is judged.');
   else if (sample_rate < 1)
@@ -95,7 +95,7 @@ function* whetherJudged({ settings: { monitor, sample_rate }, traffic }: PagingF
     : note('stopped', `${stopped}, which is an alert of its own.`);
 }
 
-function* whatIsUnseen({ traffic, reusedIds, deadLetters, clockOffsetMs, lag }: PagingFacts): Reasons {
+function* coverageReasons({ traffic, reusedIds, deadLetters, clockOffsetMs, lag }: PagingFacts): Reasons {
   if (lag.behind)
     yield limits(
       'pipeline_behind',
@@ -128,7 +128,7 @@ function* whatIsUnseen({ traffic, reusedIds, deadLetters, clockOffsetMs, lag }: 
   }
 }
 
-function* limitsReached({ environment, activeEnvironments, traffic }: PagingFacts): Reasons {
+function* limitReasons({ environment, activeEnvironments, traffic }: PagingFacts): Reasons {
   for (const shared of [OTHER, OTHER_QUIET].filter((name) => activeEnvironments.includes(name))) {
     const kind = shared === OTHER ? 'environments that page' : 'quiet environments';
     const summary = `Past the limit of ${LIMITS.environmentsPerAgent} ${kind}, further ones are judged together as "${shared}".`;
@@ -146,11 +146,11 @@ function* limitsReached({ environment, activeEnvironments, traffic }: PagingFact
   if (folded) yield note('names_folded', `Ids are folded out of the names of its tools and steps, as in "${folded}".`);
 }
 
-function* whatIsHeldBack(facts: PagingFacts): Reasons {
+function* suppressionReasons(facts: PagingFacts): Reasons {
   const { environment, quietEnvironments, releases, incidents, integrations, maxAlerts } = facts;
   if (isQuietEnvironment(quietEnvironments, environment)) {
     const paging = facts.activeEnvironments.filter((name) => !isQuietEnvironment(quietEnvironments, name));
-    const others = paging.length > 0 ? ` That does not hold for ${some(paging)}.` : '';
+    const others = paging.length > 0 ? ` That does not hold for ${listNames(paging)}.` : '';
     yield blocks(
       'quiet_environment',
       `"${environment}" is a quiet environment, whose alerts notify without paging.${others}`,
@@ -165,7 +165,7 @@ function* whatIsHeldBack(facts: PagingFacts): Reasons {
     );
   }
   if (releases.length > 0) {
-    const announced = some(releases.map(({ field, value }) => `${field} ${value}`));
+    const announced = listNames(releases.map(({ field, value }) => `${field} ${value}`));
     yield note(
       'release_announced',
       `A change that coincides with the announced ${announced} pages only if it is beyond its budget.`,
@@ -177,7 +177,7 @@ function* whatIsHeldBack(facts: PagingFacts): Reasons {
   if (grouped.length > 0)
     yield note(
       'grouped',
-      `Another agent has paged ${some(grouped.map(({ name }) => name))} for the same change, so the open episode has not.`,
+      `Another agent has paged ${listNames(grouped.map(({ name }) => name))} for the same change, so the open episode has not.`,
     );
   if (
     maxAlerts > 0 &&
@@ -198,7 +198,7 @@ const routedBySeverity = (
     route({ integrations, routes }, settings.alert_integrations, { agent, environment, severity }),
   );
 
-function* whetherDelivered(facts: PagingFacts, routed: Integration[][], working: Integration[]): Reasons {
+function* deliveryReasons(facts: PagingFacts, routed: Integration[][], working: Integration[]): Reasons {
   const { integrations } = facts;
   if (integrations.length === 0)
     return yield blocks('no_integration', 'The project has no integration, such as PagerDuty, Slack or a webhook.');
@@ -209,7 +209,8 @@ function* whetherDelivered(facts: PagingFacts, routed: Integration[][], working:
   );
   const unrouted = SEVERITIES.filter((_, index) => ifAllEnabled[index]!.length === 0);
   if (unrouted.length === SEVERITIES.length) yield blocks('no_route', 'No route matches its alerts.');
-  else if (unrouted.length > 0) yield limits('no_route', `No route matches its alerts of ${some(unrouted)} severity.`);
+  else if (unrouted.length > 0)
+    yield limits('no_route', `No route matches its alerts of ${listNames(unrouted)} severity.`);
   const meant = new Set([...ifAllEnabled, ...routed].flat().map(({ id }) => id));
   for (const { name, disabled, failure } of integrations.filter(({ id }) => meant.has(id))) {
     if (disabled)
@@ -227,15 +228,15 @@ export function answerPaging(facts: PagingFacts): Paging {
   const routed = routedBySeverity(facts, facts.integrations);
   const working = [...new Set(routed.flat())].filter(({ failure }) => !failure);
   const reasons = [
-    ...whetherJudged(facts),
-    ...whatIsHeldBack(facts),
-    ...whetherDelivered(facts, routed, working),
-    ...whatIsUnseen(facts),
-    ...limitsReached(facts),
+    ...judgingReasons(facts),
+    ...suppressionReasons(facts),
+    ...deliveryReasons(facts, routed, working),
+    ...coverageReasons(facts),
+    ...limitReasons(facts),
   ].sort((a, b) => PAGING_EFFECTS.indexOf(a.effect) - PAGING_EFFECTS.indexOf(b.effect));
   const integrations = working.map(({ name }) => name);
   const everySeverity = working.every((integration) => routed.every((list) => list.includes(integration)));
-  const whom = some(integrations) + (everySeverity ? '' : ', as its severity decides');
+  const whom = listNames(integrations) + (everySeverity ? '' : ', as its severity decides');
   const answers = {
     blocks: { answer: 'no', summary: `No. A drift in ${environment} would page nobody.` },
     limits: {

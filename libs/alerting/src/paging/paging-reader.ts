@@ -43,7 +43,7 @@ export class PagingReader {
     private readonly lag: LagReader,
   ) {}
 
-  /** Unless one is given, the answer is about the main environment of those that can page. */
+  /** If no environment is asked for, the answer is about the main one of those that can page. */
   async read({ agent, environments }: FoundAgent, asked: AgentEnvironment | undefined): Promise<Paging> {
     const now = Date.now();
     const settings = settingsOf(agent);

@@ -4,8 +4,8 @@ import { isoTime, MINUTE_MS, type Notice, SECOND_MS } from '@agentdrift/contract
 import { formatTime } from '@agentdrift/engine';
 import { Config, Loops } from '@agentdrift/platform';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { TOPIC } from '../incidents/incident.repository.js';
-import { NoticeRouter, type Round } from '../routing/notice-router.js';
+import { TOPIC } from '../incidents/incident.js';
+import { NoticeRouter, type AlertContext } from '../routing/notice-router.js';
 import { LagNoticeRepository } from './lag-notice.repository.js';
 import { LagReader } from './lag-reader.js';
 
@@ -30,7 +30,7 @@ const recovered = (since: string): Wording => ({
   summary: `The runs that it accepted since ${formatTime(since)} have been judged.`,
 });
 
-/** Tells every integration of a project once that the pipeline is behind, and once that it has caught up. */
+/** Notifies every integration of a project once that the pipeline is behind, and once that it has caught up. */
 @Injectable()
 export class LagNotices implements OnApplicationBootstrap {
   /** When this replica first saw each project behind. */
@@ -61,28 +61,30 @@ export class LagNotices implements OnApplicationBootstrap {
     this.firstSeen = new Map(lags.flatMap(([id, lag]) => (lag.behind ? [[id, this.firstSeen.get(id) ?? now]] : [])));
     for (const [id, { lagMs }] of lags) {
       const isConfirmed = now - (this.firstSeen.get(id) ?? now) >= Math.min(this.limitMs, LONGEST_CONFIRMATION_MS);
-      if (!notified.has(id) && isConfirmed) await this.router.round(id, (round) => this.begin(round, now - lagMs));
-      // A lag that hovers around the limit is one incident.
-      if (notified.has(id) && lagMs < this.limitMs / 2) await this.router.round(id, (round) => this.end(round));
+      if (!notified.has(id) && isConfirmed)
+        await this.router.transaction(id, (context) => this.begin(context, now - lagMs));
+      // Recovery needs half the limit, so that a lag that hovers around it does not notify again and again.
+      if (notified.has(id) && lagMs < this.limitMs / 2)
+        await this.router.transaction(id, (context) => this.end(context));
     }
   }
 
-  private async begin(round: Round, since: number): Promise<void> {
-    if (await this.notices.markNotified(round.tx, round.projectId, since))
-      await this.post(round, behind(isoTime(since)));
+  private async begin(context: AlertContext, since: number): Promise<void> {
+    if (await this.notices.markNotified(context.tx, context.projectId, since))
+      await this.notify(context, behind(isoTime(since)));
   }
 
-  private async end(round: Round): Promise<void> {
-    const since = await this.notices.clearNotified(round.tx, round.projectId);
-    if (since) await this.post(round, recovered(since.toISOString()));
+  private async end(context: AlertContext): Promise<void> {
+    const since = await this.notices.clearNotified(context.tx, context.projectId);
+    if (since) await this.notify(context, recovered(since.toISOString()));
   }
 
-  private async post(round: Round, wording: Wording): Promise<void> {
-    const project = (await this.projects.list()).find(({ id }) => id === round.projectId)!.name;
+  private async notify(context: AlertContext, wording: Wording): Promise<void> {
+    const project = (await this.projects.list()).find(({ id }) => id === context.projectId)!.name;
     const notice: Notice = {
       ...wording,
       id: randomUUID(),
-      at: isoTime(round.now),
+      at: isoTime(context.now),
       project,
       agent: null,
       environment: null,
@@ -91,7 +93,7 @@ export class LagNotices implements OnApplicationBootstrap {
       page: false,
       quiet_reason: 'informational',
     };
-    for (const recipient of [TOPIC, ...round.integrations.map(({ id }) => id)])
-      await this.router.post(round, null, recipient, notice);
+    for (const recipient of [TOPIC, ...context.integrations.map(({ id }) => id)])
+      await this.router.queue(context, null, recipient, notice);
   }
 }

@@ -12,7 +12,8 @@ import { type Cursor, type DataOwner, OwnsData } from '@agentdrift/privacy';
 import { AgentRepository } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
 import { IncidentCloser } from '../incidents/incident-closer.js';
-import { type Incident, IncidentRepository } from '../incidents/incident.repository.js';
+import type { Incident } from '../incidents/incident.js';
+import { IncidentRepository } from '../incidents/incident.repository.js';
 import { SEALED } from './sealed-columns.js';
 
 const COPIES = [

@@ -1,23 +1,17 @@
-import type { IntegrationType, Target } from '@agentdrift/contracts';
+import type { Target } from '@agentdrift/contracts';
 import { bindingOf, Database, Keyring, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { type FindOptionsWhere, IsNull, Not, Raw } from 'typeorm';
 import { SEALED } from '../privacy/sealed-columns.js';
+import { StoredIntegration } from './integration.entity.js';
 
-export interface Integration {
-  id: number;
-  name: string;
-  type: IntegrationType;
-  destination: string;
-  disabled: boolean;
-  /** How its latest attempt failed. Null after a success, and after it is saved again. */
-  failure: string | null;
-  created_at: Date;
-}
+const LISTED = { id: true, name: true, type: true, destination: true, disabled: true, failure: true, created_at: true };
+
+/** An integration that is not retired, without its secrets. */
+export type Integration = Pick<StoredIntegration, keyof typeof LISTED> & { name: string };
 
 /** A webhook also signs with the secret that it had before, until the time given in Unix milliseconds. */
 export type StoredTarget = Target & { previous?: { secret: string; until: number } };
-
-const COLUMNS = 'id, name, type, destination, disabled, failure, created_at';
 
 const destinationOf = (target: Target): string =>
   target.type === 'email' ? target.to.join(', ') : new URL(target.url).host;
@@ -30,41 +24,33 @@ export class IntegrationRepository {
   ) {}
 
   list(projectId: number, tx: Transaction = this.database.manager): Promise<Integration[]> {
-    return tx.query(`SELECT ${COLUMNS} FROM integrations WHERE project_id = $1 AND name IS NOT NULL ORDER BY name`, [
-      projectId,
-    ]);
+    return this.find(tx, { project_id: projectId, name: Not(IsNull()) });
   }
 
   async target(id: number, tx: Transaction = this.database.manager): Promise<StoredTarget | undefined> {
-    const sql = 'SELECT project_id, body FROM integrations WHERE id = $1';
-    const [row] = await tx.query<{ project_id: number; body: Buffer }[]>(sql, [id]);
-    return (
-      row &&
-      (JSON.parse(
-        String(await this.keyring.open(bindingOf(SEALED.integrations, row.project_id), row.body)),
-      ) as StoredTarget)
-    );
+    const row = await tx.findOneBy(StoredIntegration, { id });
+    if (!row) return undefined;
+    const json = await this.keyring.open(bindingOf(SEALED.integrations, row.project_id), row.body);
+    return JSON.parse(String(json)) as StoredTarget;
   }
 
   /** Saving one again also enables it, and ends its pause. */
   async save(tx: Transaction, projectId: number, name: string, target: StoredTarget): Promise<Integration> {
     const body = await this.keyring.seal(bindingOf(SEALED.integrations, projectId), JSON.stringify(target));
-    const [saved] = await tx.query<[Integration]>(
-      `INSERT INTO integrations (project_id, name, type, destination, body) VALUES ($1, $2, $3, $4, $5)
-       ON CONFLICT (project_id, name) DO UPDATE SET (destination, body, disabled, paused_until, failure) = ($4, $5, false, NULL, NULL)
-       RETURNING ${COLUMNS}`,
-      [projectId, name, target.type, destinationOf(target), body],
-    );
-    return saved;
+    const key = { project_id: projectId, name };
+    const healthy = { disabled: false, paused_until: null, failure: null };
+    const row = { ...key, ...healthy, type: target.type, destination: destinationOf(target), body };
+    await tx.upsert(StoredIntegration, row, ['project_id', 'name']);
+    return (await this.find(tx, key))[0]!;
   }
 
   async remove(tx: Transaction, id: number): Promise<void> {
-    await tx.query('DELETE FROM integrations WHERE id = $1', [id]);
+    await tx.delete(StoredIntegration, { id });
   }
 
   /** Frees its name and takes it out of use. What is already queued for it is still sent. */
   async retire(tx: Transaction, id: number): Promise<void> {
-    await tx.query('UPDATE integrations SET name = NULL, disabled = true WHERE id = $1', [id]);
+    await tx.update(StoredIntegration, { id }, { name: null, disabled: true });
   }
 
   /** Removes the retired ones, with their secrets, once nothing more is to be sent to them. */
@@ -75,21 +61,24 @@ export class IntegrationRepository {
     );
   }
 
+  /** Every delivery calls this, so the row is written only if `failure` has changed. */
   async noteAttempt(id: number, failure: string | null): Promise<void> {
-    const sql = 'UPDATE integrations SET failure = $2 WHERE id = $1 AND failure IS DISTINCT FROM $2';
-    await this.database.query(sql, [id, failure]);
+    const changed = Raw((column) => `${column} IS DISTINCT FROM :failure`, { failure });
+    await this.database.manager.update(StoredIntegration, { id, failure: changed }, { failure });
   }
 
   async disable(id: number): Promise<void> {
-    await this.database.query('UPDATE integrations SET disabled = true WHERE id = $1', [id]);
+    await this.database.manager.update(StoredIntegration, { id }, { disabled: true });
   }
 
-  /** Holds back all of its deliveries. */
+  /** Delays all of its deliveries. A longer pause that is already set stays. */
   async pause(id: number, ms: number): Promise<void> {
-    await this.database.query(
-      `UPDATE integrations SET paused_until = greatest(paused_until, now() + $2 * interval '1 ms') WHERE id = $1`,
-      [id, ms],
-    );
+    await this.database
+      .createQueryBuilder()
+      .update(StoredIntegration, { paused_until: () => `greatest(paused_until, now() + :ms * interval '1 ms')` })
+      .where({ id })
+      .setParameters({ ms })
+      .execute();
   }
 
   /** The agents whose `alert_integrations` name it. */
@@ -99,5 +88,9 @@ export class IntegrationRepository {
       [projectId, name],
     );
     return agents.map((agent) => agent.name);
+  }
+
+  private find(tx: Transaction, where: FindOptionsWhere<StoredIntegration>): Promise<Integration[]> {
+    return tx.find(StoredIntegration, { select: LISTED, where, order: { name: 'ASC' } }) as Promise<Integration[]>;
   }
 }

@@ -1,20 +1,17 @@
 import type { AlertRoute } from '@agentdrift/contracts';
 import { Database, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { StoredRoutes } from './route.entity.js';
 
 @Injectable()
 export class RouteRepository {
   constructor(private readonly database: Database) {}
 
   async list(projectId: number, tx: Transaction = this.database.manager): Promise<AlertRoute[]> {
-    const sql = 'SELECT routes FROM alert_routes WHERE project_id = $1';
-    return (await tx.query<{ routes: AlertRoute[] }[]>(sql, [projectId]))[0]?.routes ?? [];
+    return (await tx.findOneBy(StoredRoutes, { project_id: projectId }))?.routes ?? [];
   }
 
   async replace(tx: Transaction, projectId: number, routes: AlertRoute[]): Promise<void> {
-    await tx.query(
-      'INSERT INTO alert_routes (project_id, routes) VALUES ($1, $2) ON CONFLICT (project_id) DO UPDATE SET routes = $2',
-      [projectId, JSON.stringify(routes)],
-    );
+    await tx.upsert(StoredRoutes, { project_id: projectId, routes }, ['project_id']);
   }
 }

@@ -2,7 +2,7 @@ import { endsIncident, isoTime, MINUTE_MS, type Notice, type NoticeType } from '
 import type { HttpRequest, TargetOf } from './request.js';
 import { oneLine, paragraphs } from './wording.js';
 
-/** Many refreshes long, so that an alerter's restart or outage does not look like a recovery. */
+/** Far longer than the time between refreshes, so that an alerter's restart or outage does not look like a recovery. */
 const FIRES_FOR_MS = 60 * MINUTE_MS;
 const ONE_OFF_FIRES_FOR_MS = 5 * MINUTE_MS;
 

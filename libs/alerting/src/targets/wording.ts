@@ -33,7 +33,7 @@ function dimensionLine({ label, status, unit, baseline, current }: DimensionVerd
   return `${label}: ${status}, ${before} → ${after}`;
 }
 
-/** A notice's body for people, as paragraphs of plain text. A name cannot begin a line of its own in them. */
+/** A notice's body for people, as paragraphs of plain text. Line breaks in names are removed, so a name cannot forge a line. */
 export function paragraphs(notice: Notice): string[] {
   const { summary, cause, quiet_reason, findings = [], dimensions = [], coinciding = [], details = {} } = notice;
   const others = [...new Set(coinciding.map(({ agent }) => agent))];

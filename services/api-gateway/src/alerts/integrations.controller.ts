@@ -1,5 +1,5 @@
 import { Caller, type Principal } from '@agentdrift/access';
-import { Integrations } from '@agentdrift/alerting';
+import { IntegrationService } from '@agentdrift/alerting';
 import {
   type CreatedIntegration,
   createdIntegrationSchema,
@@ -19,7 +19,7 @@ import { ApiTags } from '@nestjs/swagger';
 @ApiTags('Alerts')
 @Controller(`${API_ROOT}/integrations`)
 export class IntegrationsController {
-  constructor(private readonly integrations: Integrations) {}
+  constructor(private readonly integrations: IntegrationService) {}
 
   @Endpoint('GET', '', {
     summary: "List the project's integrations, without their URLs and secrets",

@@ -1,5 +1,5 @@
 import { Caller, type Principal } from '@agentdrift/access';
-import { IncidentRepository, IntegrationRepository, refuseUnknown, RouteRepository } from '@agentdrift/alerting';
+import { RouteService } from '@agentdrift/alerting';
 import { type AlertRoutes, alertRoutesSchema } from '@agentdrift/contracts';
 import { API_ROOT, Endpoint } from '@agentdrift/platform';
 import { Body, Controller } from '@nestjs/common';
@@ -8,15 +8,11 @@ import { ApiTags } from '@nestjs/swagger';
 @ApiTags('Alerts')
 @Controller(`${API_ROOT}/alert-routes`)
 export class RoutesController {
-  constructor(
-    private readonly routes: RouteRepository,
-    private readonly integrations: IntegrationRepository,
-    private readonly incidents: IncidentRepository,
-  ) {}
+  constructor(private readonly routes: RouteService) {}
 
   @Endpoint('GET', '', { summary: "Read the project's routes", permission: 'drift:read', response: alertRoutesSchema })
-  async list(@Caller() { project }: Principal): Promise<AlertRoutes> {
-    return { routes: await this.routes.list(project.id) };
+  async list(@Caller() caller: Principal): Promise<AlertRoutes> {
+    return { routes: await this.routes.list(caller) };
   }
 
   @Endpoint('PUT', '', {
@@ -24,16 +20,11 @@ export class RoutesController {
     permission: 'project:manage',
     response: alertRoutesSchema,
   })
-  replace(
-    @Caller() { project }: Principal,
+  async replace(
+    @Caller() caller: Principal,
     @Body({ schema: alertRoutesSchema }) { routes }: AlertRoutes,
   ): Promise<AlertRoutes> {
-    return this.incidents.reconfigure(project.id, async (tx) => {
-      const integrations = await this.integrations.list(project.id, tx);
-      for (const [index, route] of routes.entries())
-        refuseUnknown(`routes.${index}.integrations`, route.integrations, integrations);
-      await this.routes.replace(tx, project.id, routes);
-      return { routes };
-    });
+    await this.routes.replace(caller, routes);
+    return { routes };
   }
 }

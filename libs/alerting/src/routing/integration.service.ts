@@ -35,7 +35,7 @@ function withSecretsOf(old: StoredTarget, target: Target): StoredTarget {
 }
 
 @Injectable()
-export class Integrations {
+export class IntegrationService {
   constructor(
     private readonly outbound: Outbound,
     private readonly integrations: IntegrationRepository,
@@ -55,14 +55,14 @@ export class Integrations {
     return found;
   }
 
-  /** Nothing for one that has been deleted, or replaced by one with another key. */
+  /** Undefined for one that has been deleted, or replaced by one with another key. */
   async typeOf({ project }: Principal, id: number | null): Promise<IntegrationType | undefined> {
     return (await this.integrations.list(project.id)).find((candidate) => candidate.id === id)?.type;
   }
 
   async create({ project }: Principal, name: string, target: Target): Promise<CreatedIntegration> {
     await this.checkAddress(target);
-    const made = target.type === 'webhook' &&
+    const generated = target.type === 'webhook' &&
       !target.secret && { secret: `whsec_${randomBytes(32).toString('base64')}` };
     return this.incidents.reconfigure(project.id, async (tx) => {
       const existing = await this.integrations.list(project.id, tx);
@@ -70,7 +70,7 @@ export class Integrations {
         throw new Problem(409, `The project ${project.name} already has an integration named "${name}".`);
       if (existing.length >= ALERT_LIMITS.integrations)
         throw new Problem(409, `A project can have ${ALERT_LIMITS.integrations} integrations.`);
-      return { ...view(await this.integrations.save(tx, project.id, name, { ...target, ...made })), ...made };
+      return { ...view(await this.integrations.save(tx, project.id, name, { ...target, ...generated })), ...generated };
     });
   }
 
@@ -90,7 +90,7 @@ export class Integrations {
     });
   }
 
-  /** One that is in use stays, since its alerts would otherwise stop without anyone having chosen that. */
+  /** Refuses while a route or an agent names it, since their alerts would stop unnoticed. */
   remove(caller: Principal, name: string): Promise<void> {
     const projectId = caller.project.id;
     return this.incidents.reconfigure(projectId, async (tx) => {
@@ -111,7 +111,7 @@ export class Integrations {
     });
   }
 
-  /** Its address and key are kept until it has taken the ends of its incidents. */
+  /** Keeps its address and key until the closing notices of its incidents have been sent. */
   private async retire(tx: Transaction, projectId: number, integration: Integration): Promise<void> {
     await this.deliveries.leaveOnlyEnds(tx, integration.id);
     await this.closer.closeAtIntegration(tx, projectId, integration);
