@@ -209,7 +209,11 @@ describeWithServers('replay', () => {
       await untilJudged(app, name, 20);
       expect(await sessionsOf(name)).toHaveLength(20);
 
-      await sql(`UPDATE replays SET finished_at = finished_at - interval '5 hours' WHERE target_id = (${idOf})`, name);
+      await sql(
+        `UPDATE self_run_measurements SET measured_at = measured_at - interval '5 hours'
+         WHERE environment_id IN (SELECT id FROM environments WHERE agent_id = (${idOf}))`,
+        name,
+      );
       expect(await measured(name)).toMatchObject({ status: 'drift', current: 0 });
     });
 

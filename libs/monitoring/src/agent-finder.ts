@@ -21,7 +21,7 @@ export class AgentFinder {
   constructor(
     private readonly agents: AgentRepository,
     private readonly directory: AgentDirectory,
-    private readonly keeper: WatchService,
+    private readonly watches: WatchService,
   ) {}
 
   async find({ project }: Principal, name: string, environment?: string): Promise<FoundAgent> {
@@ -40,9 +40,9 @@ export class AgentFinder {
     return this.find(caller, name);
   }
 
-  /** Changes the agent under its lock. Nothing is changed if `work` throws. */
+  /** Runs `work` under the agent's lock. Nothing is changed if `work` throws. */
   async change<T>({ agent }: FoundAgent, work: (lock: AgentLock) => Promise<T>): Promise<T> {
-    const done = await this.keeper.withLock(agent.id, 'wait', async (lock) => ({ result: await work(lock) }));
+    const done = await this.watches.withLock(agent.id, 'wait', async (lock) => ({ result: await work(lock) }));
     if (!done) throw new Problem(404, `The agent "${agent.name}" has been deleted.`);
     this.directory.forget(agent.project_id, agent.name);
     return done.result;

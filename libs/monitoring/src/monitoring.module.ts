@@ -6,15 +6,21 @@ import { BaselineService } from './baselines/baseline.service.js';
 import { Charts } from './baselines/charts.js';
 import { DimensionReader } from './baselines/dimension-reader.js';
 import { PinRepository } from './baselines/pin.repository.js';
-import { SelfRunReader } from './baselines/self-run.reader.js';
-import { EpisodeViews } from './episodes/episode-views.js';
+import { PinService } from './baselines/pin.service.js';
+import { SelfRunRepository } from './baselines/self-run.repository.js';
+import { SelfRunService } from './baselines/self-run.service.js';
+import { EpisodeWriter } from './episodes/episode-writer.js';
 import { EpisodeRepository } from './episodes/episode.repository.js';
 import { EpisodeService } from './episodes/episode.service.js';
 import { ReleaseRepository } from './episodes/release.repository.js';
+import { ReleaseService } from './episodes/release.service.js';
 import { VersionGate } from './gates/version-gate.js';
+import { AgentLister } from './reports/agent-lister.js';
+import { Reports } from './reports/reports.js';
 import { ConfigSection } from './settings/config-section.js';
 import { ConfigRepository } from './settings/config.repository.js';
 import { SaveGate } from './settings/save-gate.js';
+import { SettingsService } from './settings/settings.service.js';
 import { HabitReader } from './summaries/habit.reader.js';
 import { SparklineReader } from './summaries/sparkline.reader.js';
 import { SummaryReader } from './summaries/summary.reader.js';
@@ -29,6 +35,7 @@ import { WatchService } from './watch/watch.service.js';
   imports: [PrivacyModule, RunsModule],
   providers: [
     AgentFinder,
+    AgentLister,
     AnnouncementRepository,
     BaselineService,
     Charts,
@@ -37,12 +44,17 @@ import { WatchService } from './watch/watch.service.js';
     DimensionReader,
     EpisodeRepository,
     EpisodeService,
-    EpisodeViews,
+    EpisodeWriter,
     HabitReader,
     PinRepository,
+    PinService,
     ReleaseRepository,
+    ReleaseService,
+    Reports,
     SaveGate,
-    SelfRunReader,
+    SelfRunRepository,
+    SelfRunService,
+    SettingsService,
     SparklineReader,
     SummaryReader,
     SummaryRepository,
@@ -53,20 +65,23 @@ import { WatchService } from './watch/watch.service.js';
   ],
   exports: [
     AgentFinder,
+    AgentLister,
     AnnouncementRepository,
     BaselineService,
     Charts,
-    ConfigRepository,
     ConfigSection,
     DimensionReader,
     EpisodeRepository,
     EpisodeService,
-    EpisodeViews,
+    EpisodeWriter,
     HabitReader,
     PinRepository,
+    PinService,
     ReleaseRepository,
-    SaveGate,
-    SparklineReader,
+    ReleaseService,
+    Reports,
+    SelfRunService,
+    SettingsService,
     SummaryReader,
     SummaryRepository,
     VerdictRepository,

@@ -8,7 +8,7 @@ it('looks at agents that come due while a long look is under way', async () => {
   const begun = [];
   let endLongLook;
   const longLook = new Promise((resolve) => (endLongLook = resolve));
-  const looker = {
+  const looks = {
     async look(id) {
       begun.push(id);
       if (id === 1) await longLook;
@@ -17,7 +17,7 @@ it('looks at agents that come due while a long look is under way', async () => {
   };
   const loops = new Loops();
   const [agents, arrivals, relay] = [{ due: async () => [...due] }, { compact: async () => {} }, { start: () => {} }];
-  new LookScheduler(agents, arrivals, looker, new Pacing(), loops, relay).onApplicationBootstrap();
+  new LookScheduler(agents, arrivals, looks, new Pacing(), loops, relay).onApplicationBootstrap();
   try {
     await eventually(() => expect(begun).toEqual([1]));
     due.add(2).add(3);

@@ -8,11 +8,11 @@ import {
   type ReplaySettingsView,
   VARIANTS_KEPT,
 } from '@agentdrift/contracts';
-import type { Effect, SettingsSection, AgentLock } from '@agentdrift/monitoring';
+import { type AgentLock, type Effect, SelfRunService, type SettingsSection } from '@agentdrift/monitoring';
 import { Outbound, Problem } from '@agentdrift/platform';
 import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
-import { ReplaySettingsRepository } from './storage/replay-settings.repository.js';
+import { periodOf, ReplaySettingsRepository } from './storage/replay-settings.repository.js';
 import { ReplayRepository } from './storage/replay.repository.js';
 
 const ENDPOINTS = ['target', 'embeddings'] as const;
@@ -80,6 +80,7 @@ export class ReplaySection implements SettingsSection {
     private readonly settings: ReplaySettingsRepository,
     private readonly replays: ReplayRepository,
     private readonly outbound: Outbound,
+    private readonly selfRuns: SelfRunService,
   ) {}
 
   async read(caller: Principal, agent: Agent): Promise<ReplaySettingsView> {
@@ -94,7 +95,8 @@ export class ReplaySection implements SettingsSection {
   }
 
   /** Replay is how a fix is tried while the agent drifts, so it is exempt from the gate. */
-  async save(_caller: Principal, { tx, agent }: AgentLock, patch: ReplaySettingsPatch | null): Promise<Effect> {
+  async save(_caller: Principal, lock: AgentLock, patch: ReplaySettingsPatch | null): Promise<Effect> {
+    const { tx, agent } = lock;
     const before = await this.settings.read(agent, tx);
     const after = patch ? patched(before, patch) : replaySettingsSchema.parse({});
     if (isDeepStrictEqual(before, after)) return 'none';
@@ -108,6 +110,7 @@ export class ReplaySection implements SettingsSection {
       }
     }
     await this.settings.save(tx, agent, after);
+    await this.selfRuns.setSchedule(lock, periodOf(after));
     if (!after.enabled) await this.replays.cancelAllTo(tx, agent);
     return 'exempt';
   }

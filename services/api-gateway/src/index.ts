@@ -14,7 +14,6 @@ import { OidcController } from './access/oidc.controller.js';
 import { ProjectsController } from './access/projects.controller.js';
 import { SignInController } from './access/sign-in.controller.js';
 import { AgentsController } from './agents/agents.controller.js';
-import { Reports } from './agents/reports.js';
 import { DeliveriesController } from './alerts/deliveries.controller.js';
 import { IntegrationsController } from './alerts/integrations.controller.js';
 import { RoutesController } from './alerts/routes.controller.js';
@@ -78,7 +77,7 @@ import { Settings } from './settings/settings.js';
     ReplaySessionsController,
     GatesController,
   ],
-  providers: [Reports, Settings, BacklogReader, Exporter],
+  providers: [Settings, BacklogReader, Exporter],
 })
 class GatewayModule {}
 

@@ -1,75 +1,14 @@
-import { FINGERPRINTS, type ReceivedRun, withTextHashed } from '@agentdrift/contracts';
-import { DeadLetters } from '@agentdrift/intake';
-import {
-  ClockCorrection,
-  EnvironmentAdmission,
-  isJudged,
-  LookScheduler,
-  PipelineTracker,
-  ReusedIdCheck,
-} from '@agentdrift/monitoring';
-import { type Batch, itemsByProject, Subscribe } from '@agentdrift/platform';
-import { PrivacyRepository } from '@agentdrift/privacy';
-import { AgentDirectory, type NewRun, RunRepository } from '@agentdrift/runs';
+import { FINGERPRINTS, type ReceivedRun } from '@agentdrift/contracts';
+import { RunRecorder } from '@agentdrift/monitoring';
+import { type Batch, Subscribe } from '@agentdrift/platform';
 import { Controller } from '@nestjs/common';
 
 @Controller()
 export class FingerprintsSubscriber {
-  constructor(
-    private readonly agents: AgentDirectory,
-    private readonly environments: EnvironmentAdmission,
-    private readonly privacy: PrivacyRepository,
-    private readonly runs: RunRepository,
-    private readonly scheduler: LookScheduler,
-    private readonly tracker: PipelineTracker,
-    private readonly clocks: ClockCorrection,
-    private readonly reusedIds: ReusedIdCheck,
-    private readonly deadLetters: DeadLetters,
-  ) {}
+  constructor(private readonly recorder: RunRecorder) {}
 
   @Subscribe(FINGERPRINTS)
-  async handle({ parcels, foreign }: Batch<ReceivedRun>): Promise<void> {
-    await this.deadLetters.keepUnopened(foreign);
-    for (const parcel of parcels) {
-      const { tombstones, hash } = await this.privacy.of(parcel.projectId);
-      parcel.items = parcel.items.filter(({ fingerprint }) => !tombstones.covers(fingerprint, parcel.sentAt));
-      // The topic is encrypted, and what is stored from here on is not.
-      for (const { fingerprint } of parcel.items) fingerprint.metadata = withTextHashed(fingerprint.metadata, hash);
-      for (const run of parcel.items) run.received_at ??= parcel.sentAt;
-    }
-    for (const [projectId, runs] of itemsByProject(parcels)) {
-      const placed = await this.place(projectId, runs);
-      await this.clocks.correct(placed);
-      const inserted = await this.runs.record(projectId, placed);
-      if (inserted < placed.length) await this.reusedIds.check(projectId, placed);
-    }
-    this.tracker.runsStored();
-    this.scheduler.runsArrived();
-  }
-
-  private async place(projectId: number, runs: readonly ReceivedRun[]): Promise<NewRun[]> {
-    const agents = await this.agents.findOrCreate(
-      projectId,
-      runs.map(({ fingerprint }) => fingerprint.agent),
-    );
-    const placed: NewRun[] = [];
-    for (const { fingerprint, block_id, revision, counted, received_at, stated_start } of runs) {
-      // The door created the agent, so it is only missing once it has been deleted.
-      const agent = agents.get(fingerprint.agent);
-      if (!agent) continue;
-      const environmentId =
-        agent.environmentIds.get(fingerprint.environment) ?? (await this.environments.idFor(agent, fingerprint));
-      if (environmentId === undefined) continue;
-      placed.push({
-        fingerprint,
-        block_id,
-        revision,
-        environmentId,
-        stated_start,
-        ...this.tracker.doorTimes(received_at!),
-        counted: counted && isJudged(fingerprint.run_id, agent.settings),
-      });
-    }
-    return placed;
+  handle(batch: Batch<ReceivedRun>): Promise<void> {
+    return this.recorder.record(batch);
   }
 }

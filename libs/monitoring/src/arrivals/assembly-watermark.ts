@@ -18,7 +18,7 @@ export class AssemblyWatermark {
 
   constructor(private readonly nextClosing: () => Promise<number>) {}
 
-  /** Takes the time at the door up to which spans have been read, and gives the one up to which they have become runs. */
+  /** Takes the time of receipt up to which spans have been read, and gives the one up to which they have become runs. */
   async advance(spansReadTo: number, now: number): Promise<number> {
     if (spansReadTo > this.spansReadTo && now - this.spansReadTo > BACKLOG_MS)
       this.lastDueInBacklog = now + OTLP_GAP_WAIT_SECONDS * SECOND_MS;

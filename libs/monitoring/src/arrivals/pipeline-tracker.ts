@@ -26,7 +26,7 @@ const SLACK_MS = 5 * SECOND_MS;
  */
 const LONGEST_PRODUCER_DELAY_MS = 2 * HOUR_MS;
 
-/** Follows how far the pipeline has read, by time at the door, and publishes that in Postgres. Every replica does. */
+/** Tracks the time before which all that ingest received has been stored, and keeps it in Postgres. Every replica does. */
 @Injectable()
 export class PipelineTracker implements OnModuleInit {
   private readonly raw = new Watermark();
@@ -50,8 +50,8 @@ export class PipelineTracker implements OnModuleInit {
     this.polling = this.loops.start('following the pipeline', IDLE_POLL_MS, () => this.poll());
   }
 
-  /** For a run whose message gives this time at the door. */
-  doorTimes(stated: number): Pick<NewRun, 'received_at' | 'heldUntil'> {
+  /** When a run counts as received, given the time in its message, and what the pipeline must pass before it is judged. */
+  arrivalTimes(stated: number): Pick<NewRun, 'received_at' | 'heldUntil'> {
     const now = Date.now();
     const receivedAt = Math.min(stated, now);
     if (receivedAt >= this.readTo - SLACK_MS) return { received_at: receivedAt, heldUntil: receivedAt };

@@ -3,21 +3,21 @@ import type { Offsets } from '@agentdrift/platform';
 /** Past this many, checkpoints are thinned out, which only makes the watermark move in larger steps. */
 const MOST_CHECKPOINTS = 1000;
 
-/** All that came through the door before `doorTime` lies below these offsets. */
+/** All that ingest received before `receivedTo` lies below these offsets. */
 interface Checkpoint {
-  doorTime: number;
+  receivedTo: number;
   written: readonly number[];
 }
 
 /** Keeps the last of each of half as many equal stretches of time. */
 function thinned(checkpoints: readonly Checkpoint[]): Checkpoint[] {
-  const stretchMs = (2 * (checkpoints.at(-1)!.doorTime - checkpoints[0]!.doorTime)) / MOST_CHECKPOINTS;
-  return [...new Map(checkpoints.map((item) => [Math.floor(item.doorTime / stretchMs), item])).values()];
+  const stretchMs = (2 * (checkpoints.at(-1)!.receivedTo - checkpoints[0]!.receivedTo)) / MOST_CHECKPOINTS;
+  return [...new Map(checkpoints.map((item) => [Math.floor(item.receivedTo / stretchMs), item])).values()];
 }
 
 /**
- * The time at the door up to which one topic has been read. It goes by offsets alone, because a message's own time is
- * whatever its producer says. Times are Unix milliseconds.
+ * The time before which all that ingest received has been read from one topic. It goes by offsets alone, because a
+ * message's own time is whatever its producer says. Times are Unix milliseconds.
  */
 export class Watermark {
   /** 0 until the first checkpoint has been passed. */
@@ -30,13 +30,13 @@ export class Watermark {
     return Math.min(...this.partitions.map(({ movedAt }) => movedAt));
   }
 
-  /** All that came through the door before `writtenTo` was on the topic before the offsets were fetched. Gives `readTo`. */
+  /** All that ingest received before `writtenTo` was on the topic before the offsets were fetched. Gives `readTo`. */
   advance(writtenTo: number, { written, read }: Offsets, now: number): number {
-    if (writtenTo > (this.checkpoints.at(-1)?.doorTime ?? this.readTo))
-      this.checkpoints.push({ doorTime: writtenTo, written });
+    if (writtenTo > (this.checkpoints.at(-1)?.receivedTo ?? this.readTo))
+      this.checkpoints.push({ receivedTo: writtenTo, written });
     const isPassed = (checkpoint: Checkpoint): boolean => checkpoint.written.every((end, at) => read[at]! >= end);
-    this.readTo = this.checkpoints.findLast(isPassed)?.doorTime ?? this.readTo;
-    this.checkpoints = this.checkpoints.filter(({ doorTime }) => doorTime > this.readTo);
+    this.readTo = this.checkpoints.findLast(isPassed)?.receivedTo ?? this.readTo;
+    this.checkpoints = this.checkpoints.filter(({ receivedTo }) => receivedTo > this.readTo);
     if (this.checkpoints.length > MOST_CHECKPOINTS) this.checkpoints = thinned(this.checkpoints);
     this.partitions = read.map((offset, at) => {
       const before = this.partitions[at];

@@ -1,4 +1,4 @@
-import { type Fingerprint, foldNames, settingsOf, type StoredEpisode } from '@agentdrift/contracts';
+import { type Fingerprint, foldNames, settingsOf, type StoredEpisode, UNJUDGED } from '@agentdrift/contracts';
 import {
   acceptEpisode,
   addSummary,
@@ -16,6 +16,7 @@ import { type AgentEnvironment, RunReader, type TimeRange } from '@agentdrift/ru
 import { Injectable } from '@nestjs/common';
 import { SummaryReader } from '../summaries/summary.reader.js';
 import type { AgentLock } from '../watch/agent-lock.js';
+import { decide } from '../watch/decisions.js';
 import { WatchService } from '../watch/watch.service.js';
 import { trailingHour } from './dimension-reader.js';
 import type { Pin } from './pin.entity.js';
@@ -25,50 +26,58 @@ import { PinRepository } from './pin.repository.js';
 const MOST_RUNS_READ = 10_000;
 const SAMPLED_STRETCHES = 20;
 
-/** Changes what counts as an environment's normal behaviour. */
+interface Pinned {
+  environment: AgentEnvironment;
+  pin: Pin;
+}
+
+/** Changes what counts as an environment's normal behaviour. Each method gives the changed environment, for `saveAgent`. */
 @Injectable()
 export class BaselineService {
   constructor(
     private readonly runs: RunReader,
     private readonly summaries: SummaryReader,
     private readonly pins: PinRepository,
-    private readonly keeper: WatchService,
+    private readonly watches: WatchService,
   ) {}
 
   /** Gives undefined, and changes nothing, when the range has no runs. */
-  async pin(lock: AgentLock, environment: AgentEnvironment, range: TimeRange, actor: string): Promise<Pin | undefined> {
-    const pin = await this.replacePin(lock, environment, range, actor);
-    if (pin) await this.keeper.advance(lock, environment, (context) => look({ ...context, arrivals: [] }));
-    return pin;
+  async pin(
+    lock: AgentLock,
+    environment: AgentEnvironment,
+    range: TimeRange,
+    actor: string,
+  ): Promise<Pinned | undefined> {
+    const pinned = await this.replacePin(lock, environment, range, actor);
+    if (!pinned) return undefined;
+    // A look with no runs judges the trailing hour against the new pin.
+    const watch = await this.watches.load(lock, pinned.environment);
+    const saved = await this.watches.save(lock, watch, decide(watch, look({ ...watch, arrivals: [] })));
+    return { environment: saved.environment, pin: pinned.pin };
   }
 
-  async unpin(lock: AgentLock, environment: AgentEnvironment): Promise<void> {
-    if (!(await this.pins.remove(lock.tx, environment.id))) return;
-    await this.keeper.advance(
-      lock,
-      environment,
-      unpinBaseline,
-      settingsOf(lock.agent).monitor ? {} : { overrule: environment.judgement! },
-    );
+  async unpin(lock: AgentLock, environment: AgentEnvironment): Promise<AgentEnvironment> {
+    if (!(await this.pins.remove(lock.tx, environment.id))) return environment;
+    const watch = await this.watches.load(lock, environment);
+    const decision = decide(watch, unpinBaseline(watch));
+    // With monitoring off, the environment goes on showing no status.
+    const judgement = settingsOf(lock.agent).monitor ? decision.judgement : (environment.judgement ?? UNJUDGED);
+    return (await this.watches.save(lock, watch, { ...decision, judgement })).environment;
   }
 
   /** Makes the behaviour since the open episode's onset the normal one. A pin moves to those runs. */
   async accept(
     lock: AgentLock,
-    environment: AgentEnvironment,
+    drifting: AgentEnvironment,
     open: StoredEpisode,
     actor: string,
-  ): Promise<StoredEpisode> {
-    const { ended } = await this.keeper.advance(lock, environment, acceptEpisode);
-    if (await this.pins.find(environment.id, lock.tx)) {
-      await this.replacePin(
-        lock,
-        environment,
-        { from: Date.parse(open.onset.at), to: trailingHour(lock.now).to },
-        actor,
-      );
-    }
-    return ended.find(({ id }) => id === open.id)!;
+  ): Promise<{ environment: AgentEnvironment; accepted: StoredEpisode }> {
+    const watch = await this.watches.load(lock, drifting);
+    const { environment, ended } = await this.watches.save(lock, watch, decide(watch, acceptEpisode(watch)));
+    const sinceOnset = { from: Date.parse(open.onset.at), to: trailingHour(lock.now).to };
+    const hasPin = (await this.pins.find(environment.id, lock.tx)) !== null;
+    const moved = hasPin ? await this.replacePin(lock, environment, sinceOnset, actor) : undefined;
+    return { environment: moved?.environment ?? environment, accepted: ended.find(({ id }) => id === open.id)! };
   }
 
   private async replacePin(
@@ -76,17 +85,19 @@ export class BaselineService {
     environment: AgentEnvironment,
     range: TimeRange,
     actor: string,
-  ): Promise<Pin | undefined> {
+  ): Promise<Pinned | undefined> {
     const { summary, sample } = await this.read(lock, environment, range);
     if (sample.length === 0) return undefined;
     const times = { range_from: new Date(range.from), range_to: new Date(range.to), pinned_at: new Date(lock.now) };
     const pin = { environment_id: environment.id, ...times, pinned_by: actor, summary };
     await this.pins.save(lock.tx, pin);
     const since = await this.sample(lock, environment, { from: range.to, to: trailingHour(lock.now).to });
-    await this.keeper.advance(lock, environment, (context) => pinBaseline({ ...context, runs: sample, since }));
-    return pin;
+    const watch = await this.watches.load(lock, environment);
+    const saved = await this.watches.save(lock, watch, decide(watch, pinBaseline({ ...watch, runs: sample, since })));
+    return { environment: saved.environment, pin };
   }
 
+  /** The range's summary for the thresholds, and an evenly thinned sample of its runs for the watch. */
   private async read(
     lock: AgentLock,
     environment: AgentEnvironment,

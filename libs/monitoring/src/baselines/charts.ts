@@ -1,4 +1,14 @@
-import { DAY_MS, HOUR_MS, isoTime, SECOND_MS, type Series, type SeriesQuery, settingsOf } from '@agentdrift/contracts';
+import {
+  DAY_MS,
+  type Dimensions,
+  HOUR_MS,
+  isoTime,
+  type RangeQuery,
+  SECOND_MS,
+  type Series,
+  type SeriesQuery,
+  settingsOf,
+} from '@agentdrift/contracts';
 import { judgeDimensions, momentsOf, type Signal, SIGNALS } from '@agentdrift/engine';
 import { Problem } from '@agentdrift/platform';
 import { PrivacyRepository } from '@agentdrift/privacy';
@@ -6,7 +16,7 @@ import { ceilTo, FINE_MS, finestWidthAt, floorTo, type TimeRange, timeRange } fr
 import { Injectable } from '@nestjs/common';
 import { type FoundAgent, mainEnvironment } from '../agent-finder.js';
 import { SummaryReader } from '../summaries/summary.reader.js';
-import { windowOf } from './dimension-reader.js';
+import { DimensionReader, windowOf } from './dimension-reader.js';
 import { findPin } from './pin-view.js';
 import { PinRepository } from './pin.repository.js';
 
@@ -29,10 +39,25 @@ function band({ floor }: Signal, baseline: number | null, threshold: number): Ba
 export class Charts {
   constructor(
     private readonly summaries: SummaryReader,
+    private readonly dimensionReader: DimensionReader,
     private readonly pins: PinRepository,
     private readonly privacy: PrivacyRepository,
   ) {}
 
+  /** The main environment against its pin, by default over the last hour. */
+  async dimensions({ agent, environments }: FoundAgent, query: RangeQuery): Promise<Dimensions> {
+    const { to = Date.now(), from = to - HOUR_MS } = query;
+    const range = timeRange({ from, to });
+    const environment = mainEnvironment(environments);
+    const { pin, shown } = await findPin(this.pins, environment);
+    const { status, dimensions } =
+      query.from === undefined && query.to === undefined
+        ? await this.dimensionReader.judgeLastHour(agent, environment, pin, to)
+        : await this.dimensionReader.judge(agent, environment, pin, range);
+    return { ...shown, status, window: windowOf(range), dimensions };
+  }
+
+  /** Every signal of the main environment over time, by default over the last day. */
   async series({ agent, environments }: FoundAgent, query: SeriesQuery): Promise<Series> {
     const { field, value } = query;
     if ((field === undefined) !== (value === undefined))

@@ -5,11 +5,11 @@ import { type Agent, ceilTo, type EnvironmentRef, FINE_MS, RunReader, type TimeR
 import { Injectable } from '@nestjs/common';
 import { SummaryReader } from '../summaries/summary.reader.js';
 import type { Pin } from './pin.entity.js';
-import { SelfRunReader } from './self-run.reader.js';
+import { SelfRunRepository } from './self-run.repository.js';
 
 const MOST_EDGE_RUNS = 1000;
 
-/** It reaches a little ahead, for senders whose clocks do. */
+/** It reaches a minute into the future, for senders whose clocks are a little ahead. */
 export const trailingHour = (now: number): TimeRange => ({ from: now - HOUR_MS, to: now + MINUTE_MS });
 
 export const windowOf = ({ from, to }: TimeRange): { from: string; to: string } => ({
@@ -22,7 +22,7 @@ export class DimensionReader {
   constructor(
     private readonly summaries: SummaryReader,
     private readonly runs: RunReader,
-    private readonly selfRuns: SelfRunReader,
+    private readonly selfRuns: SelfRunRepository,
   ) {}
 
   /** The nine dimensions of a range against the pin, by the agent's thresholds. */
@@ -60,10 +60,7 @@ export class DimensionReader {
         summarise(await this.runs.latest({ environments, from, to: edge, limit: MOST_EDGE_RUNS }, tx)),
       );
     if (pin.summary.signals.quality_score)
-      Object.assign(
-        current.signals,
-        await this.selfRuns.standingMeasurements(agent, environment.id, pin.range_from, tx),
-      );
+      Object.assign(current.signals, await this.selfRuns.standing(environment.id, pin.range_from, tx));
     return judgeDimensions(pin.summary, current, settingsOf(agent));
   }
 }

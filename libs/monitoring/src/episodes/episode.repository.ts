@@ -1,38 +1,45 @@
 import { type Coincidence, DAY_MS, type StoredEpisode } from '@agentdrift/contracts';
-import { coincidences, type Footprint, type WatchedEpisode } from '@agentdrift/engine';
+import { coincidences, type Footprint } from '@agentdrift/engine';
 import { Database, type Transaction } from '@agentdrift/platform';
 import type { TimeRange } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
-
-export type EpisodeSummaries = Pick<WatchedEpisode, 'baseline' | 'current'>;
+import { Any, type FindOptionsWhere, IsNull, LessThan, MoreThanOrEqual, Or } from 'typeorm';
+import { EpisodeRow, type EpisodeSummaries } from './episode.entity.js';
 
 const NEAREST_EPISODES = 200;
 
-const episodesOf = (rows: { episode: StoredEpisode }[]): StoredEpisode[] => rows.map(({ episode }) => episode);
+type EpisodeColumns = Omit<EpisodeRow, 'project_id' | 'environment_id' | 'summaries'>;
+
+const columnsOf = (episode: StoredEpisode): EpisodeColumns => ({
+  id: episode.id,
+  ordinal: episode.ordinal,
+  past: episode.past,
+  onset_at: new Date(episode.onset.at),
+  resolved_at: episode.resolution && new Date(episode.resolution.at),
+  found_at: new Date(episode.found_at),
+  episode,
+});
+
+/** Leaves the summaries unread: they are most of a row. */
+async function findEpisode(tx: Transaction, where: FindOptionsWhere<EpisodeRow>): Promise<StoredEpisode | undefined> {
+  return (await tx.findOne(EpisodeRow, { select: { id: true, episode: true }, where }))?.episode;
+}
 
 /** Writers hold the agent's lock. */
 @Injectable()
 export class EpisodeRepository {
   constructor(private readonly database: Database) {}
 
-  async open(environmentId: number, tx: Transaction = this.database.manager): Promise<StoredEpisode | undefined> {
-    const sql = 'SELECT episode FROM episodes WHERE environment_id = $1 AND resolved_at IS NULL';
-    return episodesOf(await tx.query(sql, [environmentId]))[0];
+  open(environmentId: number, tx: Transaction = this.database.manager): Promise<StoredEpisode | undefined> {
+    return findEpisode(tx, { environment_id: environmentId, resolved_at: IsNull() });
   }
 
-  async byOrdinal(tx: Transaction, environmentId: number, ordinal: number): Promise<StoredEpisode | undefined> {
-    const sql = 'SELECT episode FROM episodes WHERE environment_id = $1 AND ordinal = $2';
-    return episodesOf(await tx.query(sql, [environmentId, ordinal]))[0];
+  byOrdinal(tx: Transaction, environmentId: number, ordinal: number): Promise<StoredEpisode | undefined> {
+    return findEpisode(tx, { environment_id: environmentId, ordinal });
   }
 
-  async find(
-    projectId: number,
-    id: string,
-  ): Promise<{ episode: StoredEpisode; summaries: EpisodeSummaries } | undefined> {
-    const sql = 'SELECT episode, summaries FROM episodes WHERE project_id = $1 AND id = $2';
-    return (
-      await this.database.query<{ episode: StoredEpisode; summaries: EpisodeSummaries }[]>(sql, [projectId, id])
-    )[0];
+  async find(projectId: number, id: string): Promise<Pick<EpisodeRow, 'episode' | 'summaries'> | undefined> {
+    return (await this.database.manager.findOneBy(EpisodeRow, { project_id: projectId, id })) ?? undefined;
   }
 
   /** Those that were open at some time in the range, latest onset first. With no environments given, the whole project's. */
@@ -42,14 +49,19 @@ export class EpisodeRepository {
     range: TimeRange,
     page: { limit: number; offset: number },
   ): Promise<StoredEpisode[]> {
-    return episodesOf(
-      await this.database.query(
-        `SELECT episode FROM episodes WHERE project_id = $1 AND ($2::integer[] IS NULL OR environment_id = ANY($2))
-           AND onset_at < $4 AND (resolved_at IS NULL OR resolved_at >= $3)
-         ORDER BY onset_at DESC, ordinal DESC LIMIT $5 OFFSET $6`,
-        [projectId, environmentIds, new Date(range.from), new Date(range.to), page.limit, page.offset],
-      ),
-    );
+    const rows = await this.database.manager.find(EpisodeRow, {
+      select: { id: true, episode: true },
+      where: {
+        project_id: projectId,
+        ...(environmentIds && { environment_id: Any(environmentIds) }),
+        onset_at: LessThan(new Date(range.to)),
+        resolved_at: Or(IsNull(), MoreThanOrEqual(new Date(range.from))),
+      },
+      order: { onset_at: 'DESC', ordinal: 'DESC' },
+      take: page.limit,
+      skip: page.offset,
+    });
+    return rows.map(({ episode }) => episode);
   }
 
   /** Other agents' episodes that began with this one, on a shared model or tool. */
@@ -69,33 +81,20 @@ export class EpisodeRepository {
     return coincidences(episode, near);
   }
 
-  /** With no summaries, the stored ones stay. */
   async save(
     tx: Transaction,
     projectId: number,
     environmentId: number,
     episode: StoredEpisode,
-    summaries?: EpisodeSummaries,
+    summaries: EpisodeSummaries,
   ): Promise<void> {
-    const { id, ordinal, past, onset, resolution, found_at } = episode;
-    await tx.query(
-      `INSERT INTO episodes (id, project_id, environment_id, ordinal, past, onset_at, resolved_at, found_at, episode, summaries)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10::json, 'null'))
-       ON CONFLICT (id) DO UPDATE SET (past, onset_at, resolved_at, episode, summaries) =
-         (excluded.past, excluded.onset_at, excluded.resolved_at, excluded.episode, coalesce($10::json, episodes.summaries))`,
-      [
-        id,
-        projectId,
-        environmentId,
-        ordinal,
-        past,
-        onset.at,
-        resolution?.at,
-        found_at,
-        JSON.stringify(episode),
-        summaries && JSON.stringify(summaries),
-      ],
-    );
+    const row = { ...columnsOf(episode), project_id: projectId, environment_id: environmentId, summaries };
+    await tx.upsert(EpisodeRow, row, ['id']);
+  }
+
+  /** Keeps the stored summaries. */
+  async update(tx: Transaction, episode: StoredEpisode): Promise<void> {
+    await tx.update(EpisodeRow, episode.id, columnsOf(episode));
   }
 
   /** The earliest onset among the episodes that people know of: those that were not past, or that were accepted. */
@@ -109,16 +108,12 @@ export class EpisodeRepository {
   }
 
   async removeAll(tx: Transaction, environmentId: number): Promise<void> {
-    await tx.query('DELETE FROM episodes WHERE environment_id = $1', [environmentId]);
+    await tx.delete(EpisodeRow, { environment_id: environmentId });
   }
 
-  /** Removes the past episodes that ended before the time, and gives the lowest ordinal that is left. */
+  /** Removes the past episodes that ended before the time, and gives the lowest ordinal that is left, or 1 if that is lower. */
   async removePast(tx: Transaction, environmentId: number, before: number): Promise<number> {
-    await tx.query('DELETE FROM episodes WHERE environment_id = $1 AND past AND resolved_at < $2', [
-      environmentId,
-      new Date(before),
-    ]);
-    const sql = 'SELECT least(min(ordinal), 1) AS ordinal FROM episodes WHERE environment_id = $1';
-    return (await tx.query<[{ ordinal: number }]>(sql, [environmentId]))[0].ordinal;
+    await tx.delete(EpisodeRow, { environment_id: environmentId, past: true, resolved_at: LessThan(new Date(before)) });
+    return Math.min(1, (await tx.minimum(EpisodeRow, 'ordinal', { environment_id: environmentId })) ?? 1);
   }
 }

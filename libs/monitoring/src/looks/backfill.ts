@@ -3,9 +3,10 @@ import { HistoryReplay, type Look, type WatchedEpisode } from '@agentdrift/engin
 import { type AgentEnvironment, ALL_TIME, ArrivalRepository, RunReader } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
 import { PinRepository } from '../baselines/pin.repository.js';
+import { EpisodeWriter } from '../episodes/episode-writer.js';
 import { EpisodeRepository } from '../episodes/episode.repository.js';
-import { EpisodeService } from '../episodes/episode.service.js';
 import type { AgentLock } from '../watch/agent-lock.js';
+import { decide } from '../watch/decisions.js';
 import { WatchService } from '../watch/watch.service.js';
 
 const PAGE_RUNS = 5000;
@@ -20,31 +21,33 @@ export class Backfill {
     private readonly arrivals: ArrivalRepository,
     private readonly episodes: EpisodeRepository,
     private readonly pins: PinRepository,
-    private readonly episodeService: EpisodeService,
-    private readonly keeper: WatchService,
+    private readonly episodeWriter: EpisodeWriter,
+    private readonly watches: WatchService,
   ) {}
 
   /**
    * Replaces the past episodes. The watch itself is replaced too, unless a person has pinned it, been alerted by it or
-   * accepted its episode, or the runs are too many to read to the end. Says whether it was.
+   * accepted its episode, or the runs are too many to read to the end. Gives the changed environment if it was.
    */
-  async rebuild(lock: AgentLock, environment: AgentEnvironment): Promise<boolean> {
+  async rebuild(lock: AgentLock, environment: AgentEnvironment): Promise<AgentEnvironment | undefined> {
     const { tx } = lock;
     const known = await this.episodes.firstKnownOnset(tx, environment.id);
     const { look, reached } = await this.replay(lock, environment, known?.getTime() ?? ALL_TIME.to);
     if (reached === ALL_TIME.to && !(await this.pins.find(environment.id, tx))) {
       await this.episodes.removeAll(tx, environment.id);
-      await this.keeper.advance(lock, environment, () => look);
-      return true;
+      const watch = await this.watches.load(lock, environment);
+      return (await this.watches.save(lock, watch, decide(watch, look))).environment;
     }
     // The watch goes on counting its own ordinals upwards, so these take the ones below.
     const over = look.episodes.filter(({ resolution }) => resolution !== null);
     const shift = (await this.episodes.removePast(tx, environment.id, reached)) - over.length - 1;
-    for (const episode of over) {
-      const supersedes = episode.supersedes && episode.supersedes + shift;
-      await this.episodeService.keep(lock, environment, { ...episode, ordinal: episode.ordinal + shift, supersedes });
-    }
-    return false;
+    const renumbered = over.map((episode) => ({
+      ...episode,
+      ordinal: episode.ordinal + shift,
+      supersedes: episode.supersedes && episode.supersedes + shift,
+    }));
+    await this.episodeWriter.save(lock, environment, renumbered);
+    return undefined;
   }
 
   private async replay(

@@ -5,8 +5,8 @@ import { AgentRepository, PipelineRepository } from '@agentdrift/runs';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { wasVacated } from '../arrivals/environment-limit.js';
 import { HabitReader, type QuietEnvironment } from '../summaries/habit.reader.js';
+import { markIdle, markSilent } from '../watch/decisions.js';
 import { WatchService } from '../watch/watch.service.js';
-import { Watcher } from './watcher.js';
 
 /** The periodic evaluation. New runs bring their own looks, so this one is for what changes when none arrive. */
 @Injectable()
@@ -18,8 +18,7 @@ export class Evaluation implements OnApplicationBootstrap {
     private readonly agents: AgentRepository,
     private readonly habits: HabitReader,
     private readonly pipeline: PipelineRepository,
-    private readonly keeper: WatchService,
-    private readonly watcher: Watcher,
+    private readonly watches: WatchService,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -32,12 +31,12 @@ export class Evaluation implements OnApplicationBootstrap {
     const now = Date.now();
     await this.agents.requestLooks(await this.changedByTime(new Date(now - 2 * HOUR_MS)));
     const { knownTo, doorReopenedAt } = await this.pipeline.progress();
-    // Senders that were turned away need time to try again.
+    // After an outage of ingest, senders need time to retry before their silence means anything.
     const heardSince = knownTo - doorReopenedAt < SHORTEST_SILENCE_MS ? doorReopenedAt : 0;
     for await (const quiet of this.habits.quiet(knownTo)) {
       if (quiet.lastReceivedAt < heardSince) continue;
-      if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.mark(quiet, 'markSilent');
-      else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.mark(quiet, 'markIdle');
+      if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.mark(quiet, markSilent);
+      else if (quiet.seemsCalm && isIdle(quiet, knownTo - quiet.lastReceivedAt)) await this.mark(quiet, markIdle);
     }
     log.debug({ ms: Date.now() - now }, 'evaluated');
   }
@@ -53,12 +52,16 @@ export class Evaluation implements OnApplicationBootstrap {
     return rows.map(({ agent_id }) => agent_id);
   }
 
-  private async mark({ id, agentId, lastRunAt }: QuietEnvironment, how: 'markSilent' | 'markIdle'): Promise<void> {
-    await this.keeper.withLock(agentId, 'skip', async (lock) => {
+  private async mark({ id, agentId, lastRunAt }: QuietEnvironment, decide: typeof markSilent): Promise<void> {
+    await this.watches.withLock(agentId, 'skip', async (lock) => {
       const environment = lock.environments.find((candidate) => candidate.id === id);
+      // A run may have come in since the environment was found to be quiet.
       if (environment?.last_run_at?.getTime() !== lastRunAt) return;
-      if (wasVacated(environment, lock.environments)) return this.watcher.retire(lock, environment);
-      await this.watcher[how](lock, environment, isoTime(lastRunAt));
+      if (wasVacated(environment, lock.environments))
+        return this.watches.saveAgent(lock, [await this.watches.retire(lock, environment)]);
+      const watch = await this.watches.load(lock, environment);
+      const saved = await this.watches.save(lock, watch, decide(watch, isoTime(lastRunAt)));
+      await this.watches.saveAgent(lock, [saved.environment]);
     });
   }
 }

@@ -2,7 +2,7 @@ import { SECOND_MS, VERDICTS } from '@agentdrift/contracts';
 import { log, type Loop, Loops, OutboxRelay } from '@agentdrift/platform';
 import { AgentRepository, ArrivalRepository } from '@agentdrift/runs';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Looker } from './looker.js';
+import { LookService } from './look.service.js';
 import { Pacing } from './pacing.js';
 
 const POLL_MS = 200;
@@ -14,8 +14,9 @@ const COMPACT_EVERY_MS = 5000;
 /** Gives agents their looks. Replicas share the work through the agents' locks, and keep nothing in memory. */
 @Injectable()
 export class LookScheduler implements OnApplicationBootstrap {
-  /** Each takes agents from the round by itself, so that a long look holds up no other. */
+  /** Loops that each take agents from the round by themselves, so that a long look holds up no other. */
   private lanes: Loop[] = [];
+  /** The agents that were due at the last poll, and have not been taken yet. */
   private round: number[] = [];
   private readonly underWay = new Set<number>();
   private lastRoundAt = 0;
@@ -24,7 +25,7 @@ export class LookScheduler implements OnApplicationBootstrap {
   constructor(
     private readonly agents: AgentRepository,
     private readonly arrivals: ArrivalRepository,
-    private readonly looker: Looker,
+    private readonly looks: LookService,
     private readonly pacing: Pacing,
     private readonly loops: Loops,
     private readonly relay: OutboxRelay,
@@ -52,7 +53,7 @@ export class LookScheduler implements OnApplicationBootstrap {
     if (Date.now() - this.lastRoundAt > POLL_MS / 4) this.wake();
   }
 
-  /** For arrivals that were held, and no longer are. */
+  /** Polls now: arrivals that were waiting for slower partitions may have been released. */
   wake(): void {
     for (const lane of this.lanes) lane.wake();
   }
@@ -82,10 +83,10 @@ export class LookScheduler implements OnApplicationBootstrap {
   /** One agent's failure holds up no other. */
   private async lookAt(id: number): Promise<boolean> {
     try {
-      return await this.looker.look(id);
+      return await this.looks.look(id);
     } catch (error) {
       log.error({ err: error, agent_id: id }, 'a look failed, and will be tried again');
-      await this.looker.postpone(id);
+      await this.looks.postpone(id);
       return false;
     }
   }

@@ -4,7 +4,7 @@ import { Injectable } from '@nestjs/common';
 const LONGEST_PAUSE_MS = 30 * SECOND_MS;
 /** The pause for each active agent, at its least and while the process is saturated. A look takes 10 to 20 ms. */
 const PAUSE_PER_AGENT_MS = { least: 30, most: 300 };
-/** An agent counts as busy for this many of those pauses for each run, but one, that its looks take. */
+/** After a look an agent counts as busy for this many of those pauses, times the runs that it took beyond the first. */
 const PAUSES_PER_RUN = 3;
 const SATURATED_SHARE = 0.75;
 
@@ -29,7 +29,7 @@ export class Pacing {
     return Math.min(this.lastLooks.size * this.pausePerAgentMs, LONGEST_PAUSE_MS);
   }
 
-  /** Gives the time for which the agent counts as busy. One large batch does not make it so. */
+  /** Gives the time for which the agent counts as busy. It goes by the smaller of two looks, to ignore one large batch. */
   noteLook(agentId: number, runs: number, now: number): number {
     for (const [id, { at }] of this.lastLooks) {
       if (at >= now - 2 * LONGEST_PAUSE_MS) break;

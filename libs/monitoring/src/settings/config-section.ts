@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { may, type Principal } from '@agentdrift/access';
-import { grants } from '@agentdrift/contracts';
+import { type ConfigHistory, grants } from '@agentdrift/contracts';
 import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
 import type { AgentLock } from '../watch/agent-lock.js';
@@ -15,9 +15,14 @@ export class ConfigSection implements SettingsSection {
 
   async read(caller: Principal, agent: Agent): Promise<unknown> {
     const config = (await this.configs.history(agent, 1))[0]?.config ?? null;
-    // With no config there is no read of text to record.
+    // `may` records a read of text in the audit log, and with no config there is none.
     const allowed = config === null ? grants(caller.role, 'text:read') : may(caller, 'text:read');
     return allowed ? config : undefined;
+  }
+
+  async history(agent: Agent): Promise<ConfigHistory> {
+    const history = await this.configs.history(agent, CONFIGS_KEPT);
+    return { configs: history.map((saved) => ({ ...saved, saved_at: saved.saved_at.toISOString() })) };
   }
 
   /** Going back to an earlier config is how a regression is mended, so it is exempt from the gate. */

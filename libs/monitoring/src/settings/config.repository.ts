@@ -1,6 +1,8 @@
 import { type Binding, bindingOf, Database, Keyring, type Transaction } from '@agentdrift/platform';
 import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
+import { LessThanOrEqual } from 'typeorm';
+import { AgentConfig } from './config.entity.js';
 import { SEALED } from '../privacy/sealed-columns.js';
 
 export const CONFIGS_KEPT = 50;
@@ -26,13 +28,16 @@ export class ConfigRepository {
 
   /** Newest first. */
   async history(agent: Owner, limit: number, tx: Transaction = this.database.manager): Promise<SavedConfig[]> {
-    const rows = await tx.query<(Omit<SavedConfig, 'config'> & { body: Buffer })[]>(
-      'SELECT revision, saved_at, saved_by, body FROM agent_configs WHERE agent_id = $1 ORDER BY revision DESC LIMIT $2',
-      [agent.id, limit],
-    );
+    const rows = await tx.find(AgentConfig, {
+      where: { agent_id: agent.id },
+      order: { revision: 'DESC' },
+      take: limit,
+    });
     return Promise.all(
-      rows.map(async ({ body, ...saved }) => ({
-        ...saved,
+      rows.map(async ({ revision, saved_at, saved_by, body }) => ({
+        revision,
+        saved_at,
+        saved_by,
         config: JSON.parse((await this.keyring.open(binding(agent), body)).toString()) as unknown,
       })),
     );
@@ -40,11 +45,10 @@ export class ConfigRepository {
 
   /** The caller holds the agent's lock. */
   async save(tx: Transaction, agent: Owner, config: unknown, actor: string): Promise<void> {
-    await tx.query(
-      `WITH next AS (SELECT coalesce(max(revision), 0) + 1 AS revision FROM agent_configs WHERE agent_id = $1),
-       expired AS (DELETE FROM agent_configs USING next WHERE agent_id = $1 AND agent_configs.revision <= next.revision - ${CONFIGS_KEPT})
-       INSERT INTO agent_configs (agent_id, revision, project_id, saved_by, body) SELECT $1, revision, $2, $3, $4 FROM next`,
-      [agent.id, agent.project_id, actor, await this.keyring.seal(binding(agent), JSON.stringify(config))],
-    );
+    const { id: agent_id, project_id } = agent;
+    const revision = ((await tx.maximum(AgentConfig, 'revision', { agent_id })) ?? 0) + 1;
+    const body = await this.keyring.seal(binding(agent), JSON.stringify(config));
+    await tx.delete(AgentConfig, { agent_id, revision: LessThanOrEqual(revision - CONFIGS_KEPT) });
+    await tx.insert(AgentConfig, { agent_id, revision, project_id, saved_by: actor, body });
   }
 }

@@ -9,7 +9,7 @@ const PAGE = 500;
 export interface QuietEnvironment extends Habit {
   id: number;
   agentId: number;
-  /** When a live run last came through the door. */
+  /** When ingest last received a live run. */
   lastReceivedAt: number;
   /** How long after its start a run may still be under way, or wait for its sender's next upload. */
   usualDelayMs: number;

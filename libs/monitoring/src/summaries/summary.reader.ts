@@ -40,10 +40,10 @@ type WaitingCell = CellChange & { environmentId: number };
 const sumOf = (cells: readonly Cell[]): Summary =>
   cells.reduce((sum, { summary }) => addSummary(sum, summary), emptySummary());
 
-/** How much of each stored summary to read, as SQL for its JSON. The parts that are not asked for come out wrong. */
+/** SQL for the part of a stored summary to read. Its tables of names can be large, so what is not needed is left empty. */
 const DETAILS = {
   whole: 'summary',
-  signals: `split_part(summary, ',"tools":', 1) || '}'`,
+  signals: `json_build_object('runs', runs, 'signals', summary::json -> 'signals')::text`,
   runs: `json_build_object('runs', runs)::text`,
 };
 type Detail = keyof typeof DETAILS;

@@ -3,7 +3,9 @@ import { addToStored, type Summary } from '@agentdrift/engine';
 import { numberArray, textArray, type Transaction } from '@agentdrift/platform';
 import { FINE_KEPT_MS, FINE_MS, floorTo } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import { type Cell, widen } from './cells.js';
+import { SummaryRow } from './summary.entity.js';
 
 const FIELDS_PER_DAY = 2 * LIMITS.versionFieldsPerTrace;
 
@@ -77,13 +79,12 @@ export class SummaryRepository {
 
   private async capValues(tx: Transaction, environmentId: number, cells: readonly Cell[]): Promise<Cell[]> {
     const days = [...new Set(cells.map(({ bucket }) => floorTo(bucket, DAY_MS)))];
-    const known = await tx.query<Pick<Cell, 'bucket' | 'field' | 'value'>[]>(
-      `SELECT bucket_ms AS bucket, field, value FROM summaries
-       WHERE environment_id = $1 AND width_minutes = $2 AND bucket_ms = ANY($3)`,
-      [environmentId, DAY_MS / MINUTE_MS, days],
-    );
+    const known = await tx.find(SummaryRow, {
+      select: { environment_id: true, width_minutes: true, field: true, bucket_ms: true, value: true },
+      where: { environment_id: environmentId, width_minutes: DAY_MS / MINUTE_MS, bucket_ms: Any(days) },
+    });
     const daily = new DailyValues();
-    for (const place of known) daily.valueToFile(place);
+    for (const { bucket_ms, field, value } of known) daily.valueToFile({ bucket: bucket_ms, field, value });
     return cells.flatMap((cell) => {
       const value = daily.valueToFile(cell, cell.summary.runs > 0);
       return value === undefined ? [] : [{ ...cell, value }];

@@ -1,13 +1,13 @@
 import type { Transaction } from '@agentdrift/platform';
 import type { AgentEnvironment, LockedAgent } from '@agentdrift/runs';
 
-/** One transaction under one agent's lock. Changes made to `agent` and `environments` are written at its end. */
+/** A transaction that holds one agent's lock, with the agent's rows as they were when the lock was taken. */
 export interface AgentLock {
-  tx: Transaction;
-  agent: LockedAgent;
-  environments: AgentEnvironment[];
+  readonly tx: Transaction;
+  readonly agent: Readonly<LockedAgent>;
+  readonly environments: readonly Readonly<AgentEnvironment>[];
   /** Unix milliseconds. */
-  now: number;
-  /** Set for a look that is behind the door: the agent's runs are known only up to this time. */
-  knownTo?: number;
+  readonly now: number;
+  /** Set while a look works through a backlog: it has seen only the runs that ingest received before this time. */
+  readonly knownTo?: number;
 }

@@ -6,7 +6,7 @@ import { Injectable } from '@nestjs/common';
 
 export type QueuedAnnouncement = Announcement & { id: string; at: string; agent_id: number };
 
-/** Only a lane of the outbox: the alerter takes these from there, and they reach the bus as notices. */
+/** Not a topic of the bus: the alerter reads these straight from the outbox, and turns them into notices. */
 const ANNOUNCEMENTS: Topic<QueuedAnnouncement> = { name: 'announcements', sealed: false };
 
 /** How a service other than the alerter sends a notice. */

@@ -2,6 +2,8 @@ import { type Verdict, VERDICTS } from '@agentdrift/contracts';
 import { Database, OutboxRepository, type Transaction } from '@agentdrift/platform';
 import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
+import { LessThanOrEqual, MoreThan } from 'typeorm';
+import { VerdictRow } from './verdict.entity.js';
 
 const KEPT_PER_AGENT = 1000;
 
@@ -14,29 +16,33 @@ export class VerdictRepository {
 
   /** Stores the verdict and queues it for `drift.verdicts`. The caller holds the agent's lock. */
   async announce(tx: Transaction, agent: Pick<Agent, 'id' | 'project_id'>, verdict: Verdict): Promise<void> {
-    await tx.query(
-      `WITH expired AS (DELETE FROM verdicts WHERE agent_id = $1 AND sequence <= $2 - ${KEPT_PER_AGENT})
-       INSERT INTO verdicts (agent_id, sequence, verdict) VALUES ($1, $2, $3)`,
-      [agent.id, verdict.sequence, JSON.stringify(verdict)],
-    );
+    const { sequence } = verdict;
+    await tx.delete(VerdictRow, { agent_id: agent.id, sequence: LessThanOrEqual(sequence - KEPT_PER_AGENT) });
+    await tx.insert(VerdictRow, { agent_id: agent.id, sequence, verdict });
     await this.outbox.add(tx, VERDICTS, agent.project_id, verdict);
   }
 
   /** Newest first. */
   async list(agentId: number, limit: number): Promise<Verdict[]> {
-    const sql = 'SELECT verdict FROM verdicts WHERE agent_id = $1 ORDER BY sequence DESC LIMIT $2';
-    return (await this.database.query<{ verdict: Verdict }[]>(sql, [agentId, limit])).map(({ verdict }) => verdict);
+    const rows = await this.database.manager.find(VerdictRow, {
+      where: { agent_id: agentId },
+      order: { sequence: 'DESC' },
+      take: limit,
+    });
+    return rows.map(({ verdict }) => verdict);
   }
 
   async find(tx: Transaction, agentId: number, sequence: number): Promise<Verdict | undefined> {
-    const sql = 'SELECT verdict FROM verdicts WHERE agent_id = $1 AND sequence = $2';
-    return (await tx.query<{ verdict: Verdict }[]>(sql, [agentId, sequence]))[0]?.verdict;
+    return (await tx.findOneBy(VerdictRow, { agent_id: agentId, sequence }))?.verdict;
   }
 
   /** Oldest first. */
   async listAfter(tx: Transaction, agentId: number, sequence: number): Promise<Verdict[]> {
-    const sql = 'SELECT verdict FROM verdicts WHERE agent_id = $1 AND sequence > $2 ORDER BY sequence';
-    return (await tx.query<{ verdict: Verdict }[]>(sql, [agentId, sequence])).map(({ verdict }) => verdict);
+    const rows = await tx.find(VerdictRow, {
+      where: { agent_id: agentId, sequence: MoreThan(sequence) },
+      order: { sequence: 'ASC' },
+    });
+    return rows.map(({ verdict }) => verdict);
   }
 
   /** For each project, when the oldest verdict after its agents' cursors was stored, in Unix milliseconds. */

@@ -5,6 +5,7 @@ import { type StoredWatch, upgradeWatch, type WatchState } from '@agentdrift/eng
 import type { Transaction } from '@agentdrift/platform';
 import { FAST_BROTLI, idsOf } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
+import { WatchRow } from './watch.entity.js';
 
 const compress = promisify(brotliCompress);
 const decompress = promisify(brotliDecompress);
@@ -19,17 +20,13 @@ function upgradeRun(run: Fingerprint): Fingerprint {
 @Injectable()
 export class WatchRepository {
   async load(tx: Transaction, environmentId: number): Promise<WatchState | null> {
-    const [row] = await tx.query<{ state: Buffer }[]>('SELECT state FROM watches WHERE environment_id = $1', [
-      environmentId,
-    ]);
+    const row = await tx.findOneBy(WatchRow, { environment_id: environmentId });
     if (!row) return null;
     return upgradeWatch(JSON.parse((await decompress(row.state, FAST_BROTLI)).toString()) as StoredWatch, upgradeRun);
   }
 
   async save(tx: Transaction, environmentId: number, state: WatchState): Promise<void> {
-    await tx.query(
-      'INSERT INTO watches VALUES ($1, $2) ON CONFLICT (environment_id) DO UPDATE SET state = excluded.state',
-      [environmentId, await compress(JSON.stringify(state), FAST_BROTLI)],
-    );
+    const compressed = await compress(JSON.stringify(state), FAST_BROTLI);
+    await tx.upsert(WatchRow, { environment_id: environmentId, state: compressed }, ['environment_id']);
   }
 }

@@ -13,6 +13,7 @@ import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-deli
 import { ReleaseBudgets1798830100000 } from './migrations/1798830100000-release-budgets.js';
 import { ArchivedEnvironments1798830200000 } from './migrations/1798830200000-archived-environments.js';
 import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
+import { SelfRunMeasurements1799070000000 } from './migrations/1799070000000-self-run-measurements.js';
 
 // prettier-ignore
 export const MIGRATIONS = [
@@ -31,4 +32,5 @@ export const MIGRATIONS = [
   ReleaseBudgets1798830100000,
   ArchivedEnvironments1798830200000,
   ConsumerAttempts1798840000000,
+  SelfRunMeasurements1799070000000,
 ];

@@ -1,19 +1,16 @@
 import { DEFAULT_ENVIRONMENT, FAILURES_TO_SUSPEND, type Pair, settingsOf } from '@agentdrift/contracts';
-import { addSummary, emptySummary, type Summary } from '@agentdrift/engine';
+import { addSummary, emptySummary } from '@agentdrift/engine';
 import {
+  type AgentLock,
   AnnouncementRepository,
   PinRepository,
-  type AgentLock,
-  SummaryRepository,
-  TOTAL,
+  SelfRunService,
   WatchService,
 } from '@agentdrift/monitoring';
-import type { Transaction } from '@agentdrift/platform';
-import { FINE_MS, floorTo } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
 import { type Ending, type LeasedReplay, ReplayLeaseRepository } from '../storage/replay-lease.repository.js';
 import { type EnvironmentPair, ReplayResultRepository } from '../storage/replay-result.repository.js';
-import { ReplaySettingsRepository } from '../storage/replay-settings.repository.js';
+import { periodOf, ReplaySettingsRepository } from '../storage/replay-settings.repository.js';
 import { type Measurements, ReplayRepository } from '../storage/replay.repository.js';
 import { assess, type Baselines, measureMeaning } from './assess.js';
 
@@ -40,18 +37,18 @@ function measurementsOf({ environments }: AgentLock, pairs: readonly Environment
 @Injectable()
 export class Finisher {
   constructor(
-    private readonly keeper: WatchService,
+    private readonly watches: WatchService,
     private readonly leases: ReplayLeaseRepository,
     private readonly replays: ReplayRepository,
     private readonly results: ReplayResultRepository,
     private readonly settings: ReplaySettingsRepository,
     private readonly pins: PinRepository,
-    private readonly summaries: SummaryRepository,
+    private readonly selfRuns: SelfRunService,
     private readonly announcements: AnnouncementRepository,
   ) {}
 
   async finish(replay: LeasedReplay, reached: Ending): Promise<void> {
-    await this.keeper.withLock(replay.target_id, 'wait', async (lock) => {
+    await this.watches.withLock(replay.target_id, 'wait', async (lock) => {
       const { tx, agent } = lock;
       const pairs = await this.results.pairs(tx, replay);
       const ending = judged(reached, pairs);
@@ -80,23 +77,9 @@ export class Finisher {
     };
   }
 
-  private async succeed({ tx, agent, now }: AgentLock, measurements: Measurements): Promise<void> {
-    await this.settings.countSuccess(tx, agent);
-    if (!settingsOf(agent).monitor) return;
-    const place = { width: FINE_MS, bucket: floorTo(now, FINE_MS), field: TOTAL, value: TOTAL, first: now, last: now };
-    for (const [environmentId, signals] of Object.entries(measurements)) {
-      await this.summaries.add(tx, Number(environmentId), [{ ...place, summary: { ...emptySummary(), signals } }], now);
-      await this.completePin(tx, Number(environmentId), signals);
-      agent.look_wanted_at = new Date();
-    }
-  }
-
-  /** A baseline that was pinned before any self-run would never judge one, so it takes the first as normal. */
-  private async completePin(tx: Transaction, environmentId: number, signals: Summary['signals']): Promise<void> {
-    const pin = await this.pins.find(environmentId, tx);
-    if (!pin || pin.summary.signals.quality_score) return;
-    Object.assign(pin.summary.signals, signals);
-    await this.pins.save(tx, pin);
+  private async succeed(lock: AgentLock, measurements: Measurements): Promise<void> {
+    await this.settings.countSuccess(lock.tx, lock.agent);
+    await this.selfRuns.record(lock, measurements, periodOf(await this.settings.read(lock.agent, lock.tx)));
   }
 
   private async fail({ tx, agent }: AgentLock, replay: LeasedReplay, reason: string): Promise<void> {

@@ -11,6 +11,10 @@ export interface Schedule {
 
 const ONE_PERIOD_ON = "now() + schedule_seconds * interval '1 second'";
 
+/** The seconds between scheduled self-runs, or null if there are none. */
+export const periodOf = ({ enabled, schedule_seconds }: ReplaySettings): number | null =>
+  enabled ? schedule_seconds : null;
+
 /** Each agent's `replay` setting, which holds keys and prompts and so is sealed, and the state of its schedule. */
 @Injectable()
 export class ReplaySettingsRepository {
@@ -28,7 +32,7 @@ export class ReplaySettingsRepository {
 
   /** The caller holds the agent's lock. A new period starts from now. */
   async save(tx: Transaction, agent: ReplayAgent, settings: ReplaySettings): Promise<void> {
-    const period = settings.enabled ? settings.schedule_seconds : null;
+    const period = periodOf(settings);
     await tx.query(
       `INSERT INTO replay_settings AS saved (agent_id, project_id, schedule_seconds, next_run_at, body)
        VALUES ($1, $2, $3::integer, now() + $3::integer * interval '1 second', $4)

@@ -21,7 +21,6 @@ const CHANGEABLE = [
   'status',
   'score',
   'judgement',
-  'verdict_sequence',
   'look_wanted_at',
   'next_look_at',
   'busy_until',
@@ -128,6 +127,12 @@ export class AgentRepository {
       ...Object.fromEntries(CHANGEABLE.map((column) => [column, agent[column]])),
       runs: () => '(SELECT coalesce(sum(runs), 0) FROM environments WHERE agent_id = agents.id)',
     });
+  }
+
+  /** Takes the number of the agent's next verdict. The caller holds the agent's lock. */
+  async nextVerdictSequence(tx: Transaction, id: number): Promise<number> {
+    await tx.increment(Agent, { id }, 'verdict_sequence', 1);
+    return (await tx.findOneByOrFail(Agent, { id })).verdict_sequence;
   }
 
   async saveEnvironment(tx: Transaction, environment: Environment): Promise<void> {

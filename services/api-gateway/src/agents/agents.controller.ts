@@ -4,7 +4,6 @@ import {
   type AgentList,
   agentListSchema,
   type AgentsQuery,
-  type AgentSummary,
   agentsQuerySchema,
   type CompareQuery,
   compareQuerySchema,
@@ -14,54 +13,26 @@ import {
   driftReportSchema,
   type EnvironmentQuery,
   environmentQuerySchema,
-  isoTime,
   type Paging,
   pagingSchema,
   type Report,
   reportSchema,
-  settingsOf,
-  SPARKLINES_PER_PAGE,
-  UNJUDGED,
   type VersionList,
   versionListSchema,
 } from '@agentdrift/contracts';
-import { AgentFinder, named, SparklineReader, SummaryReader } from '@agentdrift/monitoring';
+import { AgentFinder, AgentLister, named, Reports } from '@agentdrift/monitoring';
 import { API_ROOT, Endpoint } from '@agentdrift/platform';
-import { AgentRepository, type ListedAgent, ReusedIdRepository } from '@agentdrift/runs';
 import { Controller, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Reports } from './reports.js';
-
-function agentSummary(agent: ListedAgent, dropped_runs = 0): AgentSummary {
-  const { name, runs, pending_runs, last_run_at } = agent;
-  const { status, score, findings, collected, silent_since } = agent.judgement ?? UNJUDGED;
-  const { monitor } = settingsOf(agent);
-  return {
-    name,
-    status,
-    score,
-    runs,
-    findings,
-    pending_runs,
-    dropped_runs,
-    last_run_at: last_run_at?.toISOString() ?? null,
-    monitor,
-    collected,
-    silent_since,
-  };
-}
 
 @ApiTags('Agents')
 @Controller(`${API_ROOT}/agents`)
 export class AgentsController {
   constructor(
-    private readonly agents: AgentRepository,
+    private readonly agents: AgentLister,
     private readonly finder: AgentFinder,
     private readonly reports: Reports,
     private readonly paging: PagingReader,
-    private readonly reusedIds: ReusedIdRepository,
-    private readonly sparklines: SparklineReader,
-    private readonly summaries: SummaryReader,
   ) {}
 
   @Endpoint('GET', '', {
@@ -69,23 +40,8 @@ export class AgentsController {
     permission: 'drift:read',
     response: agentListSchema,
   })
-  async list(
-    @Caller() { project }: Principal,
-    @Query({ schema: agentsQuerySchema }) query: AgentsQuery,
-  ): Promise<AgentList> {
-    const agents = await this.agents.list(project.id, query);
-    const statuses = await this.agents.countByStatus(project.id, query.search);
-    const dropped = await this.reusedIds.byAgent(project.id);
-    const drawn = query.limit <= SPARKLINES_PER_PAGE ? agents.map(({ id }) => id) : [];
-    const sparklines = await this.sparklines.read(drawn, Date.now());
-    return {
-      agents: agents.map((agent) => ({
-        ...agentSummary(agent, dropped.get(agent.id)),
-        sparkline: sparklines.get(agent.id),
-      })),
-      total: query.status ? statuses[query.status] : Object.values(statuses).reduce((sum, count) => sum + count),
-      statuses,
-    };
+  list(@Caller() { project }: Principal, @Query({ schema: agentsQuerySchema }) query: AgentsQuery): Promise<AgentList> {
+    return this.agents.list(project.id, query);
   }
 
   @Endpoint('GET', ':name/drift', {
@@ -100,7 +56,10 @@ export class AgentsController {
     @Param('name') name: string,
     @Query({ schema: driftQuerySchema }) query: DriftQuery,
   ): Promise<DriftReport> {
-    return this.reports.drift(await this.finder.find(caller, name), query);
+    const found = await this.finder.find(caller, name);
+    const report = await this.reports.drift(found, query);
+    const environment = found.environments.find((candidate) => candidate.name === report.environment);
+    return { ...report, paging: await this.paging.read(found, environment) };
   }
 
   @Endpoint('GET', ':name/paging', {
@@ -141,13 +100,6 @@ export class AgentsController {
     @Param('name') name: string,
     @Query({ schema: environmentQuerySchema }) query: EnvironmentQuery,
   ): Promise<VersionList> {
-    const seen = await this.summaries.values(await this.finder.find(caller, name, query.environment));
-    return {
-      versions: seen.map(({ first, last, ...value }) => ({
-        ...value,
-        first_seen: isoTime(first),
-        last_seen: isoTime(last),
-      })),
-    };
+    return this.reports.versions(await this.finder.find(caller, name, query.environment));
   }
 }

@@ -7,7 +7,7 @@ import {
   type SettingsView,
   settingsViewSchema,
 } from '@agentdrift/contracts';
-import { AgentFinder, ConfigRepository, CONFIGS_KEPT } from '@agentdrift/monitoring';
+import { AgentFinder, CONFIGS_KEPT, ConfigSection } from '@agentdrift/monitoring';
 import { API_ROOT, Endpoint } from '@agentdrift/platform';
 import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -19,7 +19,7 @@ export class SettingsController {
   constructor(
     private readonly finder: AgentFinder,
     private readonly settings: Settings,
-    private readonly configs: ConfigRepository,
+    private readonly configs: ConfigSection,
   ) {}
 
   @Endpoint('GET', 'settings', {
@@ -52,7 +52,6 @@ export class SettingsController {
     response: configHistorySchema,
   })
   async history(@Caller() caller: Principal, @Param('name') name: string): Promise<ConfigHistory> {
-    const history = await this.configs.history((await this.finder.find(caller, name)).agent, CONFIGS_KEPT);
-    return { configs: history.map((saved) => ({ ...saved, saved_at: saved.saved_at.toISOString() })) };
+    return this.configs.history((await this.finder.find(caller, name)).agent);
   }
 }

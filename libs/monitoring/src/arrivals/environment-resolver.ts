@@ -2,17 +2,16 @@ import { type Fingerprint, isQuietEnvironment, LIMITS } from '@agentdrift/contra
 import { Config } from '@agentdrift/platform';
 import { AgentDirectory, AgentRepository, type KnownAgent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
-import { Watcher } from '../looks/watcher.js';
 import type { AgentLock } from '../watch/agent-lock.js';
 import { WatchService } from '../watch/watch.service.js';
 import { isShared, needsPlace, placeRun } from './environment-limit.js';
 
 /** Finds an environment for a run whose own is new or archived. */
 @Injectable()
-export class EnvironmentAdmission {
+export class EnvironmentResolver {
   /**
-   * The shared environment that each kind was last sent to. It lasts as long as the agent stays in the directory's cache,
-   * and spares a query for each run of an agent that has ids in its environments' names.
+   * The ids of a full agent's two shared environments, by whether they are quiet. An entry lasts while the agent is in the
+   * directory's cache, and spares a query for each run of an agent that has ids in its environments' names.
    */
   private readonly overflows = new WeakMap<KnownAgent, Map<boolean, number>>();
 
@@ -20,8 +19,7 @@ export class EnvironmentAdmission {
     private readonly config: Config,
     private readonly directory: AgentDirectory,
     private readonly agents: AgentRepository,
-    private readonly keeper: WatchService,
-    private readonly watcher: Watcher,
+    private readonly watches: WatchService,
   ) {}
 
   /** Gives the environment's id, or nothing if the agent has been deleted. */
@@ -31,7 +29,7 @@ export class EnvironmentAdmission {
     const id = hasRoom
       ? await this.directory.openEnvironment(agent.id, run.environment)
       : ((await this.overflowFor(agent, run)) ??
-        (await this.keeper.withLock(agent.id, 'wait', (lock) => this.makeRoom(lock, agent, run))));
+        (await this.watches.withLock(agent.id, 'wait', (lock) => this.makeRoom(lock, agent, run))));
     if (id !== undefined) environmentIds.set(run.environment, id);
     return id;
   }
@@ -54,7 +52,7 @@ export class EnvironmentAdmission {
     const { tx, agent, environments } = lock;
     const { name, displaced } = placeRun(run, environments, this.config.settings.AGENTDRIFT_QUIET_ENVIRONMENTS);
     if (displaced) {
-      await this.watcher.retire(lock, displaced);
+      await this.watches.saveAgent(lock, [await this.watches.retire(lock, displaced)]);
       await this.directory.archiveEnvironment(tx, displaced.id);
       known.environmentIds.delete(displaced.name);
     }

@@ -1,12 +1,13 @@
-import { PagingReader } from '@agentdrift/alerting';
 import {
   type CompareQuery,
   type DriftQuery,
   type DriftReport,
+  isoTime,
   type Judgement,
   type Report,
   settingsOf,
   UNJUDGED,
+  type VersionList,
 } from '@agentdrift/contracts';
 import {
   driftSentence,
@@ -16,21 +17,17 @@ import {
   reportWindows,
   scoreFindings,
 } from '@agentdrift/engine';
-import {
-  DimensionReader,
-  EpisodeRepository,
-  EpisodeViews,
-  findPin,
-  type FoundAgent,
-  named,
-  PinRepository,
-  SummaryReader,
-  worstEnvironment,
-} from '@agentdrift/monitoring';
 import { Problem } from '@agentdrift/platform';
 import { PrivacyRepository } from '@agentdrift/privacy';
 import { RunReader, timeRange } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
+import { type FoundAgent, named, worstEnvironment } from '../agent-finder.js';
+import { DimensionReader } from '../baselines/dimension-reader.js';
+import { findPin } from '../baselines/pin-view.js';
+import { PinRepository } from '../baselines/pin.repository.js';
+import { EpisodeRepository } from '../episodes/episode.repository.js';
+import { EpisodeService } from '../episodes/episode.service.js';
+import { SummaryReader } from '../summaries/summary.reader.js';
 
 const VALUES_NAMED_IN_ERROR = 20;
 
@@ -59,20 +56,20 @@ export class Reports {
     private readonly privacy: PrivacyRepository,
     private readonly summaries: SummaryReader,
     private readonly episodes: EpisodeRepository,
-    private readonly episodeViews: EpisodeViews,
+    private readonly episodeService: EpisodeService,
     private readonly pins: PinRepository,
     private readonly dimensions: DimensionReader,
-    private readonly paging: PagingReader,
   ) {}
 
-  async drift({ agent, environments }: FoundAgent, query: DriftQuery): Promise<DriftReport> {
+  /** About the environment that the query names, or else the worst one. */
+  async drift({ agent, environments }: FoundAgent, query: DriftQuery): Promise<Omit<DriftReport, 'paging'>> {
     const environment =
       query.environment === undefined ? worstEnvironment(environments) : named(environments, query.environment);
     const judgement = environment?.judgement ?? UNJUDGED;
     const settings = settingsOf(agent);
     const watched = query.window === undefined && query.baseline === undefined;
     const open = watched && environment ? await this.episodes.open(environment.id) : undefined;
-    const episode = open && (await this.episodeViews.withReport(agent.project_id, open.id));
+    const episode = open && (await this.episodeService.withReport(agent.project_id, open.id));
     const { pin, shown } = await findPin(this.pins, environment);
 
     const windowReport = async (): Promise<Report> => {
@@ -95,7 +92,6 @@ export class Reports {
       collected: judgement.collected,
       silent_since: judgement.silent_since,
       episode: episode?.view ?? null,
-      paging: await this.paging.read({ agent, environments }, environment),
       dimensions: (await this.dimensions.judgeLastHour(agent, environment, pin, Date.now())).dimensions,
       environments: environments.map(({ name, judgement, runs }) => ({
         name,
@@ -111,6 +107,17 @@ export class Reports {
     const [summaryA, summaryB] = await this.summaries.pair(found, { field, a, b }, timeRange(query));
     if (summaryA.runs === 0 || summaryB.runs === 0) await this.refuseUnseen(found, field, [a, b]);
     return reportVersions(field, query.a, query.b, summaryA, summaryB);
+  }
+
+  async versions(found: FoundAgent): Promise<VersionList> {
+    const seen = await this.summaries.values(found);
+    return {
+      versions: seen.map(({ first, last, ...value }) => ({
+        ...value,
+        first_seen: isoTime(first),
+        last_seen: isoTime(last),
+      })),
+    };
   }
 
   /** A mistyped name must not read as "too few runs". */
