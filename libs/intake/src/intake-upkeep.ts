@@ -47,10 +47,7 @@ export class IntakeUpkeep implements OnApplicationBootstrap {
       if (!mayBeCausedByMessage(error)) throw error;
       if (traces.length > 1) for (const trace of traces) await this.close(projectId, [trace]);
       else {
-        log.error(
-          { err: error, trace_id: traces[0]!.traceId },
-          'an OTLP trace could not be closed, and will be tried again',
-        );
+        log.error({ err: error, project_id: projectId }, 'an OTLP trace could not be closed, and will be tried again');
         METRICS.failures.inc({ work: CLOSING });
       }
     }

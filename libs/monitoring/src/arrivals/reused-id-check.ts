@@ -55,7 +55,7 @@ export class ReusedIdCheck {
     example: Fingerprint,
     digests: string[],
   ): Promise<void> {
-    const { run_id, environment } = example;
+    const { environment } = example;
     const agent = await this.agents.find(projectId, example.agent);
     if (!agent) return;
     const { added, isFirst } = await this.database.transaction(async (tx) => {
@@ -64,6 +64,7 @@ export class ReusedIdCheck {
       return counted;
     });
     METRICS.reusedIds.inc(added);
-    if (isFirst) log.warn({ agent: agent.name, environment, run_id }, 'dropped a run whose id a different run has');
+    if (isFirst)
+      log.warn({ agent_id: agent.id, environment_id: environmentId }, 'dropped a run whose id a different run has');
   }
 }
