@@ -5,7 +5,7 @@ import { ApiKeyRepository } from './api-key.repository.js';
 import { AuditRepository } from './audit.repository.js';
 import { SignInRepository } from './sign-in.repository.js';
 
-/** Keeps the audit log, sign-ins and dead keys within their bounds. */
+/** Deletes expired sign-ins, old audit entries, and keys that were revoked or expired long ago. */
 @Injectable()
 export class AccessSweep implements OnApplicationBootstrap {
   constructor(

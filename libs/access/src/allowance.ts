@@ -4,8 +4,8 @@ import { SECOND_MS } from '@agentdrift/contracts';
 const BURST_MS = SECOND_MS;
 
 /**
- * A rate limit, kept as the time by which all that was sent will have been paid for. A request is let in unless the
- * project is in debt, so one of any size can pass, and the wait after it keeps the average.
+ * A leaky-bucket rate limit. Each trace costs some time, and `paidAt` is when the costs so far will have run out. A
+ * request passes if that is at most a burst away, whatever its size: the wait after a large one keeps the average.
  */
 export class Allowance {
   private paidAt = -Infinity;
@@ -23,7 +23,7 @@ export class Allowance {
     return costMs;
   }
 
-  /** Takes in what all replicas together owe. */
+  /** Raises this replica's debt to that of all replicas together, as Redis reports it. */
   oweAtLeast(owedMs: number, now: number): void {
     this.paidAt = Math.max(this.paidAt, now + owedMs);
   }

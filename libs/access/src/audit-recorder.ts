@@ -95,14 +95,14 @@ export class AuditRecorder {
 
   private async finish(call: Call, status: number, answer: unknown): Promise<void> {
     // The route's work is done, so its answer stands even if the entry has to stay unconfirmed.
-    await this.settle(call, status, answer).catch((error: unknown) =>
+    await this.confirmOrWithdraw(call, status, answer).catch((error: unknown) =>
       log.error({ err: error }, 'an audit entry stays unconfirmed'),
     );
     if (status < 400 && call.caller.audit.readText && call.begun?.kind !== 'text_read')
       await this.entries.add(entryOf(call, 'text_read', true));
   }
 
-  private async settle(call: Call, status: number, answer: unknown): Promise<void> {
+  private async confirmOrWithdraw(call: Call, status: number, answer: unknown): Promise<void> {
     if (!call.begun || status >= 500) return;
     const { id, kind } = call.begun;
     if (status >= 400) return this.entries.withdraw(id);

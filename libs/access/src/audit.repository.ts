@@ -1,6 +1,8 @@
 import type { AuditEntry, AuditFilter } from '@agentdrift/contracts';
 import { Database, deleteInBatches } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { LessThan, MoreThanOrEqual } from 'typeorm';
+import { StoredAuditEntry } from './audit-entry.entity.js';
 
 export type NewAuditEntry = Omit<AuditEntry, 'id' | 'at' | 'project'> & {
   project: { id: number; name: string } | null;
@@ -11,30 +13,48 @@ export type AuditSelection = Omit<AuditFilter, 'scope'> & {
   projectId?: number;
 };
 
-const asDate = (time: number | undefined): Date | undefined => (time === undefined ? undefined : new Date(time));
+const view = ({
+  id,
+  at,
+  project,
+  actor,
+  kind,
+  action,
+  summary,
+  target,
+  details,
+  confirmed,
+}: StoredAuditEntry): AuditEntry => ({
+  id,
+  at: at.toISOString(),
+  project,
+  actor,
+  kind,
+  action,
+  summary,
+  target,
+  details: { ...details },
+  confirmed,
+});
 
 @Injectable()
 export class AuditRepository {
   constructor(private readonly database: Database) {}
 
   /** Gives the entry's id. */
-  async add({ project, actor, kind, action, summary, target, details, confirmed }: NewAuditEntry): Promise<number> {
-    const [{ id }] = await this.database.query<[{ id: number }]>(
-      `INSERT INTO audit_entries (project_id, project, actor, kind, action, summary, target, details, confirmed)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING id`,
-      [project?.id, project?.name, actor, kind, action, summary, target, details, confirmed],
-    );
-    return id;
+  async add({ project, ...entry }: NewAuditEntry): Promise<number> {
+    const row = { ...entry, project_id: project?.id, project: project?.name };
+    const { identifiers } = await this.database.manager.insert(StoredAuditEntry, row);
+    return (identifiers[0] as Pick<StoredAuditEntry, 'id'>).id;
   }
 
   async confirm(id: number, { kind, target, details }: NewAuditEntry): Promise<void> {
-    const sql = 'UPDATE audit_entries SET confirmed = true, kind = $2, target = $3, details = $4 WHERE id = $1';
-    await this.database.query(sql, [id, kind, target, details]);
+    await this.database.manager.update(StoredAuditEntry, id, { confirmed: true, kind, target, details });
   }
 
   /** For a request that was refused, and so did nothing. */
   async withdraw(id: number): Promise<void> {
-    await this.database.query('DELETE FROM audit_entries WHERE id = $1', [id]);
+    await this.database.manager.delete(StoredAuditEntry, id);
   }
 
   /** Newest first. */
@@ -43,16 +63,14 @@ export class AuditRepository {
     limit: number,
     beforeId?: number,
   ): Promise<AuditEntry[]> {
-    const rows = await this.database.query<(Omit<AuditEntry, 'at'> & { at: Date })[]>(
-      `SELECT id, at, project, actor, kind, action, summary, target, details, confirmed FROM audit_entries
-       WHERE ($1::integer IS NULL OR project_id = $1) AND ($2::text IS NULL OR kind = $2)
-         AND ($3::text IS NULL OR strpos(lower(actor), lower($3)) > 0)
-         AND ($4::timestamptz IS NULL OR at >= $4) AND ($5::timestamptz IS NULL OR at < $5)
-         AND ($6::bigint IS NULL OR id < $6)
-       ORDER BY id DESC LIMIT $7`,
-      [projectId, kind, actor, asDate(from), asDate(to), beforeId, limit],
-    );
-    return rows.map((row) => ({ ...row, at: row.at.toISOString() }));
+    const query = this.database.manager.createQueryBuilder(StoredAuditEntry, 'entry');
+    if (projectId !== undefined) query.andWhere({ project_id: projectId });
+    if (kind !== undefined) query.andWhere({ kind });
+    if (actor !== undefined) query.andWhere('strpos(lower(entry.actor), lower(:actor)) > 0', { actor });
+    if (from !== undefined) query.andWhere({ at: MoreThanOrEqual(new Date(from)) });
+    if (to !== undefined) query.andWhere({ at: LessThan(new Date(to)) });
+    if (beforeId !== undefined) query.andWhere({ id: LessThan(beforeId) });
+    return (await query.orderBy('entry.id', 'DESC').limit(limit).getMany()).map(view);
   }
 
   /** Each kind is counted apart, so that no number of reads can push a change out of the log. */

@@ -27,19 +27,19 @@ export class MemberRepository {
     });
   }
 
+  /** Replaces the role of a member who already has one. */
   async save(projectId: number, { kind, name, role }: NewMember): Promise<Member> {
-    const [member] = await this.database.query<Member[]>(
-      `INSERT INTO members (project_id, kind, name, role) VALUES ($1, $2, $3, $4)
-       ON CONFLICT (kind, name, project_id) DO UPDATE SET role = excluded.role RETURNING *`,
-      [projectId, kind, name, role],
-    );
-    return member!;
+    const key = { project_id: projectId, kind, name };
+    return this.database.transaction(async (tx) => {
+      await tx.upsert(Member, { ...key, role }, ['kind', 'name', 'project_id']);
+      return tx.findOneByOrFail(Member, key);
+    });
   }
 
-  /** Gives the member that was removed. */
-  async remove(projectId: number, id: string): Promise<Member | undefined> {
-    const sql = 'DELETE FROM members WHERE project_id = $1 AND id = $2 RETURNING *';
-    const [[member]] = await this.database.query<[Member[]]>(sql, [projectId, id]);
-    return member;
+  /** Gives the member that was removed, or null if the project has no such member. */
+  async remove(projectId: number, id: string): Promise<Member | null> {
+    const where = { id, project_id: projectId };
+    const member = await this.database.manager.findOneBy(Member, where);
+    return (await this.database.manager.delete(Member, where)).affected ? member : null;
   }
 }

@@ -26,7 +26,8 @@ export class ProjectRepository {
 
   /** Gives undefined if the name is taken. */
   async create(name: string): Promise<Project | undefined> {
-    const sql = 'INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING RETURNING *';
-    return (await this.database.query<Project[]>(sql, [name]))[0];
+    const insert = this.database.createQueryBuilder().insert().into(Project).values({ name });
+    const { raw } = await insert.orIgnore().returning('*').updateEntity(false).execute();
+    return (raw as Project[])[0];
   }
 }

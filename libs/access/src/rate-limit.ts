@@ -11,7 +11,7 @@ const ADD_DEBT = `
   redis.call('SET', KEYS[1], string.format('%.3f', now + owed), 'PX', math.ceil(owed) + 1)
   return math.floor(owed)`;
 
-/** Past this, Redis counts as away. What is spent meanwhile is never reported, or it would be paid for twice. */
+/** After a slower answer, unreported costs are dropped: this replica has already made its callers wait for them. */
 const REPORT_PATIENCE_MS = SECOND_MS;
 
 /** One project's limit on this replica. No request waits for Redis: spending is reported afterwards. */

@@ -26,7 +26,7 @@ const fromNow = (ms: number): Date => new Date(Date.now() + ms);
 export class SignIns {
   private readonly bySecret = accessCache((secret) => this.load(secret));
   private lastRecheck: Promise<unknown> = Promise.resolve();
-  private providerAwayUntil = 0;
+  private providerDownUntil = 0;
 
   constructor(
     private readonly config: Config,
@@ -93,7 +93,7 @@ export class SignIns {
     this.bySecret.clear();
   }
 
-  /** The admin key is part of the hash, so replacing a leaked one also ends what was made with it. */
+  /** The admin key is part of the hash, so replacing a leaked one also ends every sign-in and link. */
   private hash(secret: string): string {
     return hashSecret(`${this.config.settings.AGENTDRIFT_ADMIN_KEY} ${secret}`);
   }
@@ -124,11 +124,11 @@ export class SignIns {
   private async recheck(secret: string, signIn: SignIn): Promise<SignIn | null> {
     if (!this.isDue(signIn)) return signIn;
     if (!this.provider.configured) return null;
-    if (Date.now() < this.providerAwayUntil) throw new Problem(503, SIGN_IN_ERRORS.unavailable);
+    if (Date.now() < this.providerDownUntil) throw new Problem(503, SIGN_IN_ERRORS.unavailable);
     const before = { person: signIn.person, grant: await openGrant(secret, signIn.sealed_grant!) };
     const now = await this.provider.recheck(before).catch((error: unknown) => {
       if (!(error instanceof ProviderUnavailable)) throw error;
-      this.providerAwayUntil = Date.now() + OUTAGE_REMEMBERED_MS;
+      this.providerDownUntil = Date.now() + OUTAGE_REMEMBERED_MS;
       throw new Problem(503, SIGN_IN_ERRORS.unavailable);
     });
     if (!now) return null;

@@ -14,7 +14,7 @@ import { Injectable } from '@nestjs/common';
 import { DataOwners } from './data-owner.js';
 
 const WORK_PER_REQUEST_MS = 20 * SECOND_MS;
-/** Time for a value that has been sealed to reach its table. */
+/** Time for a value that was just encrypted with the previous key to reach its table. */
 const WRITE_MS = 2 * SECOND_MS;
 
 /** Moves the installation to a new encryption key while it runs. */
@@ -62,7 +62,10 @@ export class KeyRotation {
     await sleep(WRITE_MS);
   }
 
-  /** Works for a while. A key is retired by a whole pass that began once neither a process nor a topic could need it. */
+  /**
+   * Re-encrypts for a while, and saves its place. An old key is retired only by a complete pass that began after every
+   * process had stopped using it, and after its last messages had left the topics.
+   */
   async reseal(): Promise<ResealProgress> {
     const progress = await this.database.withLock('resealing', 'skip', async () => {
       const pass = await this.keys.resealing();

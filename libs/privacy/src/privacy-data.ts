@@ -53,7 +53,7 @@ export class PrivacyData implements DataOwner {
   }
 }
 
-/** Stands for the platform and for access, which this library imports, so that they cannot implement its interface. */
+/** The owner of the platform's and access's tables. This library imports those two, so they cannot import `DataOwner`. */
 @Injectable()
 @OwnsData()
 export class FoundationData implements DataOwner {

@@ -13,16 +13,19 @@ import { bindingOf, Database, Keyring, type Transaction } from '@agentdrift/plat
 import { Redactor } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { IsNull, Not } from 'typeorm';
+import { ErasureRecord } from './erasure/erasure.entity.js';
+import { StoredPrivacy } from './project-privacy.entity.js';
 import { keyedHash } from './keyed-hash.js';
 import { Tombstones } from './tombstones.js';
 import { SEALED } from './sealed-columns.js';
 
 const HASH_KEY_BYTES = 32;
 const CACHE_MS = 1000;
-/** By this long after a change of a project's rules or tombstones, every replica goes by it. */
+/** By this long after a change of a project's rules or tombstones, every replica applies it. */
 export const PRIVACY_DELAY_MS = CACHE_MS + 250;
 
-/** What every run of a project is held against. */
+/** The rules that apply to every run of a project. */
 export interface ProjectPrivacy {
   redactor: Redactor;
   tombstones: Tombstones;
@@ -32,14 +35,11 @@ export interface ProjectPrivacy {
 
 interface Loaded extends ProjectPrivacy {
   revision: number;
-  /** By erasure, so that a new one does not make thousands of others be opened again. */
+  /** Decrypted tombstones by erasure id, so that a new erasure does not mean decrypting all the others again. */
   subjects: Map<string, NewErasure>;
 }
 
-interface PrivacyRow {
-  revision: number;
-  settings: PrivacySettings | null;
-}
+type PrivacyRow = Pick<StoredPrivacy, 'revision' | 'settings'>;
 
 /** Each project's redaction and retention settings, and its tombstones. */
 @Injectable()
@@ -81,8 +81,7 @@ export class PrivacyRepository {
   change(projectId: number, apply: (settings: PrivacySettings) => PrivacySettings): Promise<PrivacySettings> {
     return this.database.transaction(async (tx) => {
       const settings = apply((await this.revise(tx, projectId)).settings ?? DEFAULT_PRIVACY);
-      const sql = 'UPDATE project_privacy SET settings = $2 WHERE project_id = $1';
-      await tx.query(sql, [projectId, JSON.stringify(settings)]);
+      await tx.update(StoredPrivacy, projectId, { settings });
       return settings;
     });
   }
@@ -112,36 +111,34 @@ export class PrivacyRepository {
   }
 
   private async row(projectId: number): Promise<PrivacyRow> {
-    const sql = 'SELECT revision, settings FROM project_privacy WHERE project_id = $1';
-    return (await this.database.query<PrivacyRow[]>(sql, [projectId]))[0] ?? { revision: 0, settings: null };
+    return (
+      (await this.database.manager.findOneBy(StoredPrivacy, { project_id: projectId })) ?? {
+        revision: 0,
+        settings: null,
+      }
+    );
   }
 
   /** Makes the key at its first use. A project that does not exist gets one that is not kept. */
   private async hashKey(projectId: number): Promise<Buffer> {
     const [binding, fresh] = [bindingOf(SEALED.hashKeys, projectId), randomBytes(HASH_KEY_BYTES)];
-    type Rows = { hash_key: Buffer }[];
-    const sql = 'SELECT hash_key FROM project_privacy WHERE project_id = $1 AND hash_key IS NOT NULL';
-    let [row] = await this.database.query<Rows>(sql, [projectId]);
-    if (!row) {
-      [row] = await this.database.query<Rows>(
-        `INSERT INTO project_privacy AS old (project_id, revision, hash_key) SELECT id, 0, $2 FROM projects WHERE id = $1
-         ON CONFLICT (project_id) DO UPDATE SET hash_key = coalesce(old.hash_key, excluded.hash_key) RETURNING hash_key`,
-        [projectId, await this.keyring.seal(binding, fresh)],
-      );
-    }
+    const stored = await this.database.manager.findOneBy(StoredPrivacy, { project_id: projectId });
+    if (stored?.hash_key) return this.keyring.open(binding, stored.hash_key);
+    const [row] = await this.database.query<{ hash_key: Buffer }[]>(
+      `INSERT INTO project_privacy AS old (project_id, revision, hash_key) SELECT id, 0, $2 FROM projects WHERE id = $1
+       ON CONFLICT (project_id) DO UPDATE SET hash_key = coalesce(old.hash_key, excluded.hash_key) RETURNING hash_key`,
+      [projectId, await this.keyring.seal(binding, fresh)],
+    );
     return row ? this.keyring.open(binding, row.hash_key) : fresh;
   }
 
   private async load(projectId: number, stale: Loaded | undefined): Promise<Loaded> {
     const { revision, settings } = await this.row(projectId);
     if (revision === stale?.revision) return { ...stale };
-    const rows = await this.database.query<{ id: string; tombstone: Buffer; finished_at: Date | null }[]>(
-      'SELECT id, tombstone, finished_at FROM erasures WHERE project_id = $1 AND tombstone IS NOT NULL',
-      [projectId],
-    );
+    const rows = await this.database.manager.findBy(ErasureRecord, { project_id: projectId, tombstone: Not(IsNull()) });
     const subjects = new Map<string, NewErasure>();
     for (const { id, tombstone } of rows)
-      subjects.set(id, stale?.subjects.get(id) ?? (await this.openSubject(projectId, tombstone)));
+      subjects.set(id, stale?.subjects.get(id) ?? (await this.openSubject(projectId, tombstone!)));
     const tombstones = rows.map(({ id, finished_at }) => ({
       subject: subjects.get(id)!,
       before: finished_at?.getTime() ?? Infinity,

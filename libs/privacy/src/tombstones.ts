@@ -128,7 +128,7 @@ export class Tombstones {
     );
   }
 
-  /** For a message that could not be read, which counts as erased if it so much as names the subject. */
+  /** For a message that could not be read, which counts as erased if it mentions the subject anywhere. */
   coversMessage(message: Buffer, receivedAt: number): boolean {
     return this.all.some(({ subject, before }) => {
       if (subject.kind === 'run') return holds(message, subject.run_id);

@@ -1,6 +1,8 @@
 import { Database } from '@agentdrift/platform';
 import { DataOwners } from '@agentdrift/privacy';
+import { eventually } from '@agentdrift/testbed';
 import { startFeature } from '@agentdrift/testbed/feature';
+import { Retention } from '../../../libs/privacy/src/retention.js';
 import { ERASURE_STAGES, TEXT_UPGRADE_STAGES } from '../../../libs/privacy/src/stages.js';
 import { DataOwnersModule } from '../src/privacy/data-owners.module.js';
 
@@ -29,4 +31,27 @@ it('keeps the names that a half-done key rotation has stored', () => {
     'blocks configs deadLetters hashKeys integrations replaySettings replaySessions replayResults tombstones';
   expect(names).toEqual(expect.arrayContaining(stored.split(' ')));
   expect(names).toEqual([...new Set(names)]);
+});
+
+it('removes old empty agents and environments, however many, apart from those that a feature still needs', async () => {
+  const database = feature.get(Database);
+  await database.query(`
+    INSERT INTO agents (project_id, name, created_at)
+    SELECT 1, 'idle-' || n, '2000-01-01' FROM generate_series(1, 250) AS n;
+    INSERT INTO environments (agent_id, name, created_at) SELECT id, 'production', created_at FROM agents;
+    INSERT INTO agents (project_id, name) VALUES (1, 'new');
+    UPDATE agents SET settings = '{"monitor": false}' WHERE name = 'idle-1';
+    INSERT INTO replay_settings (agent_id, project_id, body) SELECT id, 1, '' FROM agents WHERE name = 'idle-2';
+    INSERT INTO pins (environment_id, range_from, range_to, pinned_at, pinned_by, summary)
+    SELECT environments.id, now(), now(), now(), 'ada', '{}'
+    FROM environments JOIN agents ON agents.id = agent_id WHERE agents.name = 'idle-3'`);
+
+  // The scheduled sweep may be holding some of the rows, which this one passes over.
+  await eventually(async () => {
+    await feature.get(Retention).expireHistory(async (batch) => {
+      while (await batch());
+    });
+    const agents = await database.query('SELECT name FROM agents ORDER BY name');
+    expect(agents.map(({ name }) => name)).toEqual(['idle-1', 'idle-2', 'idle-3', 'new']);
+  });
 });

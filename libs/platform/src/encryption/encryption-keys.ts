@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import { LessThan, Not } from 'typeorm';
 import { Database } from '../database/database.js';
+import { EncryptionKey, type Resealing } from './encryption-key.entity.js';
 import { Keyring, MissingKeyError, SEALED_HEADER_BYTES, sealedKeyIdSql } from './keyring.js';
 import { bindingOf, type SealedColumn, type SealedColumns } from './sealed-column.js';
 
@@ -9,7 +11,7 @@ const ROWS_PER_PAGE = 200;
 export async function registerKeyring(database: Database, keyring: Keyring): Promise<void> {
   await database.transaction(async (tx) => {
     await tx.query('LOCK encryption_keys IN EXCLUSIVE MODE');
-    const used = await tx.query<{ id: string }[]>('SELECT id FROM encryption_keys');
+    const used = await tx.find(EncryptionKey);
     const missing = used.find(({ id }) => !keyring.has(id));
     if (missing) throw new MissingKeyError(missing.id);
     await noteKeyInUse(tx, keyring.activeId);
@@ -23,28 +25,8 @@ export async function noteKeyInUse(database: Pick<Database, 'query'>, keyId: str
 }
 
 /** Whether any process of this installation has sealed with the key. */
-export async function isRegisteredKey(database: Database, keyId: string): Promise<boolean> {
-  return (await database.query<unknown[]>('SELECT FROM encryption_keys WHERE id = $1', [keyId])).length > 0;
-}
-
-/** How far one pass over all the sealed columns has come. */
-export interface Resealing {
-  /** Unix milliseconds, by the database's clock. */
-  startedAt: number;
-  finishedColumns: string[];
-  /** The column in hand. A pass that does not name it does that column again from its start. */
-  column?: string;
-  /** The primary key of the last row that was read in it. */
-  after: unknown[] | null;
-  resealed: number;
-  /** Values that their key would not open, which are left as they are. */
-  unreadable: number;
-}
-
-export interface RegisteredKey {
-  id: string;
-  created_at: Date;
-  last_used_at: Date;
+export function isRegisteredKey(database: Database, keyId: string): Promise<boolean> {
+  return database.manager.existsBy(EncryptionKey, { id: keyId });
 }
 
 /** The keys that stored data may be sealed with, and the work of moving it all to the active one. */
@@ -56,8 +38,8 @@ export class EncryptionKeyRepository {
   ) {}
 
   /** Newest first. */
-  list(): Promise<RegisteredKey[]> {
-    return this.database.query('SELECT id, created_at, last_used_at FROM encryption_keys ORDER BY created_at DESC');
+  list(): Promise<EncryptionKey[]> {
+    return this.database.manager.find(EncryptionKey, { order: { created_at: 'DESC' } });
   }
 
   /** The pass that was interrupted, or a new one. */
@@ -78,21 +60,19 @@ export class EncryptionKeyRepository {
       pass.after = await this.resealAfter(column, pass);
       if (!pass.after) pass.finishedColumns.push(name);
     }
-    const sql = 'UPDATE encryption_keys SET resealing = $2 WHERE id = $1';
-    await this.database.query(sql, [this.keyring.activeId, next ? JSON.stringify(pass) : null]);
+    await this.database.manager.update(EncryptionKey, this.keyring.activeId, { resealing: next ? pass : null });
     return next !== undefined;
   }
 
   /** From now on, a process may start without the other keys that were last used before the time. */
   async retireUnusedSince(time: Date): Promise<void> {
-    const sql = 'DELETE FROM encryption_keys WHERE id <> $1 AND last_used_at < $2';
-    await this.database.query(sql, [this.keyring.activeId, time]);
+    await this.database.manager.delete(EncryptionKey, { id: Not(this.keyring.activeId), last_used_at: LessThan(time) });
   }
 
-  private async resealAfter(sealed: SealedColumn, pass: Resealing): Promise<unknown[] | null> {
+  private async resealAfter(sealed: SealedColumn, pass: Resealing): Promise<Resealing['after']> {
     const { table, column, key } = sealed;
     const after = pass.after ? `WHERE (${key.join()}) > (${key.map((_, at) => `$${at + 2}`).join()})` : '';
-    const page = await this.database.query<{ key: unknown[]; stale: boolean | null }[]>(
+    const page = await this.database.query<{ key: (string | number)[]; stale: boolean | null }[]>(
       `SELECT json_build_array(${key.join()}) AS key, ${sealedKeyIdSql(column)} <> $1 AS stale
        FROM ${table} ${after} ORDER BY ${key.map((name) => `${table}.${name}`).join()} LIMIT ${ROWS_PER_PAGE}`,
       [this.keyring.activeId, ...(pass.after ?? [])],
@@ -112,7 +92,7 @@ export class EncryptionKeyRepository {
     const resealed = this.keyring.reseal(bindingOf(sealed, row.projectId), row.value);
     pass[resealed ? 'resealed' : 'unreadable']++;
     if (!resealed) return;
-    // A header holds a nonce, so a value that was replaced meanwhile, by an erasure for one, is not put back.
+    // The header holds a random nonce, so comparing it keeps this from undoing a concurrent change, such as an erasure.
     await this.database.query(
       `UPDATE ${table} SET ${column} = $${key.length + 1}
        WHERE ${isRow} AND substr(${column}, 1, ${SEALED_HEADER_BYTES}) = $${key.length + 2}`,

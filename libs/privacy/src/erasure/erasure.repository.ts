@@ -17,14 +17,20 @@ import {
   type Transaction,
 } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { IsNull, MoreThan, Raw, type SelectQueryBuilder } from 'typeorm';
+import { ErasedTrace } from './erased-trace.entity.js';
+import { ErasureLabel } from './erasure-label.entity.js';
+import { ErasureTarget } from './erasure-target.entity.js';
+import { ErasureRecord } from './erasure.entity.js';
 import { PRIVACY_DELAY_MS, PrivacyRepository } from '../privacy.repository.js';
 import type { Cursor, ErasureStage } from '../stages.js';
 import { Tombstones } from '../tombstones.js';
 import { SEALED } from '../sealed-columns.js';
 
-/** Time for every replica to learn of the tombstone, and to finish writing what it had let through before. */
+/** Time for every replica to learn of the tombstone, and to finish writing the runs that it accepted before. */
 const START_DELAY_MS = PRIVACY_DELAY_MS + 2000;
 
+/** A run that was assembled from spans has its trace's id, with a number after it if the trace made several. */
 const FROM_TRACE = /^([\da-f]{32})(?:-\d+)?$/;
 
 export interface Erasure {
@@ -51,10 +57,14 @@ export const targetsAmongSql = (erasureId: string, areTraces: string, ids: strin
 
 type ErasureRow = Omit<ErasureView, 'requested_at' | 'finished_at'> & { requested_at: Date; finished_at: Date | null };
 
-const inMs = (parameter: string): string => `now() + ${parameter} * interval '1 ms'`;
+/** By the database's clock, which all replicas share. */
+const fromNow = (ms: number) => (): string => `now() + ${ms} * interval '1 ms'`;
 
-const VIEWED = `id, kind, subject, CASE WHEN finished_at <= now() THEN 'done' ELSE 'running' END AS status, runs,
-  requested_by, requested_at, finished_at`;
+const viewed = (manager: Transaction): SelectQueryBuilder<ErasureRecord> =>
+  manager
+    .createQueryBuilder(ErasureRecord, 'erasure')
+    .select(`id, kind, subject, CASE WHEN finished_at <= now() THEN 'done' ELSE 'running' END AS status`)
+    .addSelect('runs, requested_by, requested_at, finished_at');
 
 const view = ({ requested_at, finished_at, ...row }: ErasureRow): ErasureView => ({
   ...row,
@@ -69,7 +79,7 @@ function shownSubject(subject: NewErasure): string {
   return subject.kind === 'metadata' && isLabelKey(subject.key) ? subject.key : WITHHELD;
 }
 
-/** The record of each erasure, which is also its tombstone and, while it runs, its place in the work. */
+/** Each erasure's record and tombstone and, while it runs, its progress and what it has found. */
 @Injectable()
 export class ErasureRepository {
   constructor(
@@ -82,47 +92,49 @@ export class ErasureRepository {
     const tombstone = await this.keyring.seal(bindingOf(SEALED.tombstones, projectId), JSON.stringify(subject));
     return this.database.transaction(async (tx) => {
       await this.privacy.revise(tx, projectId);
-      const [row] = await tx.query<[ErasureRow]>(
-        `INSERT INTO erasures (project_id, kind, subject, tombstone, requested_by, resume_at)
-         VALUES ($1, $2, $3, $4, $5, ${inMs('$6')}) RETURNING ${VIEWED}`,
-        [projectId, subject.kind, shownSubject(subject), tombstone, actor, START_DELAY_MS],
-      );
-      return view(row);
+      const { identifiers } = await tx.insert(ErasureRecord, {
+        project_id: projectId,
+        kind: subject.kind,
+        subject: shownSubject(subject),
+        tombstone,
+        requested_by: actor,
+        resume_at: fromNow(START_DELAY_MS),
+      });
+      return view((await viewed(tx).where(identifiers[0]!).getRawOne<ErasureRow>())!);
     });
   }
 
   async find(projectId: number, id: string): Promise<ErasureView | undefined> {
-    const sql = `SELECT ${VIEWED} FROM erasures WHERE project_id = $1 AND id = $2`;
-    return (await this.database.query<ErasureRow[]>(sql, [projectId, id])).map(view)[0];
+    const row = await viewed(this.database.manager).where({ project_id: projectId, id }).getRawOne<ErasureRow>();
+    return row && view(row);
   }
 
   async list(projectId: number, { limit, offset }: ErasuresQuery): Promise<ErasureView[]> {
-    const sql = `SELECT ${VIEWED} FROM erasures WHERE project_id = $1 ORDER BY requested_at DESC LIMIT $2 OFFSET $3`;
-    return (await this.database.query<ErasureRow[]>(sql, [projectId, limit, offset])).map(view);
+    const newest = viewed(this.database.manager).where({ project_id: projectId }).orderBy('requested_at', 'DESC');
+    return (await newest.limit(limit).offset(offset).getRawMany<ErasureRow>()).map(view);
   }
 
   /** The running erasure that has waited longest for its turn. */
   async due(): Promise<Erasure | undefined> {
-    const [row] = await this.database.query<(Omit<Erasure, 'subject' | 'hash'> & { tombstone: Buffer })[]>(
-      `SELECT id, project_id AS "projectId", tombstone, stage, cursor FROM erasures
-       WHERE finished_at IS NULL AND resume_at <= now() ORDER BY resume_at LIMIT 1`,
-    );
-    if (!row) return undefined;
-    const { hash } = await this.privacy.of(row.projectId);
-    return { ...row, hash, subject: await this.privacy.openSubject(row.projectId, row.tombstone) };
+    const record = await this.database.manager.findOne(ErasureRecord, {
+      where: { finished_at: IsNull(), resume_at: Raw((column) => `${column} <= now()`) },
+      order: { resume_at: 'ASC' },
+    });
+    if (!record) return undefined;
+    const { id, project_id: projectId, stage, cursor, tombstone } = record;
+    const { hash } = await this.privacy.of(projectId);
+    return { id, projectId, stage, cursor, hash, subject: await this.privacy.openSubject(projectId, tombstone!) };
   }
 
   async advance({ id, stage, cursor }: Erasure, pauseMs: number): Promise<void> {
-    const sql = `UPDATE erasures SET stage = $2, cursor = $3, resume_at = ${inMs('$4')} WHERE id = $1`;
-    await this.database.query(sql, [id, stage, JSON.stringify(cursor), pauseMs]);
+    await this.database.manager.update(ErasureRecord, id, { stage, cursor, resume_at: fromNow(pauseMs) });
   }
 
   /** It counts as finished from when every replica takes new runs of its subject again. */
   finish({ id, projectId }: Erasure): Promise<void> {
     return this.database.transaction(async (tx) => {
       await this.privacy.revise(tx, projectId);
-      const sql = `UPDATE erasures SET stage = NULL, cursor = NULL, finished_at = ${inMs('$2')} WHERE id = $1`;
-      await tx.query(sql, [id, PRIVACY_DELAY_MS]);
+      await tx.update(ErasureRecord, id, { stage: null, cursor: null, finished_at: fromNow(PRIVACY_DELAY_MS) });
     });
   }
 
@@ -132,7 +144,7 @@ export class ErasureRepository {
     await this.database.query(sql, [id, textArray(runIds)]);
   }
 
-  /** Adds the OTLP traces that the runs came from, or would. */
+  /** Adds the OTLP traces that runs with these ids come from, whether or not they have been assembled yet. */
   async addTraces({ id, projectId }: Erasure, runIds: readonly string[]): Promise<void> {
     const traceIds = runIds.flatMap((runId) => FROM_TRACE.exec(runId)?.[1] ?? []);
     if (traceIds.length === 0) return;
@@ -146,17 +158,17 @@ export class ErasureRepository {
 
   /** The next page of the ids that the erasure has found, in order. */
   async targets({ id }: Erasure, kind: 'runs' | 'traces', after: Cursor): Promise<string[]> {
-    const rows = await this.database.query<{ run_id: string }[]>(
-      `SELECT run_id FROM erasure_targets WHERE erasure_id = $1 AND of_spans = $2 AND run_id > $3
-       ORDER BY run_id LIMIT ${ROWS_PER_DELETE}`,
-      [id, kind === 'traces', after ?? ''],
-    );
+    const rows = await this.database.manager.find(ErasureTarget, {
+      where: { erasure_id: id, of_spans: kind === 'traces', run_id: MoreThan(String(after ?? '')) },
+      order: { run_id: 'ASC' },
+      take: ROWS_PER_DELETE,
+    });
     return rows.map(({ run_id }) => run_id);
   }
 
   /** Counts the runs that the transaction deletes, and remembers their version and metadata values for later stages. */
   async noteDeleted(tx: Transaction, { id }: Erasure, runs: number, labels: readonly Label[] = []): Promise<void> {
-    await tx.query('UPDATE erasures SET runs = runs + $2 WHERE id = $1', [id, runs]);
+    await tx.increment(ErasureRecord, { id }, 'runs', runs);
     await tx.query(
       `INSERT INTO erasure_labels SELECT $1, * FROM json_to_recordset($2) AS named (source text, field text, value text)
        ON CONFLICT DO NOTHING`,
@@ -184,8 +196,9 @@ export class ErasureRepository {
 
   /** Says whether more may be left. */
   async forgetTargets({ id }: Erasure): Promise<boolean> {
-    for (const table of ['erasure_targets', 'erasure_labels'])
-      if (await deleteBatch(this.database, table, 'erasure_id = $1', [id])) return true;
+    for (const entity of [ErasureTarget, ErasureLabel])
+      if (await deleteBatch(this.database, this.database.getMetadata(entity).tableName, 'erasure_id = $1', [id]))
+        return true;
     return false;
   }
 
@@ -199,7 +212,7 @@ export class ErasureRepository {
       for (const projectId of new Set(expired.map(({ project_id }) => project_id)))
         await this.privacy.revise(tx, projectId);
     });
-    return deleteBatch(this.database, 'erased_traces', 'erased_at < $1', [time]);
+    return deleteBatch(this.database, this.database.getMetadata(ErasedTrace).tableName, 'erased_at < $1', [time]);
   }
 
   /** Says whether more may be left. */

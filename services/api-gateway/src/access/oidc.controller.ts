@@ -23,7 +23,7 @@ import { returnPath } from './return-path.js';
 const VISIT_MS = 10 * MINUTE_MS;
 const VISIT = { projectId: 0, purpose: 'provider visit' };
 
-/** A sign-in that has begun. The browser keeps it, sealed, so a stranger's requests store nothing. */
+/** A sign-in that has begun. It is kept in an encrypted cookie, so that anonymous requests store nothing on the server. */
 interface Visit {
   challenge: Challenge;
   returnTo: string;
