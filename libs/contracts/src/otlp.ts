@@ -1,4 +1,5 @@
-import type { Span } from './trace.js';
+import { z } from 'zod';
+import { spanSchema } from './trace.js';
 
 /**
  * How long to wait for a missing span before its run is built without it. OpenTelemetry exporters send every five
@@ -6,33 +7,32 @@ import type { Span } from './trace.js';
  */
 export const OTLP_GAP_WAIT_SECONDS = 6;
 
+const flag = z.literal(true).optional();
+const versions = z.record(z.string(), z.string()).optional();
+
+export const mappedSpanSchema = z.object({
+  trace_id: z.string(),
+  span_id: z.string(),
+  parent_id: z.string().optional(),
+  start: z.number().describe('Unix microseconds; 0 if not recorded'),
+  end: z.number(),
+  entry: flag.describe('The span is the root within its process: it has no parent, or a remote one'),
+  invocation: flag.describe('The span covers one whole invocation of an agent'),
+  failed: flag,
+  service: z.string(),
+  agent: z.string().optional(),
+  conversation_id: z.string().optional(),
+  user_id: z.string().optional(),
+  versions,
+  resource_versions: versions,
+  metadata: z.record(z.string(), z.unknown()).optional(),
+  scores: z.array(z.number()).optional(),
+  response_id: z.string().optional(),
+  received_at: z.number().optional().describe('When it was ingested, in Unix milliseconds. Its first consumer sets it'),
+  step: spanSchema.optional().describe('Absent for a span that is not about AI, such as an HTTP request'),
+});
 /** An OpenTelemetry span translated into this product's fields, before it is assembled into a run. */
-export interface MappedSpan {
-  trace_id: string;
-  span_id: string;
-  parent_id?: string;
-  /** Unix microseconds; 0 if not recorded. */
-  start: number;
-  end: number;
-  /** The span is the root within its process: it has no parent, or a remote one. */
-  entry?: true;
-  /** The span covers one whole invocation of an agent. */
-  invocation?: true;
-  failed?: true;
-  service: string;
-  agent?: string;
-  conversation_id?: string;
-  user_id?: string;
-  versions?: Record<string, string>;
-  resource_versions?: Record<string, string>;
-  metadata?: Record<string, unknown>;
-  scores?: number[];
-  response_id?: string;
-  /** When the span was ingested, in Unix milliseconds. The first consumer that reads it sets this. */
-  received_at?: number;
-  /** Absent for a span that is not about AI, such as an HTTP request. */
-  step?: Span;
-}
+export type MappedSpan = z.infer<typeof mappedSpanSchema>;
 
 /** An evaluation made after its run was sent. */
 export interface LateScore {

@@ -7,7 +7,7 @@ import { Injectable } from '@nestjs/common';
 
 export interface ReceivedTrace {
   trace: Trace;
-  /** When it came through the door, in Unix milliseconds. */
+  /** When it was ingested, in Unix milliseconds. */
   receivedAt: number;
   revision: number;
   counted: boolean;
@@ -17,18 +17,18 @@ export type ReadRun = Omit<ReceivedRun, 'block_id'>;
 
 const MICROSECOND_MS = 0.001;
 
-/** Runs that are filed at their arrival keep the order that they were sent in. */
-export const asReceived = (traces: readonly Trace[], doorTimeOf: (trace: Trace) => number): ReceivedTrace[] =>
+/** Each is a microsecond after the last, so that runs with no start time of their own keep the order they were sent in. */
+export const asReceived = (traces: readonly Trace[], receivedAtOf: (trace: Trace) => number): ReceivedTrace[] =>
   traces.map((trace, index) => ({
     trace,
-    receivedAt: doorTimeOf(trace) + index * MICROSECOND_MS,
+    receivedAt: receivedAtOf(trace) + index * MICROSECOND_MS,
     revision: 0,
     counted: !trace.incomplete,
   }));
 
 @Injectable()
 export class Fingerprinter {
-  /** Is shown the traces before their bodies are stored. It must not wait for anything. */
+  /** Called with the traces before their bodies are stored. It must not wait for anything. */
   onTraces?: (projectId: number, received: readonly ReceivedTrace[]) => void;
 
   constructor(
@@ -39,15 +39,15 @@ export class Fingerprinter {
 
   /**
    * Stores the bodies, then publishes the fingerprints: also those seen before, since an earlier try may have stopped
-   * between the two. It empties the list.
+   * between the two.
    */
-  async process(projectId: number, received: ReceivedTrace[]): Promise<void> {
+  async process(projectId: number, received: readonly ReceivedTrace[]): Promise<void> {
     const { tombstones } = await this.privacy.of(projectId);
-    received = received.splice(0).filter(({ trace, receivedAt }) => !tombstones.covers(trace, receivedAt));
-    const runs = this.read(projectId, received);
+    const unerased = received.filter(({ trace, receivedAt }) => !tombstones.covers(trace, receivedAt));
+    const runs = this.read(projectId, unerased);
     const blockIds = await this.blocks.store(
       projectId,
-      received.splice(0).map(({ trace }) => trace),
+      unerased.map(({ trace }) => trace),
     );
     await this.publish(projectId, runs, blockIds);
   }
@@ -62,9 +62,9 @@ export class Fingerprinter {
     });
   }
 
-  /** For runs whose bodies are stored in these blocks. It empties the list. */
-  publish(projectId: number, runs: ReadRun[], blockIds: readonly number[]): Promise<void> {
-    const placed = runs.splice(0).map((run, at) => Object.assign(run, { block_id: blockIds[at]! }));
+  /** `blockIds` has the block of each run's body. */
+  publish(projectId: number, runs: readonly ReadRun[], blockIds: readonly number[]): Promise<void> {
+    const placed = runs.map((run, at) => ({ ...run, block_id: blockIds[at]! }));
     return this.bus.publish(FINGERPRINTS, projectId, placed);
   }
 }

@@ -3,7 +3,7 @@ import { DeadLetterSink } from '@agentdrift/platform';
 import { PrivacyModule } from '@agentdrift/privacy';
 import { RunsModule } from '@agentdrift/runs';
 import { Module } from '@nestjs/common';
-import { CarefulPublisher } from './dead-letters/careful-publisher.js';
+import { RetryingPublisher } from './dead-letters/retrying-publisher.js';
 import { DeadLetterRepository } from './dead-letters/dead-letter.repository.js';
 import { DeadLetters } from './dead-letters/dead-letters.js';
 import { OtlpTraceRepository } from './otlp/otlp-trace.repository.js';
@@ -15,7 +15,7 @@ import { TraceAdmission } from './trace-admission.js';
 @Module({
   imports: [AccessModule, PrivacyModule, RunsModule],
   providers: [
-    CarefulPublisher,
+    RetryingPublisher,
     DeadLetterRepository,
     DeadLetters,
     OtlpTraceRepository,
@@ -25,7 +25,7 @@ import { TraceAdmission } from './trace-admission.js';
     { provide: DeadLetterSink, useExisting: DeadLetters },
   ],
   exports: [
-    CarefulPublisher,
+    RetryingPublisher,
     DeadLetterRepository,
     DeadLetters,
     OtlpTraceRepository,

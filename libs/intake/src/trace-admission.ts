@@ -20,7 +20,7 @@ async function inTurns<Item>(items: readonly Item[], work: (item: Item) => void)
   }
 }
 
-/** The door that every trace and span passes, whichever way it came in. Only redacted text goes on from here. */
+/** Validates and redacts every trace and span, whichever way it came in. Only redacted text goes on from here. */
 @Injectable()
 export class TraceAdmission {
   constructor(

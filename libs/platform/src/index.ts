@@ -11,13 +11,13 @@ export {
   type Publisher,
   Subscribe,
 } from './bus/bus.js';
-export { CarefulDelivery, NoLongerWanted, type Piece, type Safeguards } from './bus/careful-delivery.js';
+export { RetryingDelivery, DeliveryCancelled, type Piece, type Safeguards } from './bus/retrying-delivery.js';
 export { EnvelopeCodec } from './bus/envelope.js';
 export { createKafka } from './bus/kafka-client.js';
 export { readLags, retention } from './bus/kafka-lag.js';
 export { deleteFromOutbox, lockInOutbox, replaceInOutbox } from './bus/outbox-edits.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
-export { OutboxRepository } from './bus/outbox.repository.js';
+export { type OutboxQueue, OutboxRepository } from './bus/outbox.repository.js';
 export { DeadLetterSink } from './bus/safeguards.js';
 export { type Backoff, backoffMs } from './concurrency/backoff.js';
 export { answerWithin, withDeadline } from './concurrency/deadline.js';
@@ -34,9 +34,8 @@ export { KEY_HEARTBEAT_MS } from './encryption/key-heartbeat.js';
 export { type Binding, Keyring, MissingKeyError } from './encryption/keyring.js';
 export { bindingOf, sealedColumn, type SealedColumns } from './encryption/sealed-column.js';
 export { readBody } from './http/body.js';
-export { API_ROOT, Endpoint, ENDPOINT_KEY, type EndpointSpec, SendTracesEndpoint } from './http/endpoint.js';
-export { isProtobuf, OtlpEndpoint, sendOtlpProblem, sendOtlpResult } from './http/otlp.js';
-export { outage, Problem, sendProblem } from './http/problem.js';
+export { API_ROOT, Endpoint, ENDPOINT_KEY, type EndpointSpec, StreamedBody } from './http/endpoint.js';
+export { asProblem, outage, Problem, sendProblem } from './http/problem.js';
 export { DataFolder } from './local/data-folder.js';
 export { LEAST_MAJOR } from './local/postgres-programs.js';
 export { PrivatePostgres } from './local/private-postgres.js';

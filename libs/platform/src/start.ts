@@ -1,10 +1,12 @@
 import 'reflect-metadata';
 import type { AddressInfo } from 'node:net';
+import type { ServiceName } from '@agentdrift/contracts';
 import { type DynamicModule, Module, type Provider, type Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { Jobs } from './background/jobs.js';
 import { Loops } from './background/loops.js';
+import { requireHandlers } from './background/missing-handlers.js';
 import { Sweeps } from './background/sweeps.js';
 import { Bus, PassOnErrors } from './bus/bus.js';
 import { ConsumerAttemptRepository } from './bus/consumer-attempt.repository.js';
@@ -33,6 +35,8 @@ import { log, nestLogger } from './telemetry/log.js';
 
 /** What a service gives to the process that runs it. */
 export interface Service {
+  /** With a name, the process does not start unless that service's topics and jobs all have handlers. */
+  name?: ServiceName;
   module: Type | DynamicModule;
   /** Adds what is not a controller's route, before the server listens. */
   setUp?: (app: NestFastifyApplication) => Promise<void> | void;
@@ -49,7 +53,7 @@ export interface RunningPlatform {
   stop(): Promise<void>;
 }
 
-/** SQLSTATEs for a wrong password, an unknown role and an unknown database, which waiting does not mend. */
+/** SQLSTATEs for a wrong password, an unknown role and an unknown database, which waiting does not fix. */
 const REFUSED_BY_POSTGRES = new Set(['28P01', '28000', '3D000']);
 
 export function connectDatabase(url: string): Promise<Database> {
@@ -96,7 +100,6 @@ async function createApp(root: DynamicModule, services: readonly Service[], bus:
 
 async function listen(app: NestFastifyApplication, { settings }: Config): Promise<string> {
   const { AGENTDRIFT_HOST: host, AGENTDRIFT_PORT: port } = settings;
-  await app.init();
   // Not `app.listen`, which logs a taken port as an unexpected error.
   const server = app.getHttpAdapter().getInstance();
   await server.listen({ port, host }).catch((error: NodeJS.ErrnoException) => {
@@ -159,6 +162,12 @@ export async function startPlatform(
     const { installationMetrics } = services.find((service) => service.installationMetrics) ?? {};
     if (installationMetrics) startLagAlarm(app.get(Loops), bus);
     if (installationMetrics && internal) internal.moreMetrics = () => installationMetrics(app);
+    await app.init();
+    requireHandlers(
+      services.flatMap((service) => service.name ?? []),
+      bus,
+      app.get(Jobs),
+    );
     health.started(database, bus, !installationMetrics);
     return { url: await listen(app, config), stop };
   } catch (error) {

@@ -3,10 +3,7 @@ import { jsonProblem, listedTraces } from './json-records.js';
 /** The traces of one request or message, unchecked. */
 export interface SentTraces {
   count: number;
-  /**
-   * Each function parses and returns the next slice of traces, so call it only when they are needed. It can be called
-   * again.
-   */
+  /** Each function parses and returns the next slice of traces, so call it only when they are needed. */
   slices: (() => unknown[])[];
 }
 
@@ -90,7 +87,5 @@ export function splitBody(body: Buffer): SentTraces {
   const inSlices = body.length > 2 * SLICE_BYTES ? sliced(body) : undefined;
   if (inSlices) return inSlices;
   const traces = listedTraces(parseJson(body));
-  // The first call takes the parsed traces away, so that they can be freed once the caller has done with them.
-  const slice = (): unknown[] => (traces.length > 0 ? traces.splice(0) : listedTraces(parseJson(body)));
-  return { count: traces.length, slices: [slice] };
+  return { count: traces.length, slices: [() => traces] };
 }

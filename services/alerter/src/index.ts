@@ -10,4 +10,4 @@ import { VerdictsSubscriber } from './verdicts.subscriber.js';
 })
 class AlerterModule {}
 
-export const alerter: Service = { module: AlerterModule };
+export const alerter: Service = { name: 'alerter', module: AlerterModule };

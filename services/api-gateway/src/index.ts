@@ -84,6 +84,7 @@ class GatewayModule {}
 export { ingestForwarding } from './ingest-forwarding.js';
 
 export const apiGateway: Service = {
+  name: 'api-gateway',
   module: GatewayModule,
   installationMetrics: (app) => installationMetrics(app.get(BacklogReader), app.get(Bus)),
   setUp(app) {

@@ -1,16 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { LIMITS } from '@agentdrift/contracts';
-import {
-  Config,
-  log,
-  OtlpEndpoint,
-  Problem,
-  sendOtlpProblem,
-  sendProblem,
-  SendTracesEndpoint,
-  type Service,
-} from '@agentdrift/platform';
+import { OtlpEndpoint, sendOtlpProblem, SendTracesEndpoint } from '@agentdrift/intake';
+import { Config, log, Problem, sendProblem, type Service } from '@agentdrift/platform';
 import replyFrom from '@fastify/reply-from';
 import { Controller, Module, Req, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';

@@ -9,4 +9,4 @@ import { FingerprintsSubscriber } from './fingerprints.subscriber.js';
 })
 class DetectorModule {}
 
-export const detector: Service = { module: DetectorModule };
+export const detector: Service = { name: 'detector', module: DetectorModule };

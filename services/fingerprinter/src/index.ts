@@ -1,17 +1,17 @@
-import { Fingerprinter, FingerprintingModule, IntakeModule } from '@agentdrift/intake';
+import { Fingerprinter, FingerprintingModule } from '@agentdrift/intake';
 import type { Service } from '@agentdrift/platform';
 import { SessionCapture, SessionCaptureModule } from '@agentdrift/replay';
 import { Module } from '@nestjs/common';
-import { OtlpSpansSubscriber } from './otlp-spans.subscriber.js';
-import { RawTracesSubscriber } from './raw-traces.subscriber.js';
+import { TracesSubscriber } from './traces.subscriber.js';
 
 @Module({
-  imports: [FingerprintingModule, IntakeModule, SessionCaptureModule],
-  controllers: [OtlpSpansSubscriber, RawTracesSubscriber],
+  imports: [FingerprintingModule, SessionCaptureModule],
+  controllers: [TracesSubscriber],
 })
 class FingerprinterModule {}
 
 export const fingerprinter: Service = {
+  name: 'fingerprinter',
   module: FingerprinterModule,
   setUp(app) {
     const sessions = app.get(SessionCapture);

@@ -14,10 +14,10 @@ import { PrivacyRepository } from '@agentdrift/privacy';
 import { Injectable } from '@nestjs/common';
 import { SpanIntake } from '../otlp/span-intake.js';
 import { ProducedMessages } from '../produced-messages.js';
-import { type DeadLetter, DeadLetterRepository, type LetterScope } from './dead-letter.repository.js';
+import { DeadLetterRepository, type LetterScope, type NewDeadLetter } from './dead-letter.repository.js';
 
 /** A larger message might not fit in an envelope. The database has it whatever its size. */
-const LARGEST_REPUBLISHED_CHARS = 700_000;
+const LARGEST_REPUBLISHED_BYTES = 525_000;
 
 /** Keeps the messages that could not be used, and takes them in again on request. */
 @Injectable()
@@ -38,7 +38,7 @@ export class DeadLetters {
     const { redactor, tombstones } = await this.privacy.of(projectId ?? 0);
     if (tombstones.coversMessage(message.value, sentAt)) return;
     const { headers, value } = redactor.message(message.value, message.headers);
-    await this.store({ projectId, origin, sentAt, reason, headers, value_base64: value.toString('base64') });
+    await this.store({ projectId, origin, sentAt, reason, headers, value });
   }
 
   /**
@@ -61,33 +61,34 @@ export class DeadLetters {
     const { projectId, sentAt } = piece.parcel;
     const value = Buffer.from(piece.json);
     if ((await this.privacy.of(projectId)).tombstones.coversMessage(value, sentAt)) return;
-    const body = { headers: {}, value_base64: value.toString('base64') };
-    await this.store({ projectId, origin: piece.origin, sentAt, reason, itemOf: topicName, ...body });
+    await this.store({ projectId, origin: piece.origin, sentAt, reason, itemOf: topicName, headers: {}, value });
   }
 
   /** Removes the letter if all of it could be used this time. Otherwise gives the reason. */
   async resend(scope: LetterScope, id: string): Promise<string | undefined> {
-    const letter = await this.letters.read(scope, id);
-    if (!letter) return 'there is no such dead letter';
-    if (letter.value_base64 === '') return 'it is empty, was too large to keep, or the project stores no text';
+    const stored = await this.letters.read(scope, id);
+    if (!stored) return 'there is no such dead letter';
+    const { value_base64, ...rest } = stored;
+    if (value_base64 === '') return 'it is empty, was too large to keep, or the project stores no text';
+    const letter = { ...rest, value: Buffer.from(value_base64, 'base64') };
     const reason = await this.takeIn(letter);
     if (reason === undefined) await this.letters.remove(scope, id);
     else await this.letters.store({ ...letter, reason });
     return reason;
   }
 
-  private async store(letter: DeadLetter): Promise<void> {
-    const { projectId, origin, reason, headers, value_base64 } = letter;
+  private async store(letter: NewDeadLetter): Promise<void> {
+    const { projectId, origin, reason, headers, value } = letter;
     log.warn({ origin, reason }, 'kept a message as a dead letter');
     await this.letters.store(letter);
     METRICS.deadLetters.inc();
-    const fits = value_base64.length + Buffer.byteLength(JSON.stringify(headers)) <= LARGEST_REPUBLISHED_CHARS;
-    await this.bus.publish(DEAD_TRACES, projectId ?? 0, [{ origin, reason, ...(fits && { headers, value_base64 }) }]);
+    const fits = value.length + Buffer.byteLength(JSON.stringify(headers)) <= LARGEST_REPUBLISHED_BYTES;
+    const message = fits ? { headers, value_base64: value.toString('base64') } : {};
+    await this.bus.publish(DEAD_TRACES, projectId ?? 0, [{ origin, reason, ...message }]);
   }
 
-  private async takeIn(letter: DeadLetter): Promise<string | undefined> {
-    const { projectId, origin, sentAt, headers, itemOf } = letter;
-    const value = Buffer.from(letter.value_base64, 'base64');
+  private async takeIn(letter: NewDeadLetter): Promise<string | undefined> {
+    const { projectId, origin, sentAt, headers, value, itemOf } = letter;
     const ownTopic = TOPICS.find(({ name }) => name === itemOf);
     if (ownTopic) {
       // In local mode, publishing runs the subscriber that failed on it.

@@ -1,6 +1,7 @@
 import { DAY_MS } from '@agentdrift/contracts';
 import { Database, deleteBatch, LeaseColumn, numberArray, textArray } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { OtlpTraceRow } from './otlp-trace.entity.js';
 
 /** Where an OTLP trace's spans are. Each delivery adds one block, so their number tells one state from the next. */
 export interface OtlpTrace {
@@ -60,7 +61,7 @@ const SETTLE = `
   UPDATE otlp_traces SET open_since_us = unchanged.open_since_us, due_at = unchanged.due_at
   FROM unchanged WHERE project_id = $1 AND otlp_traces.trace_id = unchanged.trace_id`;
 
-/** One narrow row for each OTLP trace of the last day, so that spans which come apart find each other. */
+/** One narrow row for each OTLP trace of the last day, so that spans which arrive separately can be joined. */
 @Injectable()
 export class OtlpTraceRepository {
   constructor(private readonly database: Database) {}
@@ -105,7 +106,12 @@ export class OtlpTraceRepository {
 
   /** Forgets some of the settled traces that began before the time, and says whether more may be left. */
   forgetBefore(time: Date): Promise<boolean> {
-    return deleteBatch(this.database, 'otlp_traces', 'created_at < $1 AND due_at IS NULL', [time]);
+    return deleteBatch(
+      this.database,
+      this.database.getMetadata(OtlpTraceRow).tableName,
+      'created_at < $1 AND due_at IS NULL',
+      [time],
+    );
   }
 
   /** The time from which blocks of spans are still needed, once the traces before `time` are forgotten. */

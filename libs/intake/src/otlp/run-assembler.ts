@@ -33,11 +33,12 @@ interface ReadyTrace {
   cut?: boolean;
 }
 
+/** The run lasted longer than spans are kept for assembly. */
 const outlastsItsSpans = ({ started_at, ended_at }: Pick<SentTrace, 'started_at' | 'ended_at'>): boolean =>
   Date.parse(String(ended_at)) - Date.parse(String(started_at)) > OTLP_TRACE_KEPT_MS;
 
-/** When the last of the spans came through the door. Those that an earlier release stored do not say. */
-const doorTimeOf = (spans: readonly MappedSpan[]): number =>
+/** When the last of the spans was ingested. Those that an earlier release stored do not say. */
+const receivedAtOf = (spans: readonly MappedSpan[]): number =>
   spans.reduce((latest, { received_at = 0 }) => Math.max(latest, received_at), 0) || Date.now();
 
 /**
@@ -60,16 +61,15 @@ export class RunAssembler {
     this.timeoutSeconds = settings.AGENTDRIFT_OTLP_TIMEOUT_SECONDS;
   }
 
-  /** It empties the list. */
-  async add(projectId: number, spans: MappedSpan[]): Promise<void> {
-    const { deliveries, storing } = await this.deliver(projectId, spans.splice(0));
+  async add(projectId: number, spans: readonly MappedSpan[]): Promise<void> {
+    const { deliveries, storing } = await this.beginStoring(projectId, spans);
     const blockIds = await storing;
     const known = await this.traces.append(
       projectId,
       Array.from(deliveries, ([traceId, { wait }]) => ({ traceId, blockId: blockIds.get(traceId)!, wait })),
       this.timeoutSeconds,
     );
-    // What an open trace lacks began before its steps did, so later spans are no reason to read it all again.
+    // A missing root starts before its steps. Spans that start later cannot complete the trace, so it is not read again.
     const mayBeWhole = known.filter(
       ({ traceId, openSince }) =>
         openSince === null || deliveries.get(traceId)!.start <= openSince + CLOCK_ALLOWANCE_US,
@@ -93,8 +93,8 @@ export class RunAssembler {
     return this.reassemble(projectId, traces, () => undefined);
   }
 
-  /** Begins to store the spans, and gives what each trace's come to on their own. */
-  private async deliver(
+  /** Begins to store the spans, and assembles each trace from this delivery alone. */
+  private async beginStoring(
     projectId: number,
     spans: readonly MappedSpan[],
   ): Promise<{ deliveries: Map<string, Delivered>; storing: Promise<Map<string, number>> }> {
@@ -106,7 +106,7 @@ export class RunAssembler {
     );
     const read = this.fingerprinter.read(
       projectId,
-      asReceived([...sole.values()], ({ run_id }) => doorTimeOf(byTrace.get(run_id) ?? [])),
+      asReceived([...sole.values()], ({ run_id }) => receivedAtOf(byTrace.get(run_id) ?? [])),
     );
     const readById = new Map(read.map((run) => [run.fingerprint.run_id, run]));
     const deliveries = new Map<string, Delivered>();
@@ -115,7 +115,7 @@ export class RunAssembler {
       bodies.set(id, { spans: own, run: sole.get(id) });
       deliveries.set(id, {
         start: own.reduce((earliest, { start }) => Math.min(earliest, start), Infinity),
-        receivedAt: doorTimeOf(own),
+        receivedAt: receivedAtOf(own),
         wait: this.waitFor(assembly),
         sole: readById.get(id),
         whole: assembly.state === 'whole' && !sole.has(id) ? assembly.runs : [],
@@ -159,7 +159,7 @@ export class RunAssembler {
     const assembled = traces.map((trace) => {
       const own = spans.get(trace.traceId) ?? [];
       const assembly = assembleTrace(own);
-      const ready = { runs: assembly.runs, deliveries: trace.blockIds.length, receivedAt: doorTimeOf(own), cut };
+      const ready = { runs: assembly.runs, deliveries: trace.blockIds.length, receivedAt: receivedAtOf(own), cut };
       return { ...trace, ...ready, wait: waitFor(assembly) };
     });
     await this.publish(

@@ -5,7 +5,13 @@ import { groupByTrace, type MappedRequest } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { TraceAdmission } from '../trace-admission.js';
 
-/** The door for OpenTelemetry spans, from HTTP or from Kafka. */
+function inParts(spans: MappedSpan[], parts: number): MappedSpan[][] {
+  if (parts <= 1) return [spans];
+  const traces = [...groupByTrace(spans).values()];
+  return inGroups(traces, spans.length / parts, ({ length }) => length).map((some) => some.flat());
+}
+
+/** Redacts and publishes OpenTelemetry spans, whether they came by HTTP or from a Kafka producer. */
 @Injectable()
 export class SpanIntake {
   constructor(
@@ -16,7 +22,7 @@ export class SpanIntake {
 
   /**
    * Resolves once the spans and scores are durable. A large export is published in `parts`, of whole traces, so that it
-   * is never all in memory a second time. It empties the list of spans.
+   * is never all in memory a second time.
    */
   async accept(
     projectId: number,
@@ -25,10 +31,7 @@ export class SpanIntake {
     publisher: Publisher = this.bus,
   ): Promise<void> {
     await this.admission.redactSpans(projectId, spans);
-    const most = spans.length / parts;
-    const byTrace = (): MappedSpan[][] => [...groupByTrace(spans.splice(0)).values()];
-    const groups = parts > 1 ? inGroups(byTrace(), most, ({ length }) => length) : [[spans.splice(0)]];
-    for (const traces of groups) await publisher.publish(OTLP_SPANS, projectId, traces.splice(0).flat());
+    for (const part of inParts(spans, parts)) await publisher.publish(OTLP_SPANS, projectId, part);
     await this.lateScores.attach(projectId, scores);
   }
 }

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { type Announcement, isoTime, type Topic } from '@agentdrift/contracts';
-import { OutboxRepository, type Transaction } from '@agentdrift/platform';
+import { type Announcement, isoTime } from '@agentdrift/contracts';
+import { type OutboxQueue, OutboxRepository, type Transaction } from '@agentdrift/platform';
 import type { Agent } from '@agentdrift/runs';
 import { Injectable } from '@nestjs/common';
 
 export type QueuedAnnouncement = Announcement & { id: string; at: string; agent_id: number };
 
 /** Not a topic of the bus: the alerter reads these straight from the outbox, and turns them into notices. */
-const ANNOUNCEMENTS: Topic<QueuedAnnouncement> = { name: 'announcements', sealed: false };
+const ANNOUNCEMENTS: OutboxQueue<QueuedAnnouncement> = { name: 'announcements' };
 
 /** How a service other than the alerter sends a notice. */
 @Injectable()

@@ -49,6 +49,7 @@ export class Jobs implements OnApplicationShutdown {
   private readonly options: { connection: ConnectionOptions; prefix?: string };
   private readonly queues = new Map<string, Queue>();
   private readonly workers: Worker[] = [];
+  private readonly handled = new Set<JobName>();
   private readonly settingUp = new Set<Promise<void>>();
   private stopping = false;
 
@@ -80,8 +81,13 @@ export class Jobs implements OnApplicationShutdown {
     return queue as Queue<Data>;
   }
 
-  /** A worker that began without its connection would fail for ever, with no pause in which anything else could run. */
+  hasWorker(name: JobName): boolean {
+    return this.handled.has(name);
+  }
+
+  /** The worker runs only once it is connected. Otherwise BullMQ retries in a loop that never yields the thread. */
   work<Data>(name: JobName, concurrency: number, handle: (job: Job<Data>) => Promise<void>): void {
+    this.handled.add(name);
     void waitFor(`the queue ${name}`, async () => {
       if (this.stopping) return;
       const worker = new Worker<Data>(name, handle, { ...this.options, concurrency, autorun: false });

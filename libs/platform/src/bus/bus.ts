@@ -9,7 +9,7 @@ export interface Parcel<Item> {
   projectId: number;
   /** Unix milliseconds. */
   sentAt: number;
-  items: Item[];
+  items: readonly Item[];
 }
 
 /** A message that no service wrote, or one that cannot be opened. */
@@ -47,16 +47,19 @@ export interface Offsets {
   read: number[];
 }
 
-/** Marks a controller method that takes a {@link Batch}. If it throws, the batch is delivered again. */
+/**
+ * Marks a controller method that takes a {@link Batch}. If it throws, the batch is delivered again. It must not change
+ * the items: in local mode they are the publisher's own objects.
+ */
 export const Subscribe = <Item>(topic: Topic<Item>): MethodDecorator => EventPattern(topic.name) as MethodDecorator;
 
-/** Takes the items out of the parcels, and gives them for each project, in order. */
+/** The parcels' items for each project, in order. */
 export function itemsByProject<Item>(parcels: readonly Omit<Parcel<Item>, 'sentAt'>[]): Map<number, Item[]> {
   const byProject = new Map<number, Item[]>();
   for (const { projectId, items } of parcels) {
     const all = byProject.get(projectId);
-    if (all) for (const item of items.splice(0)) all.push(item);
-    else byProject.set(projectId, items.splice(0));
+    if (all) for (const item of items) all.push(item);
+    else byProject.set(projectId, [...items]);
   }
   return byProject;
 }
@@ -73,21 +76,17 @@ export type Publisher = Pick<Bus, 'publish'>;
 
 /** Publishes to topics, and is the Nest transport that hands batches to their subscribers, at least once. */
 export abstract class Bus extends Server implements CustomTransportStrategy {
-  /**
-   * Resolves once the items are durable. It empties the list, as every step on the path of a run does: a caller that
-   * kept its traces while it waits for the database would have the garbage collector copy them again and again.
-   */
-  async publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
-    const count = items.length;
-    if (count === 0) return;
-    await this.transmit(topic, projectId, items.splice(0));
-    METRICS.published.inc({ topic: topic.name }, count);
+  /** Resolves once the items are durable. If it rejects, some of them may be: publish them all again. */
+  async publish<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void> {
+    if (items.length === 0) return;
+    await this.transmit(topic, projectId, items);
+    METRICS.published.inc({ topic: topic.name }, items.length);
   }
 
   /** Stops publishing. `close` has stopped the subscribers before. */
   abstract disconnect(): Promise<void>;
 
-  /** False while a subscriber is stuck, which only a restart mends. */
+  /** False while a subscriber is stuck, which only a restart fixes. */
   abstract get alive(): boolean;
 
   /** Rejects unless publishing and subscribing can work now. */
@@ -97,10 +96,11 @@ export abstract class Bus extends Server implements CustomTransportStrategy {
 
   abstract offsets(service: ServiceName, topic: Topic<never>): Promise<Offsets>;
 
-  protected abstract transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void>;
+  protected abstract transmit<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void>;
 
   protected async deliver<Item>(topicName: string, batch: Batch<Item>): Promise<void> {
     const items = batch.parcels.reduce((sum, parcel) => sum + parcel.items.length, batch.foreign.length);
+    // In local mode, a topic that is only for outside readers has no handler. The others are checked at the start.
     const result: unknown = await this.getHandlerByPattern(topicName)?.(batch);
     await lastValueFrom(this.transformToObservable(result), { defaultValue: undefined });
     METRICS.consumed.inc({ topic: topicName }, items);

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database.js';
+import { ConsumerAttempt } from './consumer-attempt.entity.js';
 
 /** The messages of a partition that follow its committed offset. */
 export interface BatchPlace {
@@ -22,21 +23,17 @@ export class ConsumerAttemptRepository {
   constructor(private readonly database: Database) {}
 
   async read({ consumer, firstMessage }: BatchPlace): Promise<BatchProgress> {
-    const sql = 'SELECT done, tries FROM consumer_attempts WHERE consumer = $1 AND first_message = $2';
-    return (await this.database.query<BatchProgress[]>(sql, [consumer, firstMessage]))[0] ?? { done: 0, tries: 0 };
+    const row = await this.database.manager.findOneBy(ConsumerAttempt, { consumer, first_message: firstMessage });
+    return { done: row?.done ?? 0, tries: row?.tries ?? 0 };
   }
 
   async save({ consumer, firstMessage }: BatchPlace, { done, tries }: BatchProgress): Promise<void> {
-    await this.database.query(
-      `INSERT INTO consumer_attempts (consumer, first_message, done, tries) VALUES ($1, $2, $3, $4)
-       ON CONFLICT (consumer) DO UPDATE SET first_message = $2, done = $3, tries = $4`,
-      [consumer, firstMessage, done, tries],
-    );
+    const row = { consumer, first_message: firstMessage, done, tries };
+    await this.database.manager.upsert(ConsumerAttempt, row, ['consumer']);
   }
 
   async forget({ consumer, firstMessage }: BatchPlace): Promise<void> {
-    const sql = 'DELETE FROM consumer_attempts WHERE consumer = $1 AND first_message = $2';
-    await this.database.query(sql, [consumer, firstMessage]);
+    await this.database.manager.delete(ConsumerAttempt, { consumer, first_message: firstMessage });
   }
 
   /** Whether one of the installation's statements has been waiting on Postgres itself: for a lock, a disk or a replica. */

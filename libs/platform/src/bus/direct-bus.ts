@@ -1,11 +1,11 @@
-import { FINGERPRINTS, type Topic } from '@agentdrift/contracts';
+import type { Topic } from '@agentdrift/contracts';
 import { FairQueue } from '../concurrency/fair-queue.js';
 import { Bus, itemsByProject, type Lag, type Offsets, type Parcel } from './bus.js';
 
 /** While one batch waits for the database, another can use the processor. */
 const BATCHES_IN_FLIGHT = 2;
 const ITEMS_PER_BATCH = 1000;
-/** Traces are large, so holding this many for a later batch costs more than it saves, until many are in flight. */
+/** An extra batch of large items starts once this many are waiting, unless that many are already in flight. */
 const EAGER_ITEMS = { waiting: 100, inFlight: 800 };
 
 interface Waiting {
@@ -13,7 +13,9 @@ interface Waiting {
   settle: (delivery: Promise<void>) => void;
 }
 
+/** One topic's waiting and running deliveries. */
 interface Lane {
+  largeItems: boolean;
   waiting: FairQueue<Waiting>;
   inFlight: { batches: number; items: number };
 }
@@ -26,8 +28,9 @@ export class DirectBus extends Bus {
   readonly alive = true;
   private readonly lanes = new Map<string, Lane>();
 
-  protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
+  protected transmit<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void> {
     const lane: Lane = this.lanes.get(topic.name) ?? {
+      largeItems: topic.largeItems ?? false,
       waiting: new FairQueue(({ parcel }) => parcel.items.length),
       inFlight: { batches: 0, items: 0 },
     };
@@ -59,8 +62,7 @@ export class DirectBus extends Bus {
   private dispatch(topicName: string, lane: Lane): void {
     const { waiting, inFlight } = lane;
     const before = waiting.size;
-    const eager =
-      topicName !== FINGERPRINTS.name && before >= EAGER_ITEMS.waiting && inFlight.items < EAGER_ITEMS.inFlight;
+    const eager = lane.largeItems && before >= EAGER_ITEMS.waiting && inFlight.items < EAGER_ITEMS.inFlight;
     if (waiting.isEmpty || (inFlight.batches >= BATCHES_IN_FLIGHT && !eager)) return;
     const taken = waiting.take(ITEMS_PER_BATCH);
     const items = before - waiting.size;

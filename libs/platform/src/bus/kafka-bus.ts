@@ -3,7 +3,7 @@ import type { Admin, Kafka } from 'kafkajs';
 import { waitFor } from '../concurrency/wait-for.js';
 import type { KafkaSettings } from '../config.js';
 import { Bus, type Lag, type Offsets } from './bus.js';
-import type { Safeguards } from './careful-delivery.js';
+import type { Safeguards } from './retrying-delivery.js';
 import type { EnvelopeCodec } from './envelope.js';
 import { createKafka, ensureTopics } from './kafka-client.js';
 import { consumerGroup, readLags, readOffsets } from './kafka-lag.js';
@@ -12,7 +12,7 @@ import { KafkaSubscriber } from './kafka-subscriber.js';
 
 /** A cluster's bus. A service reads each of its topics in the consumer group `PREFIXagentdrift.SERVICE.TOPIC`. */
 export class KafkaBus extends Bus {
-  /** They need the application, which needs the bus, so they are set between connecting and listening. */
+  /** Set between `connect` and `listen`: they come from the Nest application, which is created with this bus. */
   safeguards!: Safeguards;
   private readonly subscribers: KafkaSubscriber<never>[] = [];
 
@@ -65,7 +65,7 @@ export class KafkaBus extends Bus {
     return readOffsets(this.admin, consumerGroup(this.prefix, service, name), this.prefix + name);
   }
 
-  protected transmit<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
+  protected transmit<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void> {
     return this.publisher.publish(topic, projectId, items);
   }
 

@@ -7,7 +7,7 @@ interface RequestQueue {
 
 /**
  * Each kafkajs 2.2.4 connection looks for queued requests every millisecond, even when it has none. Queueing a request
- * schedules a look by itself, so none is needed before that.
+ * schedules a look by itself, so none is needed before that. kafkajs has no option for this, so its prototype is patched.
  */
 export function stopIdleTimers(): void {
   const load = createRequire(import.meta.url);

@@ -38,8 +38,8 @@ export class KafkaPublisher {
     return this.producer.connect();
   }
 
-  async publish<Item>(topic: Topic<Item>, projectId: number, items: Item[]): Promise<void> {
-    const encoded = Array.from(this.byPartition(topic, projectId, items.splice(0)), ([partition, own]) =>
+  async publish<Item>(topic: Topic<Item>, projectId: number, items: readonly Item[]): Promise<void> {
+    const encoded = Array.from(this.byPartition(topic, projectId, items), ([partition, own]) =>
       this.codec
         .encode(topic, projectId, own)
         .then((messages) => messages.map((message) => ({ ...message, partition }))),

@@ -11,7 +11,7 @@ const HEARTBEAT_MS = 1000;
 const RESTART_PAUSE_MS = 1000;
 const STUCK_AFTER_MS = 300_000;
 const BATCHES_AT_ONCE = 2;
-/** kafkajs fetches again only once every partition is done, so one that takes longer than this goes on apart. */
+/** kafkajs fetches again only once every partition is done, so one that takes longer is paused and finishes in the background. */
 const TURN_MS = 1000;
 
 /** One topic's consumer. An offset is committed only after the subscriber has finished with its message. */

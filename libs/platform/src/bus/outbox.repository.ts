@@ -1,8 +1,13 @@
 import type { Topic } from '@agentdrift/contracts';
 import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
 import { Database, type Transaction } from '../database/database.js';
+import { OutboxRow } from './outbox.entity.js';
 
 const RELAY_BATCH = 500;
+
+/** A topic, or a queue that its reader takes straight from the outbox. */
+export type OutboxQueue<Item> = Pick<Topic<Item>, 'name' | 'key'>;
 
 export interface OutboxEntry<Item> {
   id: number;
@@ -15,23 +20,20 @@ export interface OutboxEntry<Item> {
 export class OutboxRepository {
   constructor(private readonly database: Database) {}
 
-  async add<Item>(tx: Transaction, topic: Topic<Item>, projectId: number, item: Item): Promise<void> {
-    const sql = 'INSERT INTO outbox (topic, project_id, item) VALUES ($1, $2, $3)';
-    await tx.query(sql, [topic.name, projectId, JSON.stringify(item)]);
+  async add<Item>(tx: Transaction, topic: OutboxQueue<Item>, projectId: number, item: Item): Promise<void> {
+    await tx.insert(OutboxRow, { topic: topic.name, project_id: projectId, item: item as object });
   }
 
   /** Hands the topic's oldest entries to `publish`, in one process at a time, then forgets them. Gives whether there were any. */
-  async drain<Item>(topic: Topic<Item>, publish: (entries: OutboxEntry<Item>[]) => Promise<void>): Promise<boolean> {
-    const oldest = (limit: number): Promise<OutboxEntry<Item>[]> =>
-      this.database.query('SELECT id, project_id, item FROM outbox WHERE topic = $1 ORDER BY id LIMIT $2', [
-        topic.name,
-        limit,
-      ]);
-    if ((await oldest(1)).length === 0) return false;
+  async drain<Item>(topic: OutboxQueue<Item>, publish: (entries: OutboxEntry<Item>[]) => Promise<void>): Promise<boolean> {
+    const rows = this.database.getRepository(OutboxRow);
+    const where = { topic: topic.name };
+    if (!(await rows.existsBy(where))) return false;
     const drained = await this.database.withLock(`outbox ${topic.name}`, 'skip', async () => {
-      const entries = await oldest(RELAY_BATCH);
-      await publish(entries);
-      await this.database.query('DELETE FROM outbox WHERE id = ANY($1)', [entries.map(({ id }) => id)]);
+      const entries = await rows.find({ where, order: { id: 'ASC' }, take: RELAY_BATCH });
+      if (entries.length === 0) return false;
+      await publish(entries as OutboxEntry<unknown>[] as OutboxEntry<Item>[]);
+      await rows.delete({ id: In(entries.map(({ id }) => id)) });
       return true;
     });
     return drained ?? false;

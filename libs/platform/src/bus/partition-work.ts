@@ -5,7 +5,7 @@ import type { Slots } from '../concurrency/slots.js';
 import { backoffMs } from '../concurrency/backoff.js';
 import { log } from '../telemetry/log.js';
 import type { Batch } from './bus.js';
-import { CarefulDelivery, NoLongerWanted, type Piece, type Safeguards } from './careful-delivery.js';
+import { RetryingDelivery, DeliveryCancelled, type Piece, type Safeguards } from './retrying-delivery.js';
 import type { BatchPlace } from './consumer-attempt.repository.js';
 import type { Decoded, EnvelopeCodec } from './envelope.js';
 import { type KafkaRecord, type PackedBatch, readRecords } from './kafka-records.js';
@@ -23,7 +23,7 @@ export interface Subscription<Item> {
 export interface Membership {
   /** The partitions on which it has committed a batch. */
   underWay: Set<number>;
-  /** A batch is in memory only while it holds one. */
+  /** Limits how many batches are in memory at once. */
   slots: Slots;
   /** False once it has joined again, and the partition may be another's. */
   isOwner(): boolean;
@@ -35,7 +35,7 @@ const BATCH = { items: 1000, bytes: 4 * 2 ** 20 };
 
 /** Takes what one fetch brought for one partition through its subscriber, and commits after each batch. */
 export class PartitionWork<Item> {
-  private readonly delivery: CarefulDelivery<Item>;
+  private readonly delivery: RetryingDelivery<Item>;
 
   constructor(
     private readonly subscription: Subscription<Item>,
@@ -43,7 +43,7 @@ export class PartitionWork<Item> {
     private readonly membership: Membership,
   ) {
     const { topic, deliver, safeguards } = subscription;
-    this.delivery = new CarefulDelivery(topic.name, deliver, safeguards, () => this.isWanted());
+    this.delivery = new RetryingDelivery(topic.name, deliver, safeguards, () => this.isWanted());
   }
 
   /** Never rejects: kafkajs would stop the consumer for good on some errors. What is not committed is fetched again. */
@@ -52,7 +52,8 @@ export class PartitionWork<Item> {
     try {
       for (let more = true; more;) more = await this.membership.slots.use(() => this.nextBatch(records));
     } catch (error) {
-      if (!(error instanceof NoLongerWanted)) log.error({ err: error }, `reading ${this.fetched.batch.topic} failed`);
+      if (!(error instanceof DeliveryCancelled))
+        log.error({ err: error }, `reading ${this.fetched.batch.topic} failed`);
     } finally {
       await records.return(undefined);
     }
@@ -82,7 +83,8 @@ export class PartitionWork<Item> {
       consumer: `${this.subscription.groupId}/${partition}`,
       firstMessage: `${records[0]!.offset}@${records[0]!.timestamp}`,
     };
-    // A message that stops a consumer is in the first batch that is read afterwards, so only that one is written down.
+    // A message that crashed a consumer is in the first batch that the next one reads. So attempts at a partition's
+    // first batch are recorded, and later batches get an unrecorded try first.
     const quick = this.membership.underWay.has(partition) ? await this.delivery.tryQuickly(batch) : undefined;
     if (quick !== 'done') await this.delivery.finish(place, await this.pieces(records), quick === 'stalled');
     const { attempts } = this.subscription.safeguards;
@@ -125,7 +127,7 @@ export class PartitionWork<Item> {
       const { message } = await this.decode(record);
       if (!('items' in message)) pieces.push(message);
       else {
-        const parcel = { ...message, items: [] };
+        const parcel = { projectId: message.projectId, sentAt: message.sentAt };
         for (const [at, item] of message.items.entries())
           pieces.push({ origin: `${this.originOf(record)}#${at}`, parcel, json: JSON.stringify(item) });
       }

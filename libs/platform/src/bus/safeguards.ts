@@ -2,7 +2,7 @@ import { SECOND_MS } from '@agentdrift/contracts';
 import type { INestApplicationContext } from '@nestjs/common';
 import { answerWithin } from '../concurrency/deadline.js';
 import { Config } from '../config.js';
-import type { Safeguards } from './careful-delivery.js';
+import type { Safeguards } from './retrying-delivery.js';
 import { ConsumerAttemptRepository } from './consumer-attempt.repository.js';
 import type { KafkaBus } from './kafka-bus.js';
 

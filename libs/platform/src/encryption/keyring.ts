@@ -1,6 +1,8 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { brotliCompress, brotliDecompress } from 'node:zlib';
+import { brotliCompress, brotliDecompress, createBrotliCompress } from 'node:zlib';
 import { FAST_BROTLI } from '@agentdrift/traces';
 
 const compress = promisify(brotliCompress);
@@ -56,6 +58,11 @@ export class Keyring {
 
   seal(binding: Binding, plain: string | Buffer): Promise<Buffer> {
     return compress(plain, FAST_BROTLI).then((compressed) => this.encrypt(binding, compressed));
+  }
+
+  /** Seals the pieces as one value, without ever holding all of them uncompressed. */
+  async sealPieces(binding: Binding, pieces: Iterable<string>): Promise<Buffer> {
+    return this.encrypt(binding, await buffer(Readable.from(pieces).compose(createBrotliCompress(FAST_BROTLI))));
   }
 
   async open(binding: Binding, sealed: Buffer): Promise<Buffer> {

@@ -1,8 +1,8 @@
-import { ingestRequestSchema, ingestResultSchema, type Permission, problemSchema } from '@agentdrift/contracts';
+import { type Permission, problemSchema } from '@agentdrift/contracts';
 import { applyDecorators, Delete, Get, HttpCode, Patch, Post, Put, SetMetadata } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBearerAuth, ApiBody, ApiExtension, ApiOperation, ApiResponse, type SchemaObject } from '@nestjs/swagger';
-import { z } from 'zod';
+import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import type { z } from 'zod';
 
 export const API_ROOT = '/api/v1';
 export const ENDPOINT_KEY = 'agentdrift:endpoint';
@@ -41,18 +41,3 @@ export function Endpoint(method: keyof typeof METHODS, path: string | string[], 
 
 /** Leaves the body unread in `request.raw`, so that it takes no memory before the caller is known. */
 export const StreamedBody = (): MethodDecorator => RouteConfig({ streamedBody: true });
-
-/** Ingest serves this route, and a cluster's gateway forwards it. */
-export const SendTracesEndpoint = (): MethodDecorator =>
-  applyDecorators(
-    Endpoint('POST', `${API_ROOT}/traces`, {
-      summary: 'Send traces',
-      description:
-        'Each trace is accepted or refused on its own. Send the request again after a 429 or 503: a run counts once.',
-      permission: 'traces:send',
-      status: 202,
-      response: ingestResultSchema,
-    }),
-    ApiBody({ schema: z.toJSONSchema(ingestRequestSchema, { io: 'input', target: 'openapi-3.0' }) as SchemaObject }),
-    StreamedBody(),
-  );

@@ -7,7 +7,7 @@ const EVERY_MS = 10 * SECOND_MS;
 
 /** Records that traces can be taken, so that no agent is called silent for a time in which they could not. */
 @Injectable()
-export class DoorHeartbeat implements OnApplicationBootstrap {
+export class IngestHeartbeat implements OnApplicationBootstrap {
   constructor(
     private readonly bus: Bus,
     private readonly loops: Loops,

@@ -1,4 +1,4 @@
-import { CarefulDelivery, NoLongerWanted } from '../src/bus/careful-delivery.js';
+import { RetryingDelivery, DeliveryCancelled } from '../src/bus/retrying-delivery.js';
 import { MissingKeyError } from '../src/encryption/keyring.js';
 import { log } from '../src/telemetry/log.js';
 
@@ -6,13 +6,13 @@ import { log } from '../src/telemetry/log.js';
 jest.mock('node:timers/promises', () => ({ setTimeout: (ms) => new Promise((done) => setTimeout(done, ms)) }));
 
 const PLACE = { consumer: 'group/0', firstMessage: '7@1000' };
-const parcel = { projectId: 1, sentAt: 1000, items: [] };
+const parcel = { projectId: 1, sentAt: 1000 };
 const ITEMS = Array.from({ length: 100 }, (_, at) => at);
 const PIECES = ITEMS.map((at) => ({ origin: `topic/0/7#${at}`, parcel, json: String(at) }));
 const never = new Promise(() => {});
 const withCode = (code) => Object.assign(new Error('failed'), { code });
 
-describe('a careful delivery', () => {
+describe('a retrying delivery', () => {
   let saved, stored, setAside, healthy, attempts;
   beforeEach(() => {
     log.level = 'silent';
@@ -34,7 +34,7 @@ describe('a careful delivery', () => {
       await subscriber(items);
       for (const item of items) stored.add(item);
     };
-    return new CarefulDelivery('topic', deliver, safeguards, isWanted).finish(PLACE, PIECES, false);
+    return new RetryingDelivery('topic', deliver, safeguards, isWanted).finish(PLACE, PIECES, false);
   }
   const minutesPass = (minutes) => jest.advanceTimersByTimeAsync(minutes * 60_000);
   const expectAllStoredBut = (...missing) => expect(ITEMS.filter((item) => !stored.has(item))).toEqual(missing);
@@ -108,7 +108,7 @@ describe('a careful delivery', () => {
       () => Promise.reject(withCode('ECONNRESET')),
       () => attempts < 2,
     );
-    await Promise.all([expect(finishing).rejects.toBeInstanceOf(NoLongerWanted), minutesPass(1)]);
+    await Promise.all([expect(finishing).rejects.toBeInstanceOf(DeliveryCancelled), minutesPass(1)]);
     expect(saved).toEqual({ done: 0, tries: 0 });
   });
 });

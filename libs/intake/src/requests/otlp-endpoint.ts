@@ -1,14 +1,15 @@
+import type { IncomingMessage } from 'node:http';
+import { asProblem, Endpoint, type Problem, StreamedBody } from '@agentdrift/platform';
 import { applyDecorators, type ArgumentsHost, Catch, type ExceptionFilter, UseFilters } from '@nestjs/common';
 import { ApiBody, ApiConsumes } from '@nestjs/swagger';
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 import protobuf from 'protobufjs/minimal.js';
 import { z } from 'zod';
-import { Endpoint, StreamedBody } from './endpoint.js';
-import { asProblem, type Problem } from './problem.js';
 
 const PROTOBUF = 'application/x-protobuf';
 const PROTOBUF_TYPES = /^application\/(?:x-)?protobuf\s*(?:;|$)/i;
 
+/** Protobuf tags: a field's position, and its kind. */
 const FIRST_NUMBER = 0x08;
 const FIRST_MESSAGE = 0x0a;
 const SECOND_TEXT = 0x12;
@@ -17,7 +18,7 @@ const INVALID_ARGUMENT = 3;
 /** The `google.rpc.Code` for each other HTTP status. */
 const RPC_CODES: Record<number, number> = { 401: 16, 403: 7, 404: 5, 413: 8, 429: 8, 503: 14 };
 
-export const isProtobuf = ({ headers }: FastifyRequest): boolean => PROTOBUF_TYPES.test(headers['content-type'] ?? '');
+export const isProtobuf = ({ headers }: IncomingMessage): boolean => PROTOBUF_TYPES.test(headers['content-type'] ?? '');
 
 /** Both a status and a partial success are a number, then a text. */
 const numberAndText = (number: number, text: string): Uint8Array =>
@@ -25,7 +26,7 @@ const numberAndText = (number: number, text: string): Uint8Array =>
 
 /** An answer is in the encoding of its request. */
 function send(reply: FastifyReply, json: object, bytes: Uint8Array): void {
-  if (isProtobuf(reply.request)) reply.type(PROTOBUF).send(Buffer.from(bytes));
+  if (isProtobuf(reply.request.raw)) reply.type(PROTOBUF).send(Buffer.from(bytes));
   // Sent as bytes, because Fastify would add a charset, which some exporters do not expect.
   else reply.type('application/json').send(Buffer.from(JSON.stringify(json)));
 }

@@ -8,19 +8,19 @@ import { METRICS } from '../telemetry/metrics.js';
 import type { Batch, ForeignMessage, Parcel } from './bus.js';
 import type { BatchPlace, BatchProgress, ConsumerAttemptRepository } from './consumer-attempt.repository.js';
 
-/** An item as JSON, because a subscriber changes the items that it is given. */
+/** One item of a service's message, as the JSON that a dead letter would keep. */
 export interface HeldItem {
   /** Topic, partition, offset, and its place in the message. */
   origin: string;
-  /** Emptied of its items. */
-  parcel: Parcel<never>;
+  /** Whose it is and when it was sent. The items of one message share this object. */
+  parcel: Omit<Parcel<never>, 'items'>;
   json: string;
 }
 
 /** The least that can be delivered, or set aside: one item of a service's message, or a producer's whole message. */
 export type Piece = HeldItem | ForeignMessage;
 
-/** What a careful delivery needs of the process around it. */
+/** What a retrying delivery needs of the process around it. */
 export interface Safeguards {
   attempts: Pick<ConsumerAttemptRepository, 'read' | 'save' | 'forget'>;
   /** An attempt that takes longer has stalled, if the servers are healthy. */
@@ -31,7 +31,8 @@ export interface Safeguards {
   setAside(topicName: string, piece: Piece, reason: string): Promise<void>;
 }
 
-export class NoLongerWanted extends Error {}
+/** The consumer is stopping, or may have lost its partition. */
+export class DeliveryCancelled extends Error {}
 
 type Outcome = 'done' | 'outage' | 'stalled' | 'failed';
 
@@ -42,13 +43,13 @@ const REASONS = {
   stalled: `it stalled or stopped its consumer ${MOST_TRIES} times while the servers were healthy`,
 };
 
-/** Counted attempts start one at a time, so that one which kills the process is not held against another. */
+/** Counted attempts start one at a time, so that one which kills the process is not blamed on another. */
 const starting = new Slots(1);
 const HEAD_START_MS = 1000;
 
 function batchOf<Item>(pieces: readonly Piece[]): Batch<Item> {
   const foreign: ForeignMessage[] = [];
-  const parcels = new Map<Parcel<never>, Parcel<Item>>();
+  const parcels = new Map<HeldItem['parcel'], Parcel<Item> & { items: Item[] }>();
   for (const piece of pieces) {
     if (!('json' in piece)) foreign.push(piece);
     else {
@@ -61,10 +62,10 @@ function batchOf<Item>(pieces: readonly Piece[]): Batch<Item> {
 
 /**
  * Gets one partition's batches through a subscriber. It narrows a failure down to the item that causes it, and sets that
- * aside. Each attempt is written down before it begins, so that one which hangs or kills the process counts too. An
+ * aside. Each attempt is recorded in Postgres before it begins, so that one which hangs or kills the process counts too. An
  * attempt that an outage ended does not count, and is repeated for as long as it takes.
  */
-export class CarefulDelivery<Item> {
+export class RetryingDelivery<Item> {
   constructor(
     private readonly topicName: string,
     private readonly deliver: (batch: Batch<Item>) => Promise<void>,
@@ -73,12 +74,12 @@ export class CarefulDelivery<Item> {
     private readonly isWanted: () => boolean,
   ) {}
 
-  /** One attempt, with nothing written down. */
+  /** One attempt that is not recorded. Nearly every batch needs no more. */
   tryQuickly(batch: Batch<Item>): Promise<Outcome> {
     return this.outcomeOf(this.deliver(batch));
   }
 
-  /** Resolves when every piece is delivered or set aside. It rejects if it is no longer wanted. */
+  /** Resolves when every piece is delivered or set aside. It rejects with `DeliveryCancelled`. */
   async finish(place: BatchPlace, pieces: readonly Piece[], hasStalled: boolean): Promise<void> {
     let { done, tries } = await this.persist(() => this.safeguards.attempts.read(place));
     // Halving finds a failure in a few quick attempts. Each stall or crash is costly, so those go one at a time.
@@ -109,10 +110,10 @@ export class CarefulDelivery<Item> {
     }
   }
 
-  /** Repeats a step that only an outage can fail. It rejects if it is no longer wanted. */
+  /** Repeats a step that only an outage can fail. It rejects with `DeliveryCancelled`. */
   async persist<T>(step: () => Promise<T>): Promise<T> {
     for (let failures = 0; ; failures++) {
-      if (!this.isWanted()) throw new NoLongerWanted();
+      if (!this.isWanted()) throw new DeliveryCancelled();
       try {
         return await step();
       } catch (error) {
@@ -148,7 +149,7 @@ export class CarefulDelivery<Item> {
     }
   }
 
-  /** It waits in steps, so that a time when the whole process stood still counts as only one. */
+  /** It waits in several steps, so that a pause of the whole process uses up one step rather than the whole limit. */
   private async endsInTime(delivery: Promise<void>): Promise<boolean> {
     for (let step = 0; step < STALL_STEPS; step++) {
       if (await settlesWithin(this.safeguards.stallMs / STALL_STEPS, delivery)) return true;
