@@ -25,7 +25,10 @@ export class OutboxRepository {
   }
 
   /** Hands the topic's oldest entries to `publish`, in one process at a time, then forgets them. Gives whether there were any. */
-  async drain<Item>(topic: OutboxQueue<Item>, publish: (entries: OutboxEntry<Item>[]) => Promise<void>): Promise<boolean> {
+  async drain<Item>(
+    topic: OutboxQueue<Item>,
+    publish: (entries: OutboxEntry<Item>[]) => Promise<void>,
+  ): Promise<boolean> {
     const rows = this.database.getRepository(OutboxRow);
     const where = { topic: topic.name };
     if (!(await rows.existsBy(where))) return false;
