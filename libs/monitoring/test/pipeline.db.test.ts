@@ -62,7 +62,8 @@ it("learns no habit from the runs before a clock's correction, which lie hours t
   const offsets = [{ offsetMs: -300 * MINUTE_MS, seenAt: ago(170).getTime() }];
   await new ClockRepository(database).save(new Map([[ENVIRONMENT, { offsets, unexplained: [] }]]));
   await database.query('UPDATE environments SET live = true, last_run_at = $1', [new Date(runs[0].started_at)]);
-  const { value } = await new HabitReader(database).quiet(Date.now()).next();
+  const habits = new HabitReader(database, new ArrivalRepository(database), new ClockRepository(database));
+  const { value } = await habits.quiet(Date.now()).next();
   expect(value).toMatchObject({ steady: true, firstRunAt: runs[149].started_at });
 });
 

@@ -6,7 +6,7 @@ import { Pin } from './pin.entity.js';
 export class PinRepository {
   constructor(private readonly database: Database) {}
 
-  find(environmentId: number, tx: Transaction = this.database.manager): Promise<Pin | null> {
+  find(environmentId: number, tx: Transaction = this.database.manager): Promise<Readonly<Pin> | null> {
     return tx.findOneBy(Pin, { environment_id: environmentId });
   }
 

@@ -1,6 +1,6 @@
 import type { Fingerprint } from '@agentdrift/contracts';
 import { HISTORY_MS, LEAST_OFFSET_MS } from '@agentdrift/engine';
-import type { Arrivals, Environment } from '@agentdrift/runs';
+import type { AgentEnvironment, Arrivals } from '@agentdrift/runs';
 
 export const endOf = ({ started_at, latency_ms }: Fingerprint): number => started_at + (latency_ms ?? 0);
 
@@ -19,10 +19,10 @@ export function splitArrivals({ new: runs, receivedAt }: Arrivals): { history: F
 }
 
 /** The environment with the arrivals added to its count of runs, and to its record of when they start, end and arrive. */
-export function withTraffic<Row extends Environment>(
-  environment: Row,
+export function withTraffic(
+  environment: AgentEnvironment,
   { newRuns, new: runs, receivedAt }: Arrivals,
-): Row {
+): AgentEnvironment {
   let started = environment.last_run_at?.getTime() ?? -Infinity;
   let ended = environment.last_ended_at?.getTime() ?? -Infinity;
   let { live } = environment;

@@ -5,7 +5,7 @@ import type { AgentEnvironment, LockedAgent } from '@agentdrift/runs';
 export interface AgentLock {
   readonly tx: Transaction;
   readonly agent: Readonly<LockedAgent>;
-  readonly environments: readonly Readonly<AgentEnvironment>[];
+  readonly environments: readonly AgentEnvironment[];
   /** Unix milliseconds. */
   readonly now: number;
   /** Set while a look works through a backlog: it has seen only the runs that ingest received before this time. */

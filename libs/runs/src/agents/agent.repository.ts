@@ -9,7 +9,7 @@ export type ListedAgent = Pick<Agent, 'id' | 'name' | 'settings' | 'judgement' |
   pending_runs: number;
 };
 
-export type AgentEnvironment = Environment & EnvironmentRef;
+export type AgentEnvironment = Readonly<Environment & EnvironmentRef>;
 export type LockedAgent = Agent & { project: string };
 
 export const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;

@@ -20,6 +20,15 @@ export class ClockRepository {
     );
   }
 
+  /** By environment, the time from which a late clock's runs have been filed at their true times. Unix milliseconds. */
+  async correctedFrom(environmentIds: readonly number[]): Promise<Map<number, number | null>> {
+    const rows = await this.database.query<{ environment_id: number; corrected_from_ms: number | null }[]>(
+      'SELECT environment_id, corrected_from_ms FROM clocks WHERE environment_id = ANY($1)',
+      [environmentIds],
+    );
+    return new Map(rows.map(({ environment_id, corrected_from_ms }) => [environment_id, corrected_from_ms]));
+  }
+
   /** The sender's clock minus the true time, in milliseconds; null unless its runs arrive at a steady offset. */
   async offsetMs(environmentId: number): Promise<number | null> {
     return (await this.load([environmentId])).get(environmentId)?.offsets[0]?.offsetMs ?? null;

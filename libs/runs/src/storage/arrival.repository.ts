@@ -162,6 +162,15 @@ export class ArrivalRepository {
     await this.database.query('VACUUM (SKIP_LOCKED, TRUNCATE false) arrivals');
   }
 
+  /** The ids of these agents' environments that have new runs waiting to be judged. */
+  async environmentsWithNewRuns(agentIds: readonly number[]): Promise<Set<number>> {
+    const rows = await this.database.query<{ environment_id: number }[]>(
+      `SELECT DISTINCT environment_id FROM arrivals WHERE agent_id = ANY($1) AND kind = 'new' AND fingerprints IS NOT NULL`,
+      [agentIds],
+    );
+    return new Set(rows.map(({ environment_id }) => environment_id));
+  }
+
   /** For each project with queued runs, or just one: the time since which the oldest has waited, in Unix milliseconds. */
   async waitingSince(projectId?: number): Promise<Map<number, number>> {
     const rows = await this.database.query<{ project_id: number; since: Date }[]>(
