@@ -1,12 +1,8 @@
 export { ReplayPrivacyModule } from './privacy/replay-privacy.module.js';
 export { ReplaySection } from './replay-section.js';
-export { ReplayStarter } from './replay-starter.js';
 export { ReplayModule } from './replay.module.js';
+export { ReplayService } from './replay.service.js';
 export { ReplayRunnerModule } from './runner/replay-runner.module.js';
-export { ReplaySessionRepository } from './sessions/replay-session.repository.js';
 export { SessionCapture } from './sessions/session-capture.js';
 export { SessionCaptureModule } from './sessions/session-capture.module.js';
-export { ReplayResultRepository } from './storage/replay-result.repository.js';
-export { ReplaySettingsRepository } from './storage/replay-settings.repository.js';
-export { ReplaySpendingRepository } from './storage/replay-spending.repository.js';
-export { ReplayRepository } from './storage/replay.repository.js';
+export { SessionService } from './sessions/session.service.js';

@@ -45,7 +45,7 @@ function patched(
   });
 }
 
-/** A null address is the provider's own, so it moves with the provider. */
+/** A null `base_url` means the provider's own address, so changing the provider then changes the address. */
 const addressOf = ({ base_url, provider }: Endpoint): string | undefined => base_url ?? provider;
 
 function check(before: ReplaySettings, after: ReplaySettings, patch: ReplaySettingsPatch): void {
@@ -94,7 +94,7 @@ export class ReplaySection implements SettingsSection {
     };
   }
 
-  /** Replay is how a fix is tried while the agent drifts, so it is exempt from the gate. */
+  /** Replay is how a fix is tried while the agent drifts, so its settings can be saved during drift. */
   async save(_caller: Principal, lock: AgentLock, patch: ReplaySettingsPatch | null): Promise<Effect> {
     const { tx, agent } = lock;
     const before = await this.settings.read(agent, tx);

@@ -2,8 +2,9 @@ import { MonitoringModule } from '@agentdrift/monitoring';
 import { PrivacyModule } from '@agentdrift/privacy';
 import { Module } from '@nestjs/common';
 import { ReplaySection } from './replay-section.js';
-import { ReplayStarter } from './replay-starter.js';
+import { ReplayService } from './replay.service.js';
 import { ReplaySessionRepository } from './sessions/replay-session.repository.js';
+import { SessionService } from './sessions/session.service.js';
 import { ReplayLeaseRepository } from './storage/replay-lease.repository.js';
 import { ReplayResultRepository } from './storage/replay-result.repository.js';
 import { ReplaySettingsRepository } from './storage/replay-settings.repository.js';
@@ -21,7 +22,8 @@ import { ReplayRepository } from './storage/replay.repository.js';
     ReplaySessionRepository,
     ReplaySettingsRepository,
     ReplaySpendingRepository,
-    ReplayStarter,
+    ReplayService,
+    SessionService,
   ],
   exports: [
     ReplayLeaseRepository,
@@ -31,7 +33,8 @@ import { ReplayRepository } from './storage/replay.repository.js';
     ReplaySessionRepository,
     ReplaySettingsRepository,
     ReplaySpendingRepository,
-    ReplayStarter,
+    ReplayService,
+    SessionService,
   ],
 })
 export class ReplayModule {}

@@ -1,7 +1,7 @@
 import { startStandInProvider } from '../../../e2e/support/replay.js';
 import { Outbound } from '../../platform/src/outbound/outbound.js';
 import { Embeddings } from '../src/calls/embeddings.js';
-import { Line } from '../src/calls/line.js';
+import { EndpointCaller } from '../src/calls/endpoint-caller.js';
 import { Target } from '../src/calls/target.js';
 
 let provider, outbound;
@@ -12,8 +12,8 @@ beforeAll(async () => {
 afterAll(() => outbound.close().then(() => provider.close()));
 
 const { signal } = new AbortController();
-const lineOver = (rules) =>
-  new Line(rules, {
+const callerOver = (rules) =>
+  new EndpointCaller(rules, {
     name: 'It',
     apiKey: 'k',
     keyHeader: 'authorization',
@@ -23,7 +23,7 @@ const lineOver = (rules) =>
     abort: signal,
   });
 const ask = (account, body = {}, rules = outbound) =>
-  new Target({ provider: 'anthropic', base_url: account.url }, lineOver(rules)).ask({
+  new Target({ provider: 'anthropic', base_url: account.url }, callerOver(rules)).ask({
     dialect: 'anthropic',
     body: { model: 'claude-sonnet-4-5', messages: [{ role: 'user', content: 'Hello' }], max_tokens: 64_000, ...body },
   });
@@ -48,7 +48,7 @@ describe('a target', () => {
   it('follows no redirect, and calls no address that is no longer allowed', async () => {
     const [moved, other] = [provider.account('moved'), provider.account('other')];
     moved.respond = () => ({ status: 307, headers: { location: `${other.url}/messages` } });
-    await expect(ask(moved)).rejects.toMatchObject({ reach: 'failed', status: 307 });
+    await expect(ask(moved)).rejects.toMatchObject({ impact: 'failed', status: 307 });
     await expect(ask(other, {}, new Outbound([], {}))).rejects.toThrow(/AGENTDRIFT_ALLOWED_HOSTS/);
     expect(other.calls).toEqual([]);
   });
@@ -56,15 +56,15 @@ describe('a target', () => {
   it('loses only the session to an endless answer, and stops when told to wait for an hour', async () => {
     const account = provider.account('awkward');
     account.respond = () => ({ text: 'x'.repeat(30_000) });
-    await expect(ask(account)).rejects.toMatchObject({ reach: 'session', mayCost: true });
+    await expect(ask(account)).rejects.toMatchObject({ impact: 'session', mayCost: true });
     account.respond = () => ({ status: 429, headers: { 'retry-after': '3600' } });
-    await expect(ask(account)).rejects.toMatchObject({ reach: 'stopped', mayCost: false });
+    await expect(ask(account)).rejects.toMatchObject({ impact: 'stopped', mayCost: false });
     expect(account.calls).toHaveLength(2);
   });
 });
 
 it('measures the cosine distance, also where only the end of a long answer differs', async () => {
-  const embeddings = new Embeddings({ base_url: provider.account('vectors').url, model: 'm' }, lineOver(outbound));
+  const embeddings = new Embeddings({ base_url: provider.account('vectors').url, model: 'm' }, callerOver(outbound));
   const distance = async (a, b) => (await embeddings.distance(a, b)).distance;
   expect(await distance('red fox', 'red hen')).toBeCloseTo(0.5);
   expect(await distance('red '.repeat(250) + 'fox '.repeat(250), 'red '.repeat(250) + 'hen '.repeat(250))).toBeCloseTo(

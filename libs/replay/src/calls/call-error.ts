@@ -1,8 +1,8 @@
-/** What a failure costs: its own session, or the whole replay, which then fails or is stopped. */
-export type Reach = 'session' | 'failed' | 'stopped';
+/** Whether a failure affects only its own session, or ends the whole replay as `failed` or `stopped`. */
+export type Impact = 'session' | 'failed' | 'stopped';
 
-interface Particulars {
-  reach?: Reach;
+interface CallErrorOptions {
+  impact?: Impact;
   status?: number;
   /** The provider's own words, which may quote the prompt. */
   detail?: string;
@@ -12,14 +12,14 @@ interface Particulars {
 
 /** A call that gave no answer. Its message is stored in the clear, so it holds no text and no secret. */
 export class CallError extends Error {
-  readonly reach: Reach;
+  readonly impact: Impact;
   readonly status: number | undefined;
   readonly detail: string | null;
   readonly mayCost: boolean;
 
-  constructor(message: string, { reach = 'session', status, detail, mayCost = false }: Particulars = {}) {
+  constructor(message: string, { impact = 'session', status, detail, mayCost = false }: CallErrorOptions = {}) {
     super(message);
-    this.reach = reach;
+    this.impact = impact;
     this.status = status;
     this.detail = detail ?? null;
     this.mayCost = mayCost;

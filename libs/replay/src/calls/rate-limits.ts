@@ -20,9 +20,9 @@ function millisUntil(text: string | null, now: number): number {
 
 /** How long an answer's headers ask callers to wait; undefined if they do not. */
 export function askedWaitMs(headers: Headers, now: number): number | undefined {
-  const told = [Number(headers.get('retry-after-ms') ?? NaN), millisUntil(headers.get('retry-after'), now)];
+  const explicit = [Number(headers.get('retry-after-ms') ?? NaN), millisUntil(headers.get('retry-after'), now)];
   const untilReset = ALLOWANCES.filter(([remaining]) => headers.get(remaining) === '0')
     .map(([, reset]) => millisUntil(headers.get(reset), now))
     .filter(Number.isFinite);
-  return told.find(Number.isFinite) ?? (untilReset.length > 0 ? Math.max(...untilReset) : undefined);
+  return explicit.find(Number.isFinite) ?? (untilReset.length > 0 ? Math.max(...untilReset) : undefined);
 }

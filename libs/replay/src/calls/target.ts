@@ -7,7 +7,7 @@ import { lastUserText, type Prepared, SAMPLING_PARAMETERS } from '../requests/pr
 import { type Dialect, dialectOf } from '../requests/dialect.js';
 import { CallError } from './call-error.js';
 import { anthropicClient, openAiClient } from './clients.js';
-import type { Line } from './line.js';
+import type { EndpointCaller } from './endpoint-caller.js';
 
 /** Anthropic's later versions refuse sampling parameters, so a variant that sets one asks for this version. */
 const VERSION_WITH_SAMPLING = '2023-06-01';
@@ -63,7 +63,7 @@ export class Target {
 
   constructor(
     private readonly settings: ReplayTarget,
-    private readonly line: Line,
+    private readonly caller: EndpointCaller,
   ) {}
 
   /** A request keeps its own dialect wherever the target speaks it. */
@@ -86,9 +86,9 @@ export class Target {
   }
 
   private async send(prepared: Prepared): Promise<Reply> {
-    const { body, latencyMs } = await this.line.call((send) => this.request(prepared, send));
+    const { body, latencyMs } = await this.caller.call((send) => this.request(prepared, send));
     const own = this.settings.provider === 'http';
-    if (!own && !isWholeResponse(body)) throw this.line.unreadable(JSON.stringify(body) ?? '');
+    if (!own && !isWholeResponse(body)) throw this.caller.unreadable(JSON.stringify(body) ?? '');
     const model = isObject(body) && typeof body.model === 'string' ? body.model : undefined;
     return { request: prepared.body, output: own ? ownAnswer(body) : body, model, latencyMs, ...readUsage(body) };
   }

@@ -70,7 +70,7 @@ export function prepare(recorded: Recorded, dialect: Dialect, model: string, var
   if (dialect === 'responses') changed.store = false;
   if (providerRunsTools(changed))
     throw new CallError('The variant has a tool that the provider would run, and a replay runs none', {
-      reach: 'failed',
+      impact: 'failed',
     });
   return { dialect, body: changed, outputCap };
 }

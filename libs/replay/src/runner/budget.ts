@@ -40,14 +40,14 @@ export class Budget {
     return (await begun).spent;
   }
 
-  /** Calls in flight mostly give back part of their charge, so a limit is reached only once none is left. */
+  /** Calls in flight usually refund part of their charge, so a limit stops the replay only once they have all ended. */
   private async reserve(charge: Charge): Promise<Reservation> {
     for (;;) {
       const inFlight = [...this.unsettled];
       const outcome = await this.spending.reserve(this.replay, charge, this.settings);
       if (typeof outcome !== 'string') return outcome;
       if (outcome === 'halted') throw new Interrupted();
-      if (inFlight.length === 0) throw new CallError(describe(outcome, this.settings, charge), { reach: 'stopped' });
+      if (inFlight.length === 0) throw new CallError(describe(outcome, this.settings, charge), { impact: 'stopped' });
       await Promise.race(inFlight);
     }
   }

@@ -27,7 +27,7 @@ export class Dispatcher implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.jobs.work<{ id: string }>(QUEUE, REPLAYS_AT_ONCE, ({ data }) => this.runner.run(data.id));
     this.loops.start('scheduling replays', 2 * SECOND_MS, () => this.startDue());
-    this.loops.start('queueing replays', SECOND_MS / 2, () => this.reconcile());
+    this.loops.start('queueing replays', SECOND_MS / 2, () => this.queueWaiting());
   }
 
   private startDue(): Promise<boolean> {
@@ -49,7 +49,7 @@ export class Dispatcher implements OnApplicationBootstrap {
   }
 
   /** A job's id names the attempt, so the job of a worker that was killed does not stand in the way of the next. */
-  private async reconcile(): Promise<boolean> {
+  private async queueWaiting(): Promise<boolean> {
     const waiting = this.adding ? [] : await this.leases.waiting();
     if (waiting.length === 0) return false;
     const jobs = waiting.map(({ id, attempt }) => ({

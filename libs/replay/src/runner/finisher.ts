@@ -11,11 +11,12 @@ import { Injectable } from '@nestjs/common';
 import { type Ending, type LeasedReplay, ReplayLeaseRepository } from '../storage/replay-lease.repository.js';
 import { type EnvironmentPair, ReplayResultRepository } from '../storage/replay-result.repository.js';
 import { periodOf, ReplaySettingsRepository } from '../storage/replay-settings.repository.js';
-import { type Measurements, ReplayRepository } from '../storage/replay.repository.js';
+import type { Measurements } from '../storage/replay.entity.js';
+import { ReplayRepository } from '../storage/replay.repository.js';
 import { assess, type Baselines, measureMeaning } from './assess.js';
 
 /** A replay that got through its sessions has still failed if most of them were errors. */
-function judged(ending: Ending, pairs: readonly Pair[]): Ending {
+function finalEnding(ending: Ending, pairs: readonly Pair[]): Ending {
   if (ending.status !== 'completed') return ending;
   if (pairs.length === 0) return { status: 'stopped', reason: 'Its sessions have been deleted' };
   const errors = pairs.flatMap(({ error }) => error ?? []);
@@ -51,7 +52,7 @@ export class Finisher {
     await this.watches.withLock(replay.target_id, 'wait', async (lock) => {
       const { tx, agent } = lock;
       const pairs = await this.results.pairs(tx, replay);
-      const ending = judged(reached, pairs);
+      const ending = finalEnding(reached, pairs);
       const completed = ending.status === 'completed';
       const found = pairs.length > 0 ? assess(pairs, await this.baselines(lock, replay), settingsOf(agent)) : null;
       const assessment = found && !completed ? { ...found, verdict: null, reasons: [] } : found;

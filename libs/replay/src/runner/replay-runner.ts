@@ -14,10 +14,10 @@ import { resultOf, SessionSender } from './session-sender.js';
 const RENEW_MS = SECOND_MS;
 const MOST_TAKEOVERS = 5;
 
-const failure = (reason: string): CallError => new CallError(reason, { reach: 'failed' });
+const failure = (reason: string): CallError => new CallError(reason, { impact: 'failed' });
 
-/** One worker's turn at one replay. */
-class Turn {
+/** One worker's attempt at one replay, from its claim until it ends or is interrupted. */
+class Attempt {
   readonly halting = new AbortController();
   readonly aborting = new AbortController();
   /** The first thing that cut it short. */
@@ -39,7 +39,7 @@ class Turn {
 /** Works through a replay's unanswered sessions, saving each result as it comes. */
 @Injectable()
 export class ReplayRunner implements OnModuleDestroy {
-  private readonly turns = new Set<Turn>();
+  private readonly attempts = new Set<Attempt>();
   private stopping = false;
 
   constructor(
@@ -56,58 +56,59 @@ export class ReplayRunner implements OnModuleDestroy {
   async run(id: string): Promise<void> {
     const replay = this.stopping ? undefined : await this.leases.claim(id);
     if (!replay) return;
-    const turn = new Turn(replay);
-    this.turns.add(turn);
-    if (this.stopping) turn.abort();
-    const renewing = setInterval(() => void this.renew(turn), RENEW_MS);
+    const attempt = new Attempt(replay);
+    this.attempts.add(attempt);
+    if (this.stopping) attempt.abort();
+    const renewing = setInterval(() => void this.renew(attempt), RENEW_MS);
     try {
-      await this.sendAll(turn).catch((error: unknown) => turn.halt(error));
-      const ending = endingAfter(turn.cause);
+      await this.sendAll(attempt).catch((error: unknown) => attempt.halt(error));
+      const ending = endingAfter(attempt.cause);
       if (ending) await this.finisher.finish(replay, ending);
       await this.leases.release(replay);
     } finally {
       clearInterval(renewing);
-      this.turns.delete(turn);
+      this.attempts.delete(attempt);
     }
   }
 
   onModuleDestroy(): void {
     this.stopping = true;
-    for (const turn of this.turns) turn.abort();
+    for (const attempt of this.attempts) attempt.abort();
   }
 
-  private async renew(turn: Turn): Promise<void> {
+  private async renew(attempt: Attempt): Promise<void> {
     try {
-      const status = await this.leases.renew(turn.replay);
-      if (status === 'paused' || status === 'pending') turn.halt(new Interrupted());
-      else if (status !== 'running') turn.abort();
+      const status = await this.leases.renew(attempt.replay);
+      if (status === 'paused' || status === 'pending') attempt.halt(new Interrupted());
+      else if (status !== 'running') attempt.abort();
     } catch (error) {
       log.warn({ reason: (error as Error).message }, "a replay's lease could not be renewed");
     }
   }
 
-  private async sendAll(turn: Turn): Promise<void> {
-    const { replay } = turn;
+  private async sendAll(attempt: Attempt): Promise<void> {
+    const { replay } = attempt;
     const settings = await this.settings.read({ id: replay.target_id, project_id: replay.project_id });
     const unsent = await this.results.unsent(replay);
-    const sender = await this.senderFor(turn, settings);
+    const sender = await this.senderFor(attempt, settings);
     const unpriced = unsent
-      .map(({ model }) => sender.tariff.modelFor(model))
-      .find((model) => !sender.tariff.hasPrice(model));
+      .map(({ model }) => sender.pricing.modelFor(model))
+      .find((model) => !sender.pricing.hasPrice(model));
     if (unpriced !== undefined && settings.token_limit === null) {
       const where = replay.variant === null ? 'replay.target.price' : "the variant's price";
       throw failure(`The model "${unpriced}" has no known price. Set ${where}, or replay.token_limit`);
     }
     const budget = new Budget(this.spending, replay, settings);
     const work = async (): Promise<void> => {
-      while (turn.cause === undefined && unsent.length > 0) await this.sendOne(turn, sender, budget, unsent.shift()!);
+      while (attempt.cause === undefined && unsent.length > 0)
+        await this.sendOne(attempt, sender, budget, unsent.shift()!);
     };
     await Promise.all(
-      Array.from({ length: settings.concurrency }, () => work().catch((error: unknown) => turn.halt(error))),
+      Array.from({ length: settings.concurrency }, () => work().catch((error: unknown) => attempt.halt(error))),
     );
   }
 
-  private async senderFor({ replay, halting, aborting }: Turn, settings: ReplaySettings): Promise<SessionSender> {
+  private async senderFor({ replay, halting, aborting }: Attempt, settings: ReplaySettings): Promise<SessionSender> {
     const { target, embeddings, enabled } = settings;
     const variant = replay.variant === null ? undefined : variantOf(settings, replay.variant);
     if (replay.takeovers > MOST_TAKEOVERS) throw failure(`Its worker was lost ${replay.takeovers} times`);
@@ -124,21 +125,21 @@ export class ReplayRunner implements OnModuleDestroy {
       system_prompt,
       parameters,
     ];
-    if (!(await this.leases.keepsTarget(replay, hash('sha256', JSON.stringify(subject)))))
+    if (!(await this.leases.confirmTarget(replay, hash('sha256', JSON.stringify(subject)))))
       throw failure('The target, the variant or the embeddings model was changed partway through');
     return new SessionSender(this.outbound, settings, variant, { halt: halting.signal, abort: aborting.signal });
   }
 
-  private async sendOne(turn: Turn, sender: SessionSender, budget: Budget, unsent: UnsentSession): Promise<void> {
-    const { replay } = turn;
+  private async sendOne(attempt: Attempt, sender: SessionSender, budget: Budget, unsent: UnsentSession): Promise<void> {
+    const { replay } = attempt;
     const text = await this.results.open(replay, unsent);
     if (!text) return;
     const session = { ...unsent, ...text };
     try {
       const { worstCase, send } = sender.plan(session);
       await budget.within(worstCase, async (reservation) => {
-        const { used, result, trouble } = await send();
-        if (trouble && !costsOneSession(trouble)) turn.halt(trouble);
+        const { used, result, callError } = await send();
+        if (callError && !costsOneSession(callError)) attempt.halt(callError);
         await this.database.transaction(async (tx) => {
           await this.spending.settle(tx, replay, reservation, used);
           if (result) await this.results.save(tx, replay, session, result);
@@ -151,14 +152,14 @@ export class ReplayRunner implements OnModuleDestroy {
   }
 }
 
-const costsOneSession = (error: unknown): error is CallError & { reach: 'session' } =>
-  error instanceof CallError && error.reach === 'session';
+const costsOneSession = (error: unknown): error is CallError & { impact: 'session' } =>
+  error instanceof CallError && error.impact === 'session';
 
 /** Undefined for a replay that has not ended. */
 function endingAfter(cause: unknown): Ending | undefined {
   if (cause === undefined) return { status: 'completed', reason: null };
   if (cause instanceof Interrupted) return undefined;
   if (cause instanceof CallError)
-    return { status: cause.reach === 'stopped' ? 'stopped' : 'failed', reason: cause.message };
+    return { status: cause.impact === 'stopped' ? 'stopped' : 'failed', reason: cause.message };
   throw cause;
 }

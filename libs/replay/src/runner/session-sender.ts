@@ -3,7 +3,7 @@ import type { Outbound } from '@agentdrift/platform';
 import { callAnswer, measureCall } from '@agentdrift/traces';
 import { CallError, Interrupted } from '../calls/call-error.js';
 import { Embeddings } from '../calls/embeddings.js';
-import { Line, type Signals } from '../calls/line.js';
+import { EndpointCaller, type StopSignals } from '../calls/endpoint-caller.js';
 import { type Reply, Target } from '../calls/target.js';
 import type { Dialect } from '../requests/dialect.js';
 import { lastMessageText, prepare, type Prepared } from '../requests/prepare.js';
@@ -11,7 +11,7 @@ import type { SessionText } from '../sessions/replay-session.repository.js';
 import type { SessionResult, UnsentSession } from '../storage/replay-result.repository.js';
 import type { Charge } from '../storage/replay-spending.repository.js';
 import { answerAsText, pairOf, type Side } from './pairs.js';
-import { Tariff } from './tariff.js';
+import { Pricing } from './pricing.js';
 
 export type OpenSession = UnsentSession & SessionText;
 
@@ -19,7 +19,7 @@ export interface Sent {
   used: Charge;
   /** Undefined leaves the session to be done. */
   result?: SessionResult;
-  trouble?: CallError | Interrupted;
+  callError?: CallError | Interrupted;
 }
 
 const MOST_ANSWER_BYTES = 1024 * 1024;
@@ -48,7 +48,7 @@ export function resultOf(
 
 /** Sends one replay's sessions to its target, and measures the answers. */
 export class SessionSender {
-  readonly tariff: Tariff;
+  readonly pricing: Pricing;
   private readonly target: Target;
   private readonly embeddings: Embeddings | null;
 
@@ -56,7 +56,7 @@ export class SessionSender {
     outbound: Outbound,
     settings: ReplaySettings,
     private readonly variant: Variant | undefined,
-    { halt, abort }: Signals,
+    { halt, abort }: StopSignals,
   ) {
     const { target, embeddings } = settings;
     const shared = {
@@ -66,10 +66,10 @@ export class SessionSender {
       keyHeader: 'authorization',
     } as const;
     const keyHeader = target!.provider === 'anthropic' ? 'x-api-key' : 'authorization';
-    this.tariff = new Tariff(settings, variant);
+    this.pricing = new Pricing(settings, variant);
     this.target = new Target(
       target!,
-      new Line(outbound, {
+      new EndpointCaller(outbound, {
         ...shared,
         name: 'The target',
         apiKey: target!.api_key,
@@ -85,16 +85,16 @@ export class SessionSender {
       apiKey: embeddings?.api_key ?? null,
       maxResponseBytes: MOST_VECTOR_BYTES,
     };
-    this.embeddings = embeddings && new Embeddings(embeddings, new Line(outbound, measuring));
+    this.embeddings = embeddings && new Embeddings(embeddings, new EndpointCaller(outbound, measuring));
   }
 
   /** The most that the session could cost, and the call itself. Throws if it cannot be put to this target. */
   plan(session: OpenSession): { worstCase: Charge; send: () => Promise<Sent> } {
-    const model = this.tariff.modelFor(session.model);
+    const model = this.pricing.modelFor(session.model);
     const recorded = { ...session, outputTokens: session.measures.output_tokens };
     const as = (dialect: Dialect): Prepared => prepare(recorded, dialect, model, this.variant);
     const prepared = as(this.target.dialectFor(session.request));
-    const worstCase = this.tariff.worstCase(
+    const worstCase = this.pricing.worstCase(
       model,
       prepared,
       session.measures.input_tokens,
@@ -106,9 +106,9 @@ export class SessionSender {
         .then(
           (reply) => this.measure(session, model, reply, worstCase),
           (error: unknown) => {
-            const trouble = asTrouble(error);
-            const result = keepsResult(trouble) ? resultOf(session, undefined, trouble, 0) : undefined;
-            return { used: trouble.mayCost ? worstCase : FREE, result, trouble };
+            const callError = asCallError(error);
+            const result = keepsResult(callError) ? resultOf(session, undefined, callError, 0) : undefined;
+            return { used: callError.mayCost ? worstCase : FREE, result, callError };
           },
         );
     return { worstCase, send };
@@ -117,29 +117,29 @@ export class SessionSender {
   private async measure(session: OpenSession, model: string, reply: Reply, worstCase: Charge): Promise<Sent> {
     const { latencyMs, cacheWriteTokens: _, ...call } = reply;
     const now = Date.now();
-    const cost = this.tariff.costOf(model, reply) ?? null;
+    const cost = this.pricing.costOf(model, reply) ?? null;
     const times = { started_at: isoTime(now - Math.round(latencyMs)), ended_at: isoTime(now) };
     const measures = measureCall({ type: 'llm', name: 'replay', status: 'success', ...call, ...times }, now);
     const replayed = { answer: callAnswer(reply.output), measures: { ...measures, cost_usd: cost } };
-    const charge = this.tariff.chargeFor(model, reply);
+    const charge = this.pricing.chargeFor(model, reply);
     try {
       const meaning = await this.embeddings?.distance(answerAsText(session.answer), answerAsText(replayed.answer));
-      const usd = this.tariff.embedding(meaning?.tokens ?? 0);
+      const usd = this.pricing.embedding(meaning?.tokens ?? 0);
       const result = resultOf(session, replayed, meaning?.distance ?? null, cost === null ? null : cost + usd);
       return { used: charge ? { ...charge, usd: charge.usd + usd } : worstCase, result };
     } catch (error) {
-      const trouble = asTrouble(error);
-      const result = trouble instanceof CallError ? resultOf(session, replayed, trouble, cost) : undefined;
-      return { used: charge && !trouble.mayCost ? charge : worstCase, result, trouble };
+      const callError = asCallError(error);
+      const result = callError instanceof CallError ? resultOf(session, replayed, callError, cost) : undefined;
+      return { used: charge && !callError.mayCost ? charge : worstCase, result, callError };
     }
   }
 }
 
-function asTrouble(error: unknown): CallError | Interrupted {
+function asCallError(error: unknown): CallError | Interrupted {
   if (error instanceof CallError || error instanceof Interrupted) return error;
   throw error;
 }
 
 /** A session that a limit kept from being answered is not an error. */
-const keepsResult = (trouble: CallError | Interrupted): trouble is CallError =>
-  trouble instanceof CallError && trouble.reach !== 'stopped';
+const keepsResult = (callError: CallError | Interrupted): callError is CallError =>
+  callError instanceof CallError && callError.impact !== 'stopped';

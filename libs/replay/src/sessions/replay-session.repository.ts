@@ -3,25 +3,26 @@ import { Database, Keyring } from '@agentdrift/platform';
 import type { Session } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { openJson, type ReplayAgent, sealJson } from '../storage/sealed-json.js';
+import { ReplaySession } from './replay-session.entity.js';
 
 export type SessionText = Pick<SessionDetail, 'request' | 'answer'>;
 
-/** What decides whether an agent is due another session. Times are milliseconds before now. */
-export interface SessionStock extends ReplayAgent {
+/** What decides whether another of an agent's calls is captured. */
+export interface CaptureState extends ReplayAgent {
   settings: Record<string, unknown>;
   scheduleSeconds: number | null;
-  /** Those that have a finding in any of its environments. */
+  /** The signals that have a finding in any of its environments. */
   driftingSignals: string[];
   sessions: number;
   oldestAgeMs: number | null;
   newestAgeMs: number | null;
 }
 
-type Row = Omit<SessionView, 'captured_at'> & { created_at: Date };
+const LISTED = { id: true, run_id: true, environment: true, model: true, measures: true, created_at: true };
 
-const LISTED = 'id, run_id, environment, model, measures, created_at';
-
-const view = ({ created_at, ...row }: Row): SessionView => ({ ...row, captured_at: created_at.toISOString() });
+function view({ id, run_id, environment, model, measures, created_at }: ReplaySession): SessionView {
+  return { id, run_id, environment, model, measures, captured_at: created_at.toISOString() };
+}
 
 /** The model calls that are kept for replay. */
 @Injectable()
@@ -31,8 +32,8 @@ export class ReplaySessionRepository {
     private readonly keyring: Keyring,
   ) {}
 
-  async stock(projectId: number, agentName: string): Promise<SessionStock | undefined> {
-    const [stock] = await this.database.query<SessionStock[]>(
+  async captureState(projectId: number, agentName: string): Promise<CaptureState | undefined> {
+    const [state] = await this.database.query<CaptureState[]>(
       `SELECT id, project_id, settings, kept.*,
          (SELECT schedule_seconds FROM replay_settings WHERE agent_id = agents.id) AS "scheduleSeconds",
          ARRAY(SELECT finding ->> 'signal' FROM environments, json_array_elements(judgement -> 'findings') AS finding
@@ -44,7 +45,7 @@ export class ReplaySessionRepository {
        WHERE project_id = $1 AND name = $2`,
       [projectId, agentName],
     );
-    return stock;
+    return state;
   }
 
   /** Drops the oldest to make room. A call that is already kept stays as it is. */
@@ -81,21 +82,18 @@ export class ReplaySessionRepository {
 
   /** Newest first. */
   async list(agent: ReplayAgent): Promise<SessionView[]> {
-    const rows = await this.database.query<Row[]>(
-      `SELECT ${LISTED} FROM replay_sessions WHERE agent_id = $1 ORDER BY sequence DESC`,
-      [agent.id],
-    );
+    const rows = await this.database.manager.find(ReplaySession, {
+      select: LISTED,
+      where: { agent_id: agent.id },
+      order: { sequence: 'DESC' },
+    });
     return rows.map(view);
   }
 
   async read(agent: ReplayAgent, id: string): Promise<SessionDetail | undefined> {
-    const [found] = await this.database.query<(Row & { body: Buffer })[]>(
-      `SELECT ${LISTED}, body FROM replay_sessions WHERE agent_id = $1 AND id = $2`,
-      [agent.id, id],
-    );
-    if (!found) return undefined;
-    const { body, ...row } = found;
-    return { ...view(row), ...(await openJson<SessionText>(this.keyring, agent.project_id, body)) };
+    const row = await this.database.manager.findOneBy(ReplaySession, { agent_id: agent.id, id });
+    if (!row) return undefined;
+    return { ...view(row), ...(await openJson<SessionText>(this.keyring, agent.project_id, row.body)) };
   }
 
   /** Removes one session or all of them, with their copies in replays. Says whether there was anything to remove. */

@@ -15,17 +15,18 @@ import { type Loop, Loops } from '@agentdrift/platform';
 import { evenlySpread, readSession, type Session, storableName } from '@agentdrift/traces';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { ReplaySessionRepository, type SessionStock } from './replay-session.repository.js';
+import { ReplaySessionRepository, type CaptureState } from './replay-session.repository.js';
 
-/** Past this many calls waiting to be looked at, newer ones are passed over. */
+/** With this many calls waiting, newer ones are ignored. */
 const MOST_WAITING = 2000;
 const LONGEST_WAIT_MS = 10 * SECOND_MS;
-/** After a burst, a process takes at most 20 turns or 100 sessions a second, however many agents are due. */
-const PACE_MS = { burst: MINUTE_MS, turn: 50, session: 10 };
-const FRUITLESS_CALLS = 10;
-const PAUSED_REST_MS = 2 * SECOND_MS;
+/** After a burst, a process handles at most 20 agents or 100 sessions a second, however many are due. */
+const PACE_MS = { burst: MINUTE_MS, agent: 50, session: 10 };
+/** An agent with this many calls, and no session among those tried, is left alone for a second. */
+const UNUSABLE_CALLS = 10;
+const PAUSED_COOLDOWN_MS = 2 * SECOND_MS;
 /** Sessions may be deleted elsewhere, so a long wait is checked again. */
-const LONGEST_REST_MS = MINUTE_MS;
+const LONGEST_COOLDOWN_MS = MINUTE_MS;
 /** A provider's change shows only against sessions from before it, so the set reaches back this many self-runs. */
 const SCHEDULED_RUNS_COVERED = 3;
 
@@ -42,13 +43,13 @@ interface Waiting {
 export function sessionGapMs({
   oldestAgeMs,
   scheduleSeconds,
-}: Pick<SessionStock, 'oldestAgeMs' | 'scheduleSeconds'>): number {
+}: Pick<CaptureState, 'oldestAgeMs' | 'scheduleSeconds'>): number {
   const widest = Math.max(DAY_MS, SCHEDULED_RUNS_COVERED * (scheduleSeconds ?? 0) * SECOND_MS);
   return Math.max(SECOND_MS, Math.min(2 * (oldestAgeMs ?? 0), widest) / SESSIONS_KEPT);
 }
 
-/** Newer sessions would hold the changed model's answers, and the episode would end with nothing mended. */
-const selfRunStrays = ({ driftingSignals }: SessionStock): boolean =>
+/** Capture pauses during such drift: new sessions would hold the changed answers, and the episode would falsely end. */
+const hasReplayDrift = ({ driftingSignals }: CaptureState): boolean =>
   DIMENSIONS.some((dimension) => comesFromReplays(dimension) && driftingSignals.includes(dimension.name));
 
 function callsOf({ run_id, versions, spans = [] }: Trace): Call[] {
@@ -58,10 +59,13 @@ function callsOf({ run_id, versions, spans = [] }: Trace): Call[] {
   );
 }
 
-/** Keeps a sample of model calls for replay. The pipeline only hands them over: reading and storing happen apart. */
+/** Keeps a sample of model calls for replay. `offer` only queues them, so capture never holds up intake. */
 @Injectable()
 export class SessionCapture implements OnModuleInit {
-  private readonly resting = new LRUCache<string, true>({ max: 2 * LIMITS.agentsPerProject, ttl: LONGEST_REST_MS });
+  private readonly coolingDown = new LRUCache<string, true>({
+    max: 2 * LIMITS.agentsPerProject,
+    ttl: LONGEST_COOLDOWN_MS,
+  });
   private readonly waiting = new Map<string, Waiting>();
   private waitingCalls = 0;
   private pacedUntil = 0;
@@ -78,14 +82,14 @@ export class SessionCapture implements OnModuleInit {
 
   offer(projectId: number, received: readonly { trace: Trace }[]): void {
     const before = this.waitingCalls;
-    let restingAgent: string | undefined;
+    let skippedAgent: string | undefined;
     for (const { trace } of received) {
       if (this.waitingCalls >= MOST_WAITING) break;
-      if (trace.agent === restingAgent || !trace.spans?.some((span) => span.request != null)) continue;
+      if (trace.agent === skippedAgent || !trace.spans?.some((span) => span.request != null)) continue;
       const key = `${projectId}/${trace.agent}`;
       const entry = this.waiting.get(key) ?? { projectId, agent: trace.agent, since: Date.now(), calls: [] };
-      if (this.resting.has(key) || entry.calls.length >= 2 * SESSIONS_KEPT) {
-        restingAgent = trace.agent;
+      if (this.coolingDown.has(key) || entry.calls.length >= 2 * SESSIONS_KEPT) {
+        skippedAgent = trace.agent;
         continue;
       }
       const calls = evenlySpread(callsOf(trace), SESSIONS_KEPT);
@@ -103,34 +107,34 @@ export class SessionCapture implements OnModuleInit {
     this.waiting.delete(key);
     this.waitingCalls -= waiting.calls.length;
     if (Date.now() - waiting.since > LONGEST_WAIT_MS) return true;
-    this.spend(PACE_MS.turn);
-    const restMs = await this.capture(waiting);
-    if (restMs > 0) this.resting.set(key, true, { ttl: Math.ceil(Math.min(restMs, LONGEST_REST_MS)) });
+    this.pace(PACE_MS.agent);
+    const cooldownMs = await this.capture(waiting);
+    if (cooldownMs > 0) this.coolingDown.set(key, true, { ttl: Math.ceil(Math.min(cooldownMs, LONGEST_COOLDOWN_MS)) });
     if (this.pacedUntil > Date.now()) await sleep(this.pacedUntil - Date.now());
     return true;
   }
 
-  private spend(ms: number): void {
+  private pace(ms: number): void {
     this.pacedUntil = Math.max(this.pacedUntil, Date.now() - PACE_MS.burst) + ms;
   }
 
-  /** Gives how long the agent needs no more calls. */
+  /** Returns how long to ignore the agent's further calls. */
   private async capture({ projectId, agent, calls }: Waiting): Promise<number> {
-    const stock = await this.sessions.stock(projectId, agent);
-    if (!stock || !settingsOf(stock).monitor) return PAUSED_REST_MS;
-    const room = SESSIONS_KEPT - stock.sessions;
-    if (room <= 0 && selfRunStrays(stock)) return PAUSED_REST_MS;
-    const gapMs = sessionGapMs(stock);
-    if (room <= 0 && stock.newestAgeMs! < gapMs) return gapMs - stock.newestAgeMs!;
+    const state = await this.sessions.captureState(projectId, agent);
+    if (!state || !settingsOf(state).monitor) return PAUSED_COOLDOWN_MS;
+    const room = SESSIONS_KEPT - state.sessions;
+    if (room <= 0 && hasReplayDrift(state)) return PAUSED_COOLDOWN_MS;
+    const gapMs = sessionGapMs(state);
+    if (room <= 0 && state.newestAgeMs! < gapMs) return gapMs - state.newestAgeMs!;
     // At random, so that an agent's first call is not the only kind that is ever kept.
     const chosen = room > 0 ? evenlySpread(calls, room) : [calls[Math.floor(Math.random() * calls.length)]!];
     const sessions = chosen.flatMap(({ span, ...place }) => {
       const session = readSession(span, Date.now());
       return session ? [{ ...place, ...session }] : [];
     });
-    if (sessions.length === 0) return calls.length < FRUITLESS_CALLS ? 0 : SECOND_MS;
-    this.spend(sessions.length * PACE_MS.session);
-    await this.sessions.add(stock, sessions);
+    if (sessions.length === 0) return calls.length < UNUSABLE_CALLS ? 0 : SECOND_MS;
+    this.pace(sessions.length * PACE_MS.session);
+    await this.sessions.add(state, sessions);
     return sessions.length < room ? 0 : gapMs;
   }
 }

@@ -1,7 +1,7 @@
 import type { ReplayAssessment, ReplayStatus } from '@agentdrift/contracts';
 import { Database, LeaseColumn, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
-import type { Measurements } from './replay.repository.js';
+import { type Measurements, StoredReplay } from './replay.entity.js';
 
 /** A worker that has been silent for this long has lost its replay. */
 const LEASE = new LeaseColumn('leased_until', 10);
@@ -9,21 +9,14 @@ const UNIQUE_VIOLATION = '23505';
 
 const UNATTENDED = `status IN ('pending', 'running') AND ${LEASE.isFree}`;
 
-/** One worker's hold on a replay. A later attempt voids it, so every write names both. */
+/** One worker's hold on a replay. Each write checks `attempt`, so a worker that lost its lease changes nothing. */
 export interface Lease {
   id: string;
   attempt: number;
 }
 
-export interface LeasedReplay extends Lease {
-  project_id: number;
-  target_id: number;
-  variant: string | null;
-  environment: string | null;
-  self_run: boolean;
-  /** How many workers have died on it. */
-  takeovers: number;
-}
+export type LeasedReplay = Lease &
+  Pick<StoredReplay, 'project_id' | 'target_id' | 'variant' | 'environment' | 'self_run' | 'takeovers'>;
 
 export interface Ending {
   status: 'completed' | 'failed' | 'stopped';
@@ -35,7 +28,7 @@ export interface Ending {
 export class ReplayLeaseRepository {
   constructor(private readonly database: Database) {}
 
-  /** For each target that is free, the replay whose turn it is. */
+  /** For each target that is free, the replay that is next. */
   waiting(): Promise<Lease[]> {
     return this.database.query(
       `SELECT id, attempt FROM (
@@ -71,21 +64,21 @@ export class ReplayLeaseRepository {
     return replay?.status;
   }
 
-  /** Says whether the replay's calls go where its earlier ones went. */
-  async keepsTarget({ id }: Lease, digest: string): Promise<boolean> {
-    const [, updated] = await this.database.query<[unknown, number]>(
-      'UPDATE replays SET target_digest = $2 WHERE id = $1 AND (done = 0 OR target_digest = $2)',
-      [id, digest],
-    );
-    return updated === 1;
+  /** Records the digest of its target. Returns false if it already has results from a different one. */
+  async confirmTarget({ id }: Lease, digest: string): Promise<boolean> {
+    const either = [
+      { id, done: 0 },
+      { id, target_digest: digest },
+    ];
+    return (await this.database.manager.update(StoredReplay, either, { target_digest: digest })).affected === 1;
   }
 
   /** One that was still running waits for another worker. */
   async release({ id, attempt }: Lease): Promise<void> {
-    await this.database.query(
-      `UPDATE replays SET leased_until = NULL, status = CASE status WHEN 'running' THEN 'pending' ELSE status END
-       WHERE id = $1 AND attempt = $2`,
-      [id, attempt],
+    await this.database.manager.update(
+      StoredReplay,
+      { id, attempt },
+      { leased_until: null, status: () => `CASE status WHEN 'running' THEN 'pending' ELSE status END` },
     );
   }
 
@@ -97,12 +90,20 @@ export class ReplayLeaseRepository {
     assessment: ReplayAssessment | null,
     measurements: Measurements | null,
   ): Promise<boolean> {
-    const [, ended] = await tx.query<[unknown, number]>(
-      `UPDATE replays SET status = $3, failure_reason = $4, assessment = $5, measurements = $6, finished_at = now(),
-         leased_until = NULL, total = CASE WHEN $3 = 'completed' THEN done ELSE total END
-       WHERE id = $1 AND attempt = $2 AND status = 'running'`,
-      [id, attempt, status, reason, assessment, measurements],
+    const { affected } = await tx.update(
+      StoredReplay,
+      { id, attempt, status: 'running' },
+      {
+        status,
+        failure_reason: reason,
+        assessment,
+        measurements,
+        finished_at: () => 'now()',
+        leased_until: null,
+        // Sessions that were erased meanwhile were never sent, and leave the total.
+        ...(status === 'completed' && { total: (): string => 'done' }),
+      },
     );
-    return ended === 1;
+    return affected === 1;
   }
 }

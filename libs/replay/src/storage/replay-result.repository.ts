@@ -1,5 +1,4 @@
 import {
-  type CallMeasures,
   type Pair,
   type PairText,
   PASSING_DISTANCE,
@@ -9,26 +8,23 @@ import {
 import { Database, Keyring, type Transaction } from '@agentdrift/platform';
 import { PrivacyRepository } from '@agentdrift/privacy';
 import { Injectable } from '@nestjs/common';
+import { IsNull, Not } from 'typeorm';
 import type { SessionText } from '../sessions/replay-session.repository.js';
 import type { LeasedReplay } from './replay-lease.repository.js';
+import { ReplayResult } from './replay-result.entity.js';
 import { openJson, sealJson } from './sealed-json.js';
 
-export interface UnsentSession {
-  id: string;
-  model: string;
-  measures: CallMeasures;
-}
+export type UnsentSession = Pick<ReplayResult, 'id' | 'model' | 'measures'>;
 
 export interface SessionResult {
   pair: Pair;
   text: PairText;
-  /** With the embeddings; null if unknown. */
+  /** It includes the cost of the embeddings. Null if unknown. */
   costUsd: number | null;
 }
 
 export type EnvironmentPair = Pair & { environment: string };
 
-/** A replay's sessions. A row's body is the copy of its session until it has a `pair`, and then the pair's text. */
 @Injectable()
 export class ReplayResultRepository {
   constructor(
@@ -38,19 +34,17 @@ export class ReplayResultRepository {
   ) {}
 
   unsent(replay: LeasedReplay): Promise<UnsentSession[]> {
-    return this.database.query(
-      'SELECT id, model, measures FROM replay_results WHERE replay_id = $1 AND pair IS NULL ORDER BY sequence',
-      [replay.id],
-    );
+    return this.database.manager.find(ReplayResult, {
+      select: { id: true, model: true, measures: true },
+      where: { replay_id: replay.id, pair: IsNull() },
+      order: { sequence: 'ASC' },
+    });
   }
 
   /** Gives undefined if the session has been erased or answered meanwhile. */
   async open(replay: LeasedReplay, { id }: UnsentSession): Promise<SessionText | undefined> {
-    const [row] = await this.database.query<{ body: Buffer }[]>(
-      'SELECT body FROM replay_results WHERE id = $1 AND pair IS NULL',
-      [id],
-    );
-    return row && openJson(this.keyring, replay.project_id, row.body);
+    const row = await this.database.manager.findOneBy(ReplayResult, { id, pair: IsNull() });
+    return row ? openJson(this.keyring, replay.project_id, row.body) : undefined;
   }
 
   /** A session counts once, however many workers answer it. */
@@ -76,11 +70,12 @@ export class ReplayResultRepository {
   }
 
   async pairs(tx: Transaction, replay: LeasedReplay): Promise<EnvironmentPair[]> {
-    const rows = await tx.query<{ environment: string; pair: Pair }[]>(
-      'SELECT environment, pair FROM replay_results WHERE replay_id = $1 AND pair IS NOT NULL ORDER BY sequence',
-      [replay.id],
-    );
-    return rows.map(({ environment, pair }) => ({ ...pair, environment }));
+    const rows = await tx.find(ReplayResult, {
+      select: { id: true, environment: true, pair: true },
+      where: { replay_id: replay.id, pair: Not(IsNull()) },
+      order: { sequence: 'ASC' },
+    });
+    return rows.map(({ environment, pair }) => ({ ...pair!, environment }));
   }
 
   /** The pairs that differ most come first. */

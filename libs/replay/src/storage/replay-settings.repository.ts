@@ -1,21 +1,18 @@
 import { FAILURES_TO_SUSPEND, type ReplaySettings, replaySettingsSchema } from '@agentdrift/contracts';
 import { Database, Keyring, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { IsNull, MoreThanOrEqual, Not } from 'typeorm';
+import { StoredReplaySettings } from './replay-settings.entity.js';
 import { openJson, type ReplayAgent, sealJson } from './sealed-json.js';
 
-export interface Schedule {
-  next_run_at: Date | null;
-  failures: number;
-  suspended_at: Date | null;
-}
+export type Schedule = Pick<StoredReplaySettings, 'next_run_at' | 'failures' | 'suspended_at'>;
 
-const ONE_PERIOD_ON = "now() + schedule_seconds * interval '1 second'";
+const AFTER_ONE_PERIOD = "now() + schedule_seconds * interval '1 second'";
 
 /** The seconds between scheduled self-runs, or null if there are none. */
 export const periodOf = ({ enabled, schedule_seconds }: ReplaySettings): number | null =>
   enabled ? schedule_seconds : null;
 
-/** Each agent's `replay` setting, which holds keys and prompts and so is sealed, and the state of its schedule. */
 @Injectable()
 export class ReplaySettingsRepository {
   constructor(
@@ -24,13 +21,11 @@ export class ReplaySettingsRepository {
   ) {}
 
   async read(agent: ReplayAgent, tx: Transaction = this.database.manager): Promise<ReplaySettings> {
-    const [row] = await tx.query<{ body: Buffer }[]>('SELECT body FROM replay_settings WHERE agent_id = $1', [
-      agent.id,
-    ]);
+    const row = await tx.findOneBy(StoredReplaySettings, { agent_id: agent.id });
     return replaySettingsSchema.parse(row ? await openJson(this.keyring, agent.project_id, row.body) : {});
   }
 
-  /** The caller holds the agent's lock. A new period starts from now. */
+  /** The caller holds the agent's lock. If the period changes, the next self-run is one period from now. */
   async save(tx: Transaction, agent: ReplayAgent, settings: ReplaySettings): Promise<void> {
     const period = periodOf(settings);
     await tx.query(
@@ -43,18 +38,16 @@ export class ReplaySettingsRepository {
   }
 
   async schedule(agent: ReplayAgent): Promise<Schedule> {
-    const [row] = await this.database.query<Schedule[]>(
-      `SELECT CASE WHEN suspended_at IS NULL THEN next_run_at END AS next_run_at, failures, suspended_at
-       FROM replay_settings WHERE agent_id = $1`,
-      [agent.id],
-    );
-    return row ?? { next_run_at: null, failures: 0, suspended_at: null };
+    const row = await this.database.manager.findOneBy(StoredReplaySettings, { agent_id: agent.id });
+    if (!row) return { next_run_at: null, failures: 0, suspended_at: null };
+    const { next_run_at, failures, suspended_at } = row;
+    return { next_run_at: suspended_at ? null : next_run_at, failures, suspended_at };
   }
 
   /** Gives one agent whose self-run is due, and moves its schedule on. It stays locked until the transaction ends. */
   async takeDue(tx: Transaction): Promise<(ReplayAgent & { settings: Record<string, unknown> }) | undefined> {
     const [[agent]] = await tx.query<[(ReplayAgent & { settings: Record<string, unknown> })[]]>(
-      `UPDATE replay_settings SET next_run_at = ${ONE_PERIOD_ON} FROM agents WHERE id = agent_id AND agent_id = (
+      `UPDATE replay_settings SET next_run_at = ${AFTER_ONE_PERIOD} FROM agents WHERE id = agent_id AND agent_id = (
          SELECT agent_id FROM replay_settings WHERE next_run_at <= now() AND suspended_at IS NULL
          ORDER BY next_run_at LIMIT 1 FOR UPDATE SKIP LOCKED)
        RETURNING id, agents.project_id, settings`,
@@ -64,21 +57,30 @@ export class ReplaySettingsRepository {
 
   /** The caller holds the agent's lock. Says whether this failure is the one that suspends the schedule. */
   async countFailure(tx: Transaction, agent: ReplayAgent): Promise<boolean> {
-    await tx.query('UPDATE replay_settings SET failures = failures + 1 WHERE agent_id = $1', [agent.id]);
-    const [, suspended] = await tx.query<[unknown, number]>(
-      `UPDATE replay_settings SET suspended_at = now()
-       WHERE agent_id = $1 AND failures >= $2 AND suspended_at IS NULL AND schedule_seconds IS NOT NULL`,
-      [agent.id, FAILURES_TO_SUSPEND],
+    await tx.increment(StoredReplaySettings, { agent_id: agent.id }, 'failures', 1);
+    const { affected } = await tx.update(
+      StoredReplaySettings,
+      {
+        agent_id: agent.id,
+        failures: MoreThanOrEqual(FAILURES_TO_SUSPEND),
+        suspended_at: IsNull(),
+        schedule_seconds: Not(IsNull()),
+      },
+      { suspended_at: () => 'now()' },
     );
-    return suspended === 1;
+    return affected === 1;
   }
 
+  /** A suspended schedule resumes, with its next self-run one period from now. */
   async countSuccess(tx: Transaction, agent: ReplayAgent): Promise<void> {
-    await tx.query(
-      `UPDATE replay_settings SET failures = 0, suspended_at = NULL,
-         next_run_at = CASE WHEN suspended_at IS NULL THEN next_run_at ELSE ${ONE_PERIOD_ON} END
-       WHERE agent_id = $1`,
-      [agent.id],
+    await tx.update(
+      StoredReplaySettings,
+      { agent_id: agent.id },
+      {
+        failures: 0,
+        suspended_at: null,
+        next_run_at: () => `CASE WHEN suspended_at IS NULL THEN next_run_at ELSE ${AFTER_ONE_PERIOD} END`,
+      },
     );
   }
 }

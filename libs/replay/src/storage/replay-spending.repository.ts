@@ -1,7 +1,9 @@
 import type { ReplaySettings } from '@agentdrift/contracts';
 import { Database, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { Raw } from 'typeorm';
 import type { LeasedReplay } from './replay-lease.repository.js';
+import { ReplaySpending } from './replay-spending.entity.js';
 import type { ReplayAgent } from './sealed-json.js';
 
 export interface Charge {
@@ -19,14 +21,14 @@ export type SpendingLimit = 'cost_ceiling_usd' | 'token_limit' | 'daily_limit_us
 const TODAY = "(now() AT TIME ZONE 'UTC')::date";
 
 /**
- * A call is charged the most that it could cost before it is made, and the difference comes back with its answer.
- * So calls in flight cannot pass a limit together, and one whose worker dies stays paid for.
+ * A call is charged the most that it could cost before it is made, and the difference is refunded after its answer.
+ * So calls in flight cannot pass a limit together, and one whose worker dies stays charged.
  */
 @Injectable()
 export class ReplaySpendingRepository {
   constructor(private readonly database: Database) {}
 
-  /** Gives the limit that the charge would pass, or `halted` if the replay is not this worker's to go on with. */
+  /** Returns the limit that the charge would pass, or `halted` if this worker no longer runs the replay. */
   reserve(
     replay: LeasedReplay,
     charge: Charge,
@@ -68,10 +70,8 @@ export class ReplaySpendingRepository {
   }
 
   async today(agent: ReplayAgent): Promise<number> {
-    const [spent] = await this.database.query<{ usd: number }[]>(
-      `SELECT usd::float8 FROM replay_spending WHERE agent_id = $1 AND day = ${TODAY}`,
-      [agent.id],
-    );
-    return spent?.usd ?? 0;
+    const day = Raw((column) => `${column} = ${TODAY}`);
+    const spent = await this.database.manager.findOneBy(ReplaySpending, { agent_id: agent.id, day });
+    return Number(spent?.usd ?? 0);
   }
 }

@@ -5,10 +5,11 @@ import {
   type ReplayStatus,
   type ReplayView,
 } from '@agentdrift/contracts';
-import type { Summary } from '@agentdrift/engine';
 import { Database, type Transaction } from '@agentdrift/platform';
 import { evenlySpread } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
+import { type Measurements, StoredReplay } from './replay.entity.js';
 import type { ReplayAgent } from './sealed-json.js';
 
 export interface ReplayRequest extends Pick<ReplayView, 'trigger' | 'requested_by' | 'variant' | 'environment'> {
@@ -16,9 +17,6 @@ export interface ReplayRequest extends Pick<ReplayView, 'trigger' | 'requested_b
   target: ReplayAgent;
   maxSessions: number;
 }
-
-/** A completed self-run's signals, by the id of the environment that the sessions came from. */
-export type Measurements = Record<number, Summary['signals']>;
 
 export interface SelfRun {
   assessment: ReplayAssessment;
@@ -65,8 +63,8 @@ export class ReplayRepository {
   constructor(private readonly database: Database) {}
 
   /**
-   * Gives the new replay's id, or undefined if the source has no sessions. It gets its own copies of them, so that
-   * the capture of newer ones takes nothing from it.
+   * Gives the new replay's id, or undefined if the source has no sessions. It gets its own copies of them, because
+   * capture deletes old sessions to make room for new ones.
    */
   async create(tx: Transaction, request: ReplayRequest): Promise<string | undefined> {
     const { source, target, variant, environment, trigger, requested_by, maxSessions } = request;
@@ -77,11 +75,17 @@ export class ReplayRepository {
     );
     const chosen = evenlySpread(sessions, maxSessions).map(({ id }) => id);
     if (chosen.length === 0) return undefined;
-    const [{ id }] = await tx.query<[{ id: string }]>(
-      `INSERT INTO replays (project_id, source_id, target_id, variant, environment, trigger, requested_by, total)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING id`,
-      [source.project_id, source.id, target.id, variant, environment, trigger, requested_by, chosen.length],
-    );
+    const { identifiers } = await tx.insert(StoredReplay, {
+      project_id: source.project_id,
+      source_id: source.id,
+      target_id: target.id,
+      variant,
+      environment,
+      trigger,
+      requested_by,
+      total: chosen.length,
+    });
+    const { id } = identifiers[0] as Pick<StoredReplay, 'id'>;
     await tx.query(
       `INSERT INTO replay_results (replay_id, session_id, project_id, agent_id, sequence, run_id, environment, model, measures, body)
        SELECT $1, id, project_id, agent_id, sequence, run_id, environment, model, measures, body
@@ -107,40 +111,40 @@ export class ReplayRepository {
   }
 
   async countActive(tx: Transaction, source: ReplayAgent): Promise<{ all: number; scheduled: number }> {
-    const [counts] = await tx.query<[{ all: number; scheduled: number }]>(
-      `SELECT count(*) AS "all", count(*) FILTER (WHERE trigger = 'schedule') AS scheduled
-       FROM replays WHERE source_id = $1 AND ${ACTIVE}`,
-      [source.id],
-    );
-    return counts;
+    const active = await tx.find(StoredReplay, {
+      select: { id: true, trigger: true },
+      where: { source_id: source.id, status: In(ACTIVE_REPLAY_STATUSES) },
+    });
+    return { all: active.length, scheduled: active.filter(({ trigger }) => trigger === 'schedule').length };
   }
 
-  /** Says whether its status was one of `from`; otherwise nothing changes. */
-  async move(projectId: number, id: string, from: readonly ReplayStatus[], to: ReplayStatus): Promise<boolean> {
-    const [, moved] = await this.database.query<[unknown, number]>(
-      `UPDATE replays SET status = $4, finished_at = CASE WHEN $4 = 'cancelled' THEN now() END
-       WHERE project_id = $1 AND id = $2 AND status = ANY($3)`,
-      [projectId, id, from, to],
+  /** Changes its status only if that is one of `from`, and returns whether it was. */
+  async changeStatus(projectId: number, id: string, from: readonly ReplayStatus[], to: ReplayStatus): Promise<boolean> {
+    const { affected } = await this.database.manager.update(
+      StoredReplay,
+      { project_id: projectId, id, status: In(from) },
+      { status: to, finished_at: to === 'cancelled' ? (): string => 'now()' : null },
     );
-    return moved === 1;
+    return affected === 1;
   }
 
   async cancelAllTo(tx: Transaction, target: ReplayAgent): Promise<void> {
-    await tx.query(`UPDATE replays SET status = 'cancelled', finished_at = now() WHERE target_id = $1 AND ${ACTIVE}`, [
-      target.id,
-    ]);
+    await tx.update(
+      StoredReplay,
+      { target_id: target.id, status: In(ACTIVE_REPLAY_STATUSES) },
+      { status: 'cancelled', finished_at: () => 'now()' },
+    );
   }
 
   async latestSelfRun(tx: Transaction, agent: ReplayAgent): Promise<SelfRun | undefined> {
-    const [run] = await tx.query<SelfRun[]>(
-      `SELECT assessment, measurements FROM replays WHERE target_id = $1 AND ${COMPLETED_SELF_RUN}
-       ORDER BY finished_at DESC LIMIT 1`,
-      [agent.id],
-    );
-    return run;
+    const run = await tx.findOne(StoredReplay, {
+      where: { target_id: agent.id, self_run: true, status: 'completed' },
+      order: { finished_at: 'DESC' },
+    });
+    return run ? { assessment: run.assessment!, measurements: run.measurements! } : undefined;
   }
 
-  /** The latest completed self-run is what experiments are compared with, so it goes last. */
+  /** The latest completed self-run is what experiments are compared with, so it is kept, like the unfinished ones. */
   private async forgetOldest(tx: Transaction, source: ReplayAgent): Promise<void> {
     await tx.query(
       `DELETE FROM replays WHERE id IN (

@@ -6,22 +6,16 @@ import {
   sessionListSchema,
   SESSIONS_KEPT,
 } from '@agentdrift/contracts';
-import { AgentFinder } from '@agentdrift/monitoring';
-import { API_ROOT, Endpoint, Problem } from '@agentdrift/platform';
-import { ReplaySessionRepository } from '@agentdrift/replay';
+import { API_ROOT, Endpoint } from '@agentdrift/platform';
+import { SessionService } from '@agentdrift/replay';
 import { Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 
-const noSession = (id: string): Problem => new Problem(404, `The agent has no session ${id}.`);
-
 @ApiTags('Replay')
 @Controller(`${API_ROOT}/agents/:name/sessions`)
 export class ReplaySessionsController {
-  constructor(
-    private readonly finder: AgentFinder,
-    private readonly sessions: ReplaySessionRepository,
-  ) {}
+  constructor(private readonly sessions: SessionService) {}
 
   @Endpoint('GET', '', {
     summary: `List an agent's captured model calls, of which it keeps ${SESSIONS_KEPT}`,
@@ -29,7 +23,7 @@ export class ReplaySessionsController {
     response: sessionListSchema,
   })
   async list(@Caller() caller: Principal, @Param('name') name: string): Promise<SessionList> {
-    return { sessions: await this.sessions.list((await this.finder.find(caller, name)).agent) };
+    return { sessions: await this.sessions.list(caller, name) };
   }
 
   @Endpoint('GET', ':id', {
@@ -37,30 +31,28 @@ export class ReplaySessionsController {
     permission: 'text:read',
     response: sessionDetailSchema,
   })
-  async read(
+  read(
     @Caller() caller: Principal,
     @Param('name') name: string,
     @Param('id', { schema: z.uuid() }) id: string,
   ): Promise<SessionDetail> {
-    const session = await this.sessions.read((await this.finder.find(caller, name)).agent, id);
-    if (!session) throw noSession(id);
-    return session;
+    return this.sessions.read(caller, name, id);
   }
 
   @Endpoint('DELETE', ':id', { summary: 'Delete a session, and its results in replays', permission: 'agents:operate' })
-  async remove(
+  remove(
     @Caller() caller: Principal,
     @Param('name') name: string,
     @Param('id', { schema: z.uuid() }) id: string,
   ): Promise<void> {
-    if (!(await this.sessions.remove((await this.finder.find(caller, name)).agent, id))) throw noSession(id);
+    return this.sessions.remove(caller, name, id);
   }
 
   @Endpoint('DELETE', '', {
     summary: "Delete all of an agent's sessions, and their results in replays",
     permission: 'agents:operate',
   })
-  async removeAll(@Caller() caller: Principal, @Param('name') name: string): Promise<void> {
-    await this.sessions.remove((await this.finder.find(caller, name)).agent);
+  removeAll(@Caller() caller: Principal, @Param('name') name: string): Promise<void> {
+    return this.sessions.removeAll(caller, name);
   }
 }

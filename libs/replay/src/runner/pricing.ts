@@ -20,7 +20,7 @@ function cost(model: string, price: Price | null, input: number, output: number,
 }
 
 /** What one replay's calls cost. */
-export class Tariff {
+export class Pricing {
   private readonly price: Price | null;
   private readonly model: string | null;
 

@@ -9,7 +9,7 @@ const TRIES = 3;
 const TRIES_WHEN_RATE_LIMITED = 8;
 const LONGEST_WAIT_MS = 5 * MINUTE_MS;
 
-/** The clients add headers from this process's environment, which are not for an address that a user chose. */
+/** Providers' clients add headers from environment variables, which must not go to an address that a user chose. */
 const SENT_HEADERS = ['accept', 'content-type', 'user-agent', 'anthropic-version', 'anthropic-beta'];
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SSL|TLS/;
 const OUT_OF_CREDIT = /insufficient_quota|enforced_spend_limit_reached/;
@@ -22,14 +22,14 @@ const ADVICE = new Map([
   [405, 'check its base_url'],
 ]);
 
-export interface Signals {
+export interface StopSignals {
   /** No more calls are to be begun. */
   halt: AbortSignal;
   /** Those in flight are to be given up too. */
   abort: AbortSignal;
 }
 
-export interface LineSettings extends Signals {
+export interface CallerSettings extends StopSignals {
   /** Begins a sentence, as in "The target". */
   name: string;
   apiKey: string | null;
@@ -47,13 +47,13 @@ interface Answered {
 const BACKOFF: Backoff = { firstMs: 500, longestMs: 30 * SECOND_MS, jitter: true };
 
 /** One replay's calls to one endpoint. They share its rate limit: when one is told to wait, all of them do. */
-export class Line {
+export class EndpointCaller {
   private readonly fetch: typeof fetch;
-  private quietUntil = 0;
+  private pausedUntil = 0;
 
   constructor(
     outbound: Outbound,
-    private readonly settings: LineSettings,
+    private readonly settings: CallerSettings,
   ) {
     this.fetch = outbound.fetcher(settings);
   }
@@ -62,13 +62,13 @@ export class Line {
   async call<Body>(request: (send: typeof fetch) => Promise<Body>): Promise<{ body: Body; latencyMs: number }> {
     let exchange: Promise<Answered> | undefined;
     const send: typeof fetch = async (url, init) => {
-      const { response, text } = await (exchange = this.persist(url, init));
+      const { response, text } = await (exchange = this.sendWithRetries(url, init));
       return new Response(text, { headers: { 'content-type': response.headers.get('content-type') ?? '' } });
     };
     try {
       return { body: await request(send), latencyMs: (await exchange!).latencyMs };
     } catch (error) {
-      // A client wraps what its `fetch` throws, and the exchange still has it as it was.
+      // A provider's client wraps what its `fetch` throws. Awaiting the exchange rethrows the original error.
       if (exchange) throw this.unreadable((await exchange).text);
       throw new CallError('The request could not be made', { detail: (error as Error).message });
     }
@@ -81,41 +81,41 @@ export class Line {
     });
   }
 
-  private async persist(...[url, init]: Parameters<typeof fetch>): Promise<Answered> {
+  private async sendWithRetries(...[url, init]: Parameters<typeof fetch>): Promise<Answered> {
     for (let tries = 1; ; tries++) {
-      await this.waitForTurn();
+      await this.waitOutPause();
       const outcome = await this.exchange(url, init);
       if (outcome instanceof CallError) {
         if (tries >= TRIES) throw outcome;
-        this.keepQuietFor(backoffMs(tries - 1, BACKOFF));
+        this.pauseFor(backoffMs(tries - 1, BACKOFF));
         continue;
       }
       const askedMs = askedWaitMs(outcome.response.headers, Date.now());
-      this.keepQuietFor(askedMs ?? 0);
+      this.pauseFor(askedMs ?? 0);
       if (outcome.response.ok) return outcome;
       const error = this.refusal(outcome);
-      if (error.reach === 'failed' || tries >= triesFor(outcome.response)) throw error;
-      this.keepQuietFor(askedMs ?? backoffMs(tries - 1, BACKOFF));
+      if (error.impact === 'failed' || tries >= triesFor(outcome.response)) throw error;
+      this.pauseFor(askedMs ?? backoffMs(tries - 1, BACKOFF));
     }
   }
 
-  private keepQuietFor(ms: number): void {
-    this.quietUntil = Math.max(this.quietUntil, Date.now() + ms);
+  private pauseFor(ms: number): void {
+    this.pausedUntil = Math.max(this.pausedUntil, Date.now() + ms);
   }
 
-  private async waitForTurn(): Promise<void> {
+  private async waitOutPause(): Promise<void> {
     const { name, halt } = this.settings;
-    for (let ms; (ms = this.quietUntil - Date.now()) > 0;) {
+    for (let ms; (ms = this.pausedUntil - Date.now()) > 0;) {
       if (ms > LONGEST_WAIT_MS) {
         const reason = `${name}'s rate limit asks for a wait of ${Math.round(ms / MINUTE_MS)} minutes`;
-        throw new CallError(reason, { reach: 'stopped' });
+        throw new CallError(reason, { impact: 'stopped' });
       }
       await sleep(ms, undefined, { signal: halt }).catch(() => Promise.reject(new Interrupted()));
     }
     if (halt.aborted) throw new Interrupted();
   }
 
-  /** Gives, rather than throws, the error of a call that never reached the endpoint and so can be made again. */
+  /** If the call never reached the endpoint, its error is returned rather than thrown, since it is safe to retry. */
   private async exchange(...[url, init]: Parameters<typeof fetch>): Promise<Answered | CallError> {
     const { name, apiKey, keyHeader, timeoutMs, abort } = this.settings;
     const headers = new Headers([...new Headers(init?.headers)].filter(([header]) => SENT_HEADERS.includes(header)));
@@ -129,11 +129,11 @@ export class Line {
       const error = thrown as Error & { cause?: { code?: string } };
       if (abort.aborted) throw new Interrupted(true);
       if (error instanceof OutboundRefused)
-        throw new CallError(`${name}: ${error.message}`, response ? { mayCost: true } : { reach: 'failed' });
+        throw new CallError(`${name}: ${error.message}`, response ? { mayCost: true } : { impact: 'failed' });
       if (error.name === 'TimeoutError')
         throw new CallError(`${name} did not answer within ${timeoutMs / SECOND_MS} s`, { mayCost: true });
       const code = error.cause?.code ?? error.name;
-      if (NEVER_CONNECTED.test(code)) return new CallError(`${name} cannot be reached (${code})`, { reach: 'failed' });
+      if (NEVER_CONNECTED.test(code)) return new CallError(`${name} cannot be reached (${code})`, { impact: 'failed' });
       throw new CallError(`${name} broke off the call (${code})`, { mayCost: true });
     }
   }
@@ -143,10 +143,10 @@ export class Line {
       status < 400
         ? 'redirects are not followed, so give the new base_url'
         : ADVICE.get(status === 429 && OUT_OF_CREDIT.test(text) ? 402 : status);
-    const reach = advice ? 'failed' : status === 429 ? 'stopped' : 'session';
+    const impact = advice ? 'failed' : status === 429 ? 'stopped' : 'session';
     const note = advice ?? (status === 429 ? 'its rate limit did not lift' : undefined);
     const message = `${this.settings.name} answered ${status}${note ? `: ${note}` : ''}`;
-    return new CallError(message, { reach, status, detail: this.quoted(text) });
+    return new CallError(message, { impact, status, detail: this.quoted(text) });
   }
 
   /** Some providers repeat the key that they refuse. */
