@@ -5,7 +5,6 @@ export {
   AgentRepository,
   type ListedAgent,
   type LockedAgent,
-  STATUS_RANK,
 } from './agents/agent.repository.js';
 export { Environment, type EnvironmentRef } from './agents/environment.entity.js';
 export { ClockRepository } from './pipeline/clock.repository.js';

@@ -2,7 +2,7 @@ import { AccessModule, AccessSweepModule } from '@agentdrift/access';
 import { AlertingModule } from '@agentdrift/alerting';
 import { IntakeModule } from '@agentdrift/intake';
 import { MonitoringModule } from '@agentdrift/monitoring';
-import { Bus, type Service } from '@agentdrift/platform';
+import type { Service } from '@agentdrift/platform';
 import { PrivacyModule } from '@agentdrift/privacy';
 import { ReplayModule } from '@agentdrift/replay';
 import { RunsModule } from '@agentdrift/runs';
@@ -26,8 +26,7 @@ import { ReleasesController } from './episodes/releases.controller.js';
 import { GatesController } from './gates/gates.controller.js';
 import { DeadLettersController } from './intake/dead-letters.controller.js';
 import { ScoresController } from './intake/scores.controller.js';
-import { BacklogReader } from './operations/backlog.reader.js';
-import { installationMetrics } from './operations/installation-metrics.js';
+import { InstallationMetrics } from './operations/installation-metrics.js';
 import { DataOwnersModule } from './privacy/data-owners.module.js';
 import { EncryptionKeysController } from './privacy/encryption-keys.controller.js';
 import { ErasuresController } from './privacy/erasures.controller.js';
@@ -77,7 +76,7 @@ import { Settings } from './settings/settings.js';
     ReplaySessionsController,
     GatesController,
   ],
-  providers: [Settings, BacklogReader, Exporter],
+  providers: [Settings, InstallationMetrics, Exporter],
 })
 class GatewayModule {}
 
@@ -86,7 +85,7 @@ export { ingestForwarding } from './ingest-forwarding.js';
 export const apiGateway: Service = {
   name: 'api-gateway',
   module: GatewayModule,
-  installationMetrics: (app) => installationMetrics(app.get(BacklogReader), app.get(Bus)),
+  installationMetrics: (app) => app.get(InstallationMetrics).read(),
   setUp(app) {
     serveApiDocumentation(app);
     serveDashboard(app);

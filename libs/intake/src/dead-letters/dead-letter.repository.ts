@@ -84,6 +84,11 @@ export class DeadLetterRepository {
     return { dead_letters, total };
   }
 
+  /** Of all projects. */
+  count(): Promise<number> {
+    return this.rows.count();
+  }
+
   countSince(projectId: number, time: Date): Promise<number> {
     return this.rows.countBy({ project_id: projectId, created_at: MoreThanOrEqual(time) });
   }

@@ -41,4 +41,9 @@ export class OutboxRepository {
     });
     return drained ?? false;
   }
+
+  /** The entries of all topics that wait to be published. */
+  async count(): Promise<number> {
+    return (await this.database.query<[{ count: number }]>('SELECT count(*) FROM outbox'))[0].count;
+  }
 }

@@ -12,7 +12,7 @@ export type ListedAgent = Pick<Agent, 'id' | 'name' | 'settings' | 'judgement' |
 export type AgentEnvironment = Readonly<Environment & EnvironmentRef>;
 export type LockedAgent = Agent & { project: string };
 
-export const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
+const STATUS_RANK = `array_position(ARRAY['${DRIFT_STATUSES.join("', '")}'], status)`;
 const MATCHING = `project_id = $1 AND strpos(lower(name COLLATE "default"), lower($2)) > 0`;
 
 const CHANGEABLE = [
@@ -65,6 +65,22 @@ export class AgentRepository {
     const counts = { unknown: 0, stable: 0, warn: 0, drift: 0 };
     for (const { status, agents } of rows) counts[status] = agents;
     return counts;
+  }
+
+  countByProjectAndStatus(): Promise<{ project: string; status: DriftStatus; count: number }[]> {
+    return this.database.query(
+      `SELECT projects.name AS project, status, count(*)
+       FROM agents JOIN projects ON projects.id = project_id GROUP BY 1, 2`,
+    );
+  }
+
+  /** Of agents with the same status, the busiest come first. */
+  worstOfAllProjects(limit: number): Promise<{ project: string; agent: string; status: DriftStatus; score: number }[]> {
+    return this.database.query(
+      `SELECT projects.name AS project, agents.name AS agent, status, score
+       FROM agents JOIN projects ON projects.id = project_id ORDER BY ${STATUS_RANK} DESC, runs DESC LIMIT $1`,
+      [limit],
+    );
   }
 
   environmentsOfProject(projectId: number): Promise<EnvironmentRef[]> {
