@@ -14,6 +14,8 @@ export interface Family {
    * Whether a name that the baseline lacks is worth reporting in itself. New transitions appear by chance all the time.
    */
   newIsNotable: boolean;
+  /** Whether the watch learns from this family's traits how much all traits wander. */
+  showsWander?: boolean;
   /** Whether the run recorded the family at all. */
   isRecorded: (run: Fingerprint) => boolean;
   /** The run's traits, each once. */
@@ -37,6 +39,7 @@ export const FAMILIES: readonly Family[] = [
     label: 'Runs that use',
     leastChange: (share) => (share === 0 ? MIN_STEP_CHANGE.newTool : leastStepChange(share)),
     newIsNotable: true,
+    showsWander: true,
     isRecorded: hasSteps,
     read: ({ tools }) => tools.map(([name]) => name),
   },

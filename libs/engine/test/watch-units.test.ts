@@ -72,6 +72,16 @@ test('with no ids, the watch learns how much the agent wanders, and still sees a
   expect(numberOf(afterLearning[0].opened_run_id)).toBeGreaterThan(8000);
 });
 
+test('with no ids, a tool that comes and goes with bursts of runs is learnt too', () => {
+  const random = seeded(100);
+  let isBurst = false;
+  const runs = traffic(100)(12_000, () => {
+    if (random() < 0.02) isBurst = random() < 0.4;
+    return { lastTool: isBurst ? 'draw_chart' : 'send_reply' };
+  });
+  expect(scan(runs).episodes.filter(({ opened_run_id }) => numberOf(opened_run_id) > 2000)).toEqual([]);
+});
+
 describe('a stable agent says what came closest, and what held it back', () => {
   const heldBy = ({ closest }, signal) => closest.find((miss) => miss.signal === signal)?.held_by;
 

@@ -2,7 +2,7 @@ import { HOUR_MS } from '@agentdrift/contracts';
 import { FAMILIES } from '../families.js';
 import { sampleMoments } from '../stats/sample.js';
 import { CHANCE_DEVIATIONS } from './evidence.js';
-import { MEASURES, type Row, scoreOf, type Series, seriesNamed, type Tail, type Trait } from './series.js';
+import { isTraitKey, MEASURES, type Row, scoreOf, type Series, seriesNamed, type Tail, type Trait } from './series.js';
 import { type Contrast, rowsOf, type Slice } from './track.js';
 
 const DAY = { hours: 24, cycles: 7 };
@@ -36,7 +36,6 @@ type Phases = { hour: number; share: number }[];
 
 const hourOf = ({ run }: Row): number => Math.floor(run.started_at / HOUR_MS);
 const familyKey = (name: string): string => `any ${name}`;
-const isTraitKey = (key: string): boolean => key.includes(':');
 
 function sampleHours(rows: readonly Row[], from: number, to: number): number[] {
   const count = Math.min(PHASE_SAMPLE, to - from);

@@ -107,6 +107,9 @@ export const tailOf = (measure: Measure, from: number): Tail => ({
   from,
 });
 
+/** Among the keys of measures and traits. */
+export const isTraitKey = (key: string): boolean => key.includes(':');
+
 export function seriesNamed(key: string): Series {
   const [prefix, ...rest] = key.split(':');
   if (rest.length === 0) return MEASURES.find((measure) => measure.key === key)!;

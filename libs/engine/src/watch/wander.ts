@@ -1,6 +1,6 @@
 import { CHANCE_DEVIATIONS, MARGIN } from './evidence.js';
 import type { Rhythm } from './rhythm.js';
-import { type Measure, MEASURES, type Series, seriesNamed } from './series.js';
+import { isTraitKey, MEASURES, scoreOf, type Series, seriesNamed } from './series.js';
 import { moveOf, ROUNDING, type Track } from './track.js';
 
 // With no ids to tell conversations and users apart, their bursts show as wander: the mean of n neighbouring runs varies
@@ -17,7 +17,9 @@ const MEMORY_RUNS = 10_000;
 const REGULAR_SHARE = 0.1;
 
 const CHANCE_RATIO = CHANCE_DEVIATIONS ** 2;
-const STEPS = seriesNamed('steps') as Measure;
+const STEPS = seriesNamed('steps');
+/** It bounds the cost of learning. */
+const MOST_TOOLS = 16;
 
 /** What the pairs of adjacent blocks of one length have shown. A pair's ratio is 1 on average, if runs are independent. */
 interface Ratios {
@@ -27,7 +29,7 @@ interface Ratios {
   latest: number[];
 }
 
-/** By the measure's key, and then by block length. */
+/** By the series' key, and then by block length. */
 export type WanderState = [key: string, ratios: Ratios[]][];
 
 /** For the rows from `from` on: a number that the runs of one passing unit share. */
@@ -43,25 +45,24 @@ function clustersOf(track: Track, from: number): number[] {
 }
 
 /** The squared difference of the latest two blocks' means, over its expectation if clusters are independent. */
-function ratioOf({ index }: Measure, track: Track, clusters: readonly number[]): number {
-  const from = track.length - clusters.length;
+function ratioOf(series: Series, track: Track, clusters: readonly number[]): number {
+  const rows = track.rows.slice(-clusters.length);
+  const scores = rows.map((row) => scoreOf(series, row));
   const half = clusters.length / 2;
   let [before, after, sum] = [0, 0, 0];
-  for (let at = 0; at < clusters.length; at++) {
-    const { scores, weight } = track.rows[from + at]!;
-    if (Number.isNaN(scores[index])) continue;
+  rows.forEach(({ weight }, at) => {
+    if (Number.isNaN(scores[at])) return;
     if (at < half) before += weight;
     else after += weight;
-    sum += weight * scores[index]!;
-  }
+    sum += weight * scores[at]!;
+  });
   const total = before + after;
   const [parts, shares] = [clusters.map(() => 0), clusters.map(() => 0)];
-  for (let at = 0; at < clusters.length; at++) {
-    const { scores, weight } = track.rows[from + at]!;
-    if (Number.isNaN(scores[index])) continue;
-    parts[clusters[at]!]! += ((at < half ? -after : before) / total) * weight * (scores[index]! - sum / total);
+  rows.forEach(({ weight }, at) => {
+    if (Number.isNaN(scores[at])) return;
+    parts[clusters[at]!]! += ((at < half ? -after : before) / total) * weight * (scores[at]! - sum / total);
     shares[clusters[at]!]! += weight / total;
-  }
+  });
   let [difference, variance, leverage] = [0, 0, 0];
   for (let at = 0; at < clusters.length; at++) {
     difference += parts[at]!;
@@ -92,31 +93,28 @@ function exponentOf(blocks: readonly Ratios[], deviations: number): number {
   return Math.min(1, Math.max(...exponents));
 }
 
-/** How much each measure of an agent wanders, from all its runs, those of its episodes too. */
+/** How much each measure and tool of an agent wanders, from all its runs, those of its episodes too. */
 export class Wander {
-  private readonly ratios: Ratios[][];
+  private readonly ratios: Map<string, Ratios[]>;
 
   constructor(state: WanderState = []) {
-    const stored = new Map(structuredClone(state));
-    this.ratios = MEASURES.map(
-      ({ key }) => stored.get(key) ?? BLOCK_RUNS.map((): Ratios => ({ sum: 0, pairs: 0, latest: [] })),
-    );
+    this.ratios = new Map(structuredClone(state));
   }
 
   save(): WanderState {
-    return MEASURES.map(({ key, index }) => [key, structuredClone(this.ratios[index]!)]);
+    return structuredClone([...this.ratios]);
   }
 
   /** How many neighbouring runs are, in the long run, worth only one independent run. It is 1 with no wander. */
   get burstRuns(): number {
-    // Among so many measures, some would pass a lower bar by chance.
-    return Math.round(MEMORY_RUNS ** Math.max(...this.ratios.map((blocks) => exponentOf(blocks, CHANCE_DEVIATIONS))));
+    return Math.round(MEMORY_RUNS ** this.largestExponent([...this.ratios.keys()]));
   }
 
-  /** Traits have too few events each to learn from, and wander as the length of the path does. */
+  /** Most traits have too few events to learn from, so all wander as the path does: by its length, or by any of its tools. */
   exponentOf(series: Series): number {
-    const { index } = series.kind === 'trait' ? STEPS : series.kind === 'tail' ? series.measure : series;
-    return exponentOf(this.ratios[index]!, MARGIN);
+    const { key } = series.kind === 'trait' ? STEPS : series.kind === 'tail' ? series.measure : series;
+    const own = exponentOf(this.ratios.get(key) ?? [], MARGIN);
+    return series.kind === 'trait' ? Math.max(own, this.largestExponent(this.toolKeys)) : own;
   }
 
   /** Learns from the blocks that the track's latest row completes. */
@@ -127,17 +125,48 @@ export class Wander {
       if ((place + 1) % runs !== 0 || track.rows[from]?.place !== place + 1 - 2 * runs) return;
       const clusters = clustersOf(track, from);
       const contrast = { baseline: track.slice(from, from + runs), current: track.slice(from + runs) };
-      const kept = 1 - runs / MEMORY_RUNS;
-      for (const measure of MEASURES) {
-        if (!(track.moments(measure, from, track.length).variance > 0)) continue;
-        const move = moveOf(measure, contrast);
-        const usual = runs >= RHYTHM_BLOCK_RUNS ? rhythm.typicalMove(measure, contrast) : 0;
-        const ratio = ratioOf(measure, track, clusters) * (usual === 0 ? 1 : (1 - usual / move) ** 2);
+      for (const series of block === 0 ? MEASURES : [...MEASURES, ...this.toolsIn(track)]) {
+        if (!(track.moments(series, from, track.length).variance > 0)) continue;
+        const move = moveOf(series, contrast);
+        const usual = runs >= RHYTHM_BLOCK_RUNS ? rhythm.typicalMove(series, contrast) : 0;
+        const ratio = ratioOf(series, track, clusters) * (usual === 0 ? 1 : (1 - usual / move) ** 2);
         // The rhythm is known only by the hour, which is too coarse to take a sharp step out.
         const isUsualStep =
-          ratio > CHANCE_RATIO && rhythm.largestMove(measure, contrast, Math.sign(move)) > Math.abs(move) / 2;
-        if (Number.isFinite(ratio) && !isUsualStep) addRatio(this.ratios[measure.index]![block]!, ratio, kept);
+          ratio > CHANCE_RATIO && rhythm.largestMove(series, contrast, Math.sign(move)) > Math.abs(move) / 2;
+        if (Number.isFinite(ratio) && !isUsualStep)
+          addRatio(this.ratiosOf(series)[block]!, ratio, 1 - runs / MEMORY_RUNS);
       }
     });
+  }
+
+  private get toolKeys(): string[] {
+    return [...this.ratios.keys()].filter(isTraitKey);
+  }
+
+  /** Among many series, some would pass a lower bar by chance. */
+  private largestExponent(keys: readonly string[]): number {
+    return Math.max(0, ...keys.map((key) => exponentOf(this.ratios.get(key)!, CHANCE_DEVIATIONS)));
+  }
+
+  /** The most used tools. What was learnt of the others is dropped. */
+  private toolsIn({ traits }: Track): Series[] {
+    const tools = [...traits.values()].filter(({ trait }) => trait.family.showsWander);
+    const kept = tools
+      .sort((a, b) => b.at.length - a.at.length)
+      .slice(0, MOST_TOOLS)
+      .map(({ trait }) => trait);
+    const known = this.toolKeys;
+    if (known.length > MOST_TOOLS)
+      for (const key of known) if (!kept.some((tool) => tool.key === key)) this.ratios.delete(key);
+    return kept;
+  }
+
+  private ratiosOf({ key }: Series): Ratios[] {
+    if (!this.ratios.has(key))
+      this.ratios.set(
+        key,
+        BLOCK_RUNS.map(() => ({ sum: 0, pairs: 0, latest: [] })),
+      );
+    return this.ratios.get(key)!;
   }
 }
