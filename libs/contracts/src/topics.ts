@@ -46,8 +46,15 @@ const receivedRunSchema = fingerprintedRunSchema.extend({
     .nullish()
     .describe("The start that the sender gave, or null for none. Set only when the fingerprint's `started_at` differs"),
 });
-/** An item of `fingerprints`. Times are Unix milliseconds. */
+/** A fingerprint with the times of its ingestion, which are Unix milliseconds. */
 export type ReceivedRun = z.infer<typeof receivedRunSchema>;
+
+/** Earlier releases wrote no conversation or user id. The subscriber reads those from the fingerprint's metadata. */
+const publishedRunSchema = receivedRunSchema.extend({
+  fingerprint: fingerprintSchema.partial({ conversation_id: true, user_id: true }),
+});
+/** An item of `fingerprints`. */
+export type PublishedRun = z.infer<typeof publishedRunSchema>;
 
 const deadTraceSchema = z.object({
   origin: z.string().describe('Topic, partition and offset'),
@@ -79,7 +86,7 @@ export const DEAD_TRACES = defineTopic({ name: 'traces.dead', schema: deadTraceS
 
 export const FINGERPRINTS = defineTopic({
   name: 'fingerprints',
-  schema: receivedRunSchema,
+  schema: publishedRunSchema,
   subscriber: 'detector',
   sealed: true,
   key: (run) => run.fingerprint.agent,

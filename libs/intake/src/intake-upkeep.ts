@@ -14,7 +14,7 @@ const DEAD_LETTERS_KEPT_MS = 14 * DAY_MS;
 
 const ago = (ms: number): Date => new Date(Date.now() - ms);
 
-/** Closes the OTLP traces whose wait is over, and removes what was kept for latecomers. */
+/** Closes the OTLP traces whose wait is over, and removes old spans, late scores and dead letters. */
 @Injectable()
 export class IntakeUpkeep implements OnApplicationBootstrap {
   constructor(

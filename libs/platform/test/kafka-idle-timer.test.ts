@@ -1,12 +1,24 @@
 import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
 import { stopIdleTimers } from '../src/bus/kafka-idle-timer.js';
 
-describe("a Kafka connection's request queue", () => {
-  beforeAll(() => {
-    stopIdleTimers();
-    jest.useFakeTimers();
+const createQueue = () => new RequestQueue({ requestTimeout: 1000, logger: { debug() {} } });
+
+beforeAll(() => jest.useFakeTimers());
+afterEach(() => jest.clearAllTimers());
+
+// When this fails after an upgrade of kafkajs, remove the patch.
+describe("kafkajs's own request queue", () => {
+  it('wakes itself again and again while it is empty', () => {
+    const queue = createQueue();
+    const check = jest.spyOn(queue, 'checkPendingRequests');
+    queue.checkPendingRequests();
+    for (let wakes = 0; wakes < 100; wakes++) jest.runOnlyPendingTimers();
+    expect(check).toHaveBeenCalledTimes(101);
   });
-  const createQueue = () => new RequestQueue({ requestTimeout: 1000, logger: { debug() {} } });
+});
+
+describe('the patched request queue', () => {
+  beforeAll(stopIdleTimers);
 
   it('keeps no timer while it is empty', () => {
     createQueue().checkPendingRequests();

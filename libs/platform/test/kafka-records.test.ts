@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { createRequire } from 'node:module';
 import { gzipSync } from 'node:zlib';
 import * as zstd from '@bokuweb/zstd-wasm';
 import { compressFrameSync } from 'lz4-napi';
 import { compressSync } from 'snappy';
-import { readRecords } from '../src/bus/kafka-records.js';
+import { leaveBatchesPacked, readRecords } from '../src/bus/kafka-records.js';
 import { record } from './encoded-records.js';
 
 function javaSnappy(plain) {
@@ -34,7 +35,9 @@ function batchOf(codec, records) {
   header.writeInt32BE(records.length - 1, 23);
   header.writeBigInt64BE(5000n, 27);
   header.writeInt32BE(records.length, 57);
-  return Buffer.concat([header, compress(Buffer.concat(records))]);
+  const batch = Buffer.concat([header, compress(Buffer.concat(records))]);
+  batch.writeInt32BE(batch.length - 12, 8);
+  return batch;
 }
 
 async function read(batch, from = 0) {
@@ -88,4 +91,16 @@ describe('a batch', () => {
     const batch = batchOf('gzip', [record('value', 0, 'x'.repeat(70_000)), record('next', 1)]);
     expect(await read(batch)).toMatchObject([{ value: '', unreadable: expect.any(String) }, { value: 'next' }]);
   });
+});
+
+it('replaces the batch decoder of kafkajs, which inflates a batch whole and reads only gzip', async () => {
+  const load = createRequire(import.meta.url);
+  const Decoder = load('kafkajs/src/protocol/decoder.js');
+  const decode = (batch) => load('kafkajs/src/protocol/recordBatch/v0/decoder.js')(new Decoder(batch));
+  const [gzipped, snappy] = ['gzip', 'bare snappy'].map((codec) => batchOf(codec, [record(Buffer.alloc(1e6), 0)]));
+  expect((await decode(gzipped)).records[0].value).toHaveLength(1e6);
+  await expect(decode(snappy)).rejects.toThrow('not implemented');
+
+  leaveBatchesPacked();
+  for (const batch of [gzipped, snappy]) expect((await decode(batch)).records[0].packed.equals(batch)).toBe(true);
 });

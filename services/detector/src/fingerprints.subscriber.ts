@@ -1,4 +1,4 @@
-import { FINGERPRINTS, type ReceivedRun } from '@agentdrift/contracts';
+import { FINGERPRINTS, type PublishedRun } from '@agentdrift/contracts';
 import { RunRecorder } from '@agentdrift/monitoring';
 import { type Batch, Subscribe } from '@agentdrift/platform';
 import { Controller } from '@nestjs/common';
@@ -8,7 +8,7 @@ export class FingerprintsSubscriber {
   constructor(private readonly recorder: RunRecorder) {}
 
   @Subscribe(FINGERPRINTS)
-  handle(batch: Batch<ReceivedRun>): Promise<void> {
+  handle(batch: Batch<PublishedRun>): Promise<void> {
     return this.recorder.record(batch);
   }
 }

@@ -52,7 +52,7 @@ export class DeadLetters {
     }
   }
 
-  /** Keeps what a subscriber could not get through. A service's item has been redacted, and is kept just as it is. */
+  /** Keeps what a subscriber failed on. A service's item has been redacted, and is kept just as it is. */
   async setAside(topicName: string, piece: Piece, reason: string): Promise<void> {
     if (!('json' in piece)) {
       const owner = topicName === RAW_TRACES.name ? await this.produced.ownerOf(piece) : undefined;

@@ -52,7 +52,7 @@ export class RetryingPublisher implements Publisher {
     const pieces = items.map((item, at) => ({ origin: `${origin}#${at}`, parcel, json: JSON.stringify(item) }));
     const safeguards: Safeguards = {
       attempts: NO_RECORD,
-      // The request's time is up before an attempt could count as stalled. An outage shows in the kind of error.
+      // The request times out before an attempt could count as stalled, and an outage is recognised by its error.
       stallMs: 2 * patienceMs,
       serversAreHealthy: async () => true,
       pauseMs: PAUSE_MS,

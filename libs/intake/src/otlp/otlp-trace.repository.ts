@@ -3,7 +3,7 @@ import { Database, deleteBatch, LeaseColumn, numberArray, textArray } from '@age
 import { Injectable } from '@nestjs/common';
 import { OtlpTraceRow } from './otlp-trace.entity.js';
 
-/** Where an OTLP trace's spans are. Each delivery adds one block, so their number tells one state from the next. */
+/** Where an OTLP trace's spans are. Each delivery adds one block, so the number of blocks is the trace's version. */
 export interface OtlpTrace {
   traceId: string;
   blockIds: number[];
@@ -66,7 +66,7 @@ const SETTLE = `
 export class OtlpTraceRepository {
   constructor(private readonly database: Database) {}
 
-  /** Notes each delivery. Gives the traces that had spans before; those are due after `timeoutSeconds` unless settled. */
+  /** Records each delivery. Gives the traces that already had spans, which now come due after `timeoutSeconds`. */
   append(
     projectId: number,
     deliveries: readonly Delivery[],

@@ -20,7 +20,7 @@ interface Delivered {
   start: number;
   receivedAt: number;
   wait: Wait | undefined;
-  /** The one run that they make on their own, or else any other whole runs. */
+  /** Set if they are exactly one complete run. Otherwise `whole` has any complete runs among them. */
   sole: ReadRun | undefined;
   whole: SentTrace[];
 }
@@ -185,14 +185,14 @@ export class RunAssembler {
       const source = sources.get(trace.run_id)!;
       if (await this.hasLostSteps(projectId, trace)) trace.incomplete = true;
       const revision = source.deliveries - 1 + (trace.incomplete ? INCOMPLETE_REVISIONS : 0);
-      // This one keeps its high revision, so that it replaces the run which seemed whole before.
+      // Marked only after its revision is chosen, so that it replaces the run which seemed whole before.
       if (source.cut && trace.run_id === source.runs.at(-1)!.run_id) trace.incomplete = true;
       received.push({ trace, receivedAt: source.receivedAt, revision, counted: !trace.incomplete });
     }
     await this.fingerprinter.process(projectId, received);
   }
 
-  /** The first steps of a very long run were stored without their root, and are forgotten by the time that it ends. */
+  /** Whether a very long run was stored as incomplete before, in which case its first spans have expired by now. */
   private async hasLostSteps(projectId: number, run: Trace): Promise<boolean> {
     if (!outlastsItsSpans(run)) return false;
     const stored = await this.runs.find(projectId, run.run_id);

@@ -23,7 +23,7 @@ export class MemoryBudget {
 
   constructor(private readonly config: Config) {}
 
-  /** Reads the body and has it stored. If that hangs the sender is refused, but the body counts until it is let go. */
+  /** Reads the body and has it stored. If that hangs the sender gets a 503, but the body counts until `store` ends. */
   async withBody<T>(
     projectId: number,
     request: IncomingMessage,

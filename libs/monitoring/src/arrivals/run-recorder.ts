@@ -1,8 +1,9 @@
-import { type ReceivedRun, withTextHashed } from '@agentdrift/contracts';
+import { type Fingerprint, type PublishedRun, type ReceivedRun, withTextHashed } from '@agentdrift/contracts';
 import { DeadLetters } from '@agentdrift/intake';
-import { type Batch, itemsByProject } from '@agentdrift/platform';
+import { type Batch, itemsByProject, type Parcel } from '@agentdrift/platform';
 import { PrivacyRepository } from '@agentdrift/privacy';
 import { AgentDirectory, type NewRun, RunRepository } from '@agentdrift/runs';
+import { idsOf } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { LookScheduler } from '../looks/look-scheduler.js';
 import { ClockCorrection } from './clock-correction.js';
@@ -10,6 +11,14 @@ import { EnvironmentResolver } from './environment-resolver.js';
 import { PipelineTracker } from './pipeline-tracker.js';
 import { ReusedIdCheck } from './reused-id-check.js';
 import { isJudged } from './sampling.js';
+
+type PreparedRun = ReceivedRun & { received_at: number };
+
+function withIds(sent: PublishedRun['fingerprint']): Fingerprint {
+  const { conversation_id, user_id } = sent;
+  const hasIds = conversation_id !== undefined && user_id !== undefined;
+  return { ...sent, ...(hasIds ? { conversation_id, user_id } : idsOf(sent)) };
+}
 
 /** Stores each fingerprint once, under its agent and environment, and queues it for the agent's next look. */
 @Injectable()
@@ -27,16 +36,11 @@ export class RunRecorder {
   ) {}
 
   /** Safe to repeat: a run that is already stored is not counted again. */
-  async record({ parcels, foreign }: Batch<ReceivedRun>): Promise<void> {
+  async record({ parcels, foreign }: Batch<PublishedRun>): Promise<void> {
     await this.deadLetters.keepUnopened(foreign);
-    for (const parcel of parcels) {
-      const { tombstones, hash } = await this.privacy.of(parcel.projectId);
-      parcel.items = parcel.items.filter(({ fingerprint }) => !tombstones.covers(fingerprint, parcel.sentAt));
-      // The topic is encrypted and stored fingerprints are not, so free text is hashed here.
-      for (const { fingerprint } of parcel.items) fingerprint.metadata = withTextHashed(fingerprint.metadata, hash);
-      for (const run of parcel.items) run.received_at ??= parcel.sentAt;
-    }
-    for (const [projectId, runs] of itemsByProject(parcels)) {
+    const prepared: Parcel<PreparedRun>[] = [];
+    for (const parcel of parcels) prepared.push({ ...parcel, items: await this.prepare(parcel) });
+    for (const [projectId, runs] of itemsByProject(prepared)) {
       const placed = await this.place(projectId, runs);
       await this.clocks.correct(placed);
       const inserted = await this.runs.record(projectId, placed);
@@ -46,7 +50,21 @@ export class RunRecorder {
     this.scheduler.runsArrived();
   }
 
-  private async place(projectId: number, runs: readonly ReceivedRun[]): Promise<NewRun[]> {
+  /** Gives copies of the runs that have not been erased, with what messages of earlier releases lack filled in. */
+  private async prepare({ projectId, sentAt, items }: Parcel<PublishedRun>): Promise<PreparedRun[]> {
+    const { tombstones, hash } = await this.privacy.of(projectId);
+    const runs: PreparedRun[] = [];
+    for (const run of items) {
+      const fingerprint = withIds(run.fingerprint);
+      if (tombstones.covers(fingerprint, sentAt)) continue;
+      // The topic is encrypted and stored fingerprints are not, so free text is hashed here.
+      fingerprint.metadata = withTextHashed(fingerprint.metadata, hash);
+      runs.push({ ...run, fingerprint, received_at: run.received_at ?? sentAt });
+    }
+    return runs;
+  }
+
+  private async place(projectId: number, runs: readonly PreparedRun[]): Promise<NewRun[]> {
     const agents = await this.agents.findOrCreate(
       projectId,
       runs.map(({ fingerprint }) => fingerprint.agent),
@@ -65,7 +83,7 @@ export class RunRecorder {
         revision,
         environmentId,
         stated_start,
-        ...this.tracker.arrivalTimes(received_at!),
+        ...this.tracker.arrivalTimes(received_at),
         counted: counted && isJudged(fingerprint.run_id, agent.settings),
       });
     }

@@ -5,7 +5,7 @@ import { countedBytes } from '@agentdrift/traces';
 import { Problem } from './problem.js';
 
 const unzip = promisify(gunzip);
-/** Deflate cannot do better. */
+/** The highest ratio that gzip can reach. */
 const BEST_RATIO = 1032;
 const GZIP_SIZE_BYTES = 4;
 
@@ -18,7 +18,7 @@ const tooDense = (limit: number): Problem =>
     `The body holds more objects, lists and values than fit in ${limit / 1024 / 1024} MiB. Send it in smaller requests.`,
   );
 
-/** Told of each piece of memory before a body takes it, and with a negative number after. It refuses by throwing. */
+/** Called with a size before memory is taken for a body, and with its negative when that is freed. It may throw to refuse. */
 export type Reserve = (bytes: number) => void;
 
 async function receive(request: IncomingMessage, limit: number, reserve: Reserve): Promise<Buffer> {

@@ -7,7 +7,7 @@ import { readBody } from './body.js';
 import { asProblem, Problem, sendProblem } from './problem.js';
 
 const API_BODY_BYTES = 1024 * 1024;
-/** A name's character can take nine in a URL. */
+/** One character of a name can take nine when it is percent-encoded. */
 const PATH_PARAMETER_CHARS = 9 * LIMITS.identifierChars;
 
 function nestsTooDeeply(value: unknown, depth = 0): boolean {

@@ -67,7 +67,7 @@ export class DataFolder {
     closeSync(folder);
   }
 
-  /** A link appears whole or not at all, and never replaces a secret that another start has just written. */
+  /** Writes through a hard link, which appears whole or not at all, and never replaces a secret that another start has just written. */
   private generate(name: SecretName): string {
     const secret = randomBytes(32).toString('hex');
     const draft = `${this.secretPath(name)}.${process.pid}`;
