@@ -12,7 +12,16 @@ const ENVIRONMENTS_PER_PAGE = 100;
 @Injectable()
 @OwnsData()
 export class MonitoringData implements DataOwner {
-  readonly tables = ['agent_configs', 'episodes', 'pins', 'releases', 'summaries', 'verdicts', 'watches'];
+  readonly tables = [
+    'agent_configs',
+    'episodes',
+    'pins',
+    'releases',
+    'self_run_measurements',
+    'summaries',
+    'verdicts',
+    'watches',
+  ];
   readonly sealedColumns = SEALED;
   readonly erasureStages: DataOwner['erasureStages'] = {
     summaries: (erasure) => this.summaries.purge(erasure),
