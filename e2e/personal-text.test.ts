@@ -161,7 +161,7 @@ describeWithServers('personal text', () => {
     await sql(
       app,
       `SELECT FROM agents WHERE name = 'upgraded' FOR NO KEY UPDATE;
-       UPDATE runs SET ${replaced('fingerprint', 'text')} WHERE run_id LIKE 'upgraded-%';
+       UPDATE runs SET ${replaced('metadata', 'json')} WHERE run_id LIKE 'upgraded-%';
        UPDATE summaries SET value = '${text}' WHERE value = 'placeholder';
        UPDATE episodes SET ${replaced('episode', 'json')}; UPDATE verdicts SET ${replaced('verdict', 'json')};
        UPDATE incidents SET ${replaced('incident', 'json')}; UPDATE deliveries SET ${replaced('notice', 'json')};`,

@@ -1,6 +1,6 @@
 import { addSummary, emptySummary, summarise } from '@agentdrift/engine';
 import { eventually, queryOnce } from '@agentdrift/testbed';
-import { runJsonSql, unpackFingerprints } from '../../libs/runs/src/storage/packed-fingerprint.js';
+import { runOf } from '../../libs/runs/src/storage/postgres/run-rows.js';
 
 /** For what has to happen with no one's help, on a machine that may be busy. */
 export const patiently = (check) => eventually(check, 240_000);
@@ -32,10 +32,8 @@ const ofRuns = (summary) =>
 
 async function expectRecount(app, { id, agent, environment, runs }) {
   const sql = (text) => queryOnce(app.databaseUrl, text, [id]);
-  const [{ joined }] = await sql(
-    `SELECT string_agg(${runJsonSql('runs')}, ',') AS joined FROM runs WHERE environment_id = $1 AND counted`,
-  );
-  const recount = summarise(unpackFingerprints(joined, { agent, environment }));
+  const rows = await sql('SELECT to_json(runs) AS row FROM runs WHERE environment_id = $1 AND counted');
+  const recount = summarise(rows.map(({ row }) => runOf(row, { agent, name: environment }).fingerprint));
   const widths = await sql(
     `SELECT array_agg(summary) AS parts FROM summaries WHERE environment_id = $1 AND field = '' GROUP BY width_minutes`,
   );

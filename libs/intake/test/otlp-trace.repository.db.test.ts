@@ -3,6 +3,7 @@ import { startLocalPostgres } from '@agentdrift/testbed';
 import { Database } from '../../platform/src/database/database.js';
 import { Keyring } from '../../platform/src/encryption/keyring.js';
 import { BlockRepository } from '../../runs/src/storage/block.repository.js';
+import { PostgresBlobStore } from '../../runs/src/storage/postgres/postgres-blob-store.js';
 import { OtlpTraceRepository } from '../src/otlp/otlp-trace.repository.js';
 
 const PROJECT = 1;
@@ -15,7 +16,7 @@ describe('the traces that wait for spans', () => {
     database = await new Database(postgres.address).initialize();
     await database.migrate();
     traces = new OtlpTraceRepository(database);
-    blocks = new BlockRepository(database, new Keyring(['k'.repeat(32)]));
+    blocks = new BlockRepository(new PostgresBlobStore(database), new Keyring(['k'.repeat(32)]));
   });
   afterAll(async () => {
     await database.destroy();

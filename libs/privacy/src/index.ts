@@ -1,5 +1,5 @@
 export { type DataOwner, DataOwners, type HistoryCutoffs, OwnsData } from './data-owner.js';
-export { type Erasure, ErasureRepository, targetsAmongSql, tombstoneOf } from './erasure/erasure.repository.js';
+export { type Erasure, ErasureRepository, tombstoneOf } from './erasure/erasure.repository.js';
 export { KeyRotation } from './key-rotation.js';
 export { PrivacyWorkModule } from './privacy-work.module.js';
 export { PrivacyModule } from './privacy.module.js';

@@ -16,8 +16,7 @@ export { RunsModule } from './runs.module.js';
 export { ArrivalRepository, type Arrivals } from './storage/arrival.repository.js';
 export { BlockRepository, type SpanDelivery } from './storage/block.repository.js';
 export { LateScoreRepository } from './storage/late-score.repository.js';
-export type { PagedQuery } from './storage/paged-rows.js';
-export { type RunFilter, type RunPosition } from './storage/run-query.js';
+export type { PagedQuery, RunPosition } from './storage/run-store.js';
 export { RunReader, type RunStub } from './storage/run.reader.js';
 export { type NewRun, RunRepository } from './storage/run.repository.js';
 export {

@@ -17,7 +17,7 @@ export class IngestHeartbeat implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.loops.start('recording that the door is open', EVERY_MS, async () => {
       await answerWithin(EVERY_MS, this.bus.check());
-      await this.pipeline.markDoorOpen();
+      await this.pipeline.markIngestUp();
       return false;
     });
   }

@@ -30,9 +30,9 @@ export class Evaluation implements OnApplicationBootstrap {
   private async evaluate(): Promise<void> {
     const now = Date.now();
     await this.agents.requestLooks(await this.changedByTime(new Date(now - 2 * HOUR_MS)));
-    const { knownTo, doorReopenedAt } = await this.pipeline.progress();
+    const { knownTo, ingestBackAt } = await this.pipeline.progress();
     // After an outage of ingest, senders need time to retry before their silence means anything.
-    const heardSince = knownTo - doorReopenedAt < SHORTEST_SILENCE_MS ? doorReopenedAt : 0;
+    const heardSince = knownTo - ingestBackAt < SHORTEST_SILENCE_MS ? ingestBackAt : 0;
     for await (const quiet of this.habits.quiet(knownTo)) {
       if (quiet.lastReceivedAt < heardSince) continue;
       if (isSilent(quiet, knownTo - quiet.usualDelayMs)) await this.mark(quiet, markSilent);

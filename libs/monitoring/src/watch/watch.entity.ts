@@ -5,4 +5,6 @@ export class WatchRow {
   @PrimaryColumn('integer') environment_id!: number;
   /** The engine's `StoredWatch`, as JSON compressed with Brotli. */
   @Column('bytea') state!: Buffer;
+  /** The format version of `state`. */
+  @Column('smallint') format!: number;
 }

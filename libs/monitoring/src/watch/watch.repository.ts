@@ -27,6 +27,8 @@ export class WatchRepository {
 
   async save(tx: Transaction, environmentId: number, state: WatchState): Promise<void> {
     const compressed = await compress(JSON.stringify(state), FAST_BROTLI);
-    await tx.upsert(WatchRow, { environment_id: environmentId, state: compressed }, ['environment_id']);
+    await tx.upsert(WatchRow, { environment_id: environmentId, state: compressed, format: state.version }, [
+      'environment_id',
+    ]);
   }
 }

@@ -13,6 +13,8 @@ import { DeliverySafeguards1798830000000 } from './migrations/1798830000000-deli
 import { ReleaseBudgets1798830100000 } from './migrations/1798830100000-release-budgets.js';
 import { ArchivedEnvironments1798830200000 } from './migrations/1798830200000-archived-environments.js';
 import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
+import { TypedRuns1798850000000 } from './migrations/1798850000000-typed-runs.js';
+import { WatchFormat1798850100000 } from './migrations/1798850100000-watch-format.js';
 import { SelfRunMeasurements1799070000000 } from './migrations/1799070000000-self-run-measurements.js';
 
 // prettier-ignore
@@ -32,5 +34,7 @@ export const MIGRATIONS = [
   ReleaseBudgets1798830100000,
   ArchivedEnvironments1798830200000,
   ConsumerAttempts1798840000000,
+  TypedRuns1798850000000,
+  WatchFormat1798850100000,
   SelfRunMeasurements1799070000000,
 ];

@@ -47,14 +47,6 @@ export interface Erasure {
 export const tombstoneOf = ({ subject, hash }: Erasure): Tombstones =>
   new Tombstones([{ subject, before: Infinity }], hash);
 
-/**
- * An SQL array of those of the `ids` that an erasure has found, for searching many rows without fetching them. Each
- * argument is an SQL expression, and `areTraces` says whether the ids are those of OTLP traces or of runs.
- */
-export const targetsAmongSql = (erasureId: string, areTraces: string, ids: string): string =>
-  `ARRAY(SELECT run_id FROM erasure_targets
-     WHERE erasure_id = ${erasureId} AND of_spans = ${areTraces} AND run_id = ANY(${ids} COLLATE "C"))`;
-
 type ErasureRow = Omit<ErasureView, 'requested_at' | 'finished_at'> & { requested_at: Date; finished_at: Date | null };
 
 /** By the database's clock, which all replicas share. */
@@ -176,11 +168,15 @@ export class ErasureRepository {
     );
   }
 
-  /** Those of the runs that the erasure has found. */
-  async targetsAmong({ id }: Erasure, runIds: readonly string[]): Promise<Set<string>> {
+  /** Those of the runs, or of the OTLP traces, that the erasure has found. */
+  async targetsAmong(
+    { id }: Erasure,
+    runIds: readonly string[],
+    kind: 'runs' | 'traces' = 'runs',
+  ): Promise<Set<string>> {
     const rows = await this.database.query<{ run_id: string }[]>(
-      'SELECT run_id FROM erasure_targets WHERE erasure_id = $1 AND NOT of_spans AND run_id = ANY($2::text[])',
-      [id, textArray(runIds)],
+      'SELECT run_id FROM erasure_targets WHERE erasure_id = $1 AND of_spans = $3 AND run_id = ANY($2::text[])',
+      [id, textArray(runIds), kind === 'traces'],
     );
     return new Set(rows.map(({ run_id }) => run_id));
   }

@@ -2,6 +2,7 @@ import { type AgentSettings, LIMITS, settingsOf } from '@agentdrift/contracts';
 import { Database, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+import { Environment } from './environment.entity.js';
 
 /** How long a replica may go on using an agent's old settings. */
 const CACHE_MS = 2000;
@@ -50,7 +51,7 @@ export class AgentDirectory {
     return found;
   }
 
-  /** Creates the environment, or takes it out of the archive. The caller has made sure that it has a place. */
+  /** Creates the environment, or takes it out of the archive. The caller has checked the agent's limit of environments. */
   async openEnvironment(agentId: number, name: string, tx: Transaction = this.database.manager): Promise<number> {
     const [{ id }] = await tx.query<[{ id: number }]>(
       `INSERT INTO environments (agent_id, name, placed_at) VALUES ($1, $2, now())
@@ -61,7 +62,7 @@ export class AgentDirectory {
   }
 
   async archiveEnvironment(tx: Transaction, id: number): Promise<void> {
-    await tx.query('UPDATE environments SET archived = true WHERE id = $1', [id]);
+    await tx.update(Environment, id, { archived: true });
   }
 
   forget(projectId: number, name: string): void {

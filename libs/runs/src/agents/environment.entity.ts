@@ -11,7 +11,7 @@ export class Environment {
   @Column('timestamptz', { nullable: true }) last_run_at!: Date | null;
   /** The latest end of a run, which for a long one is well after `last_run_at`. */
   @Column('timestamptz', { nullable: true }) last_ended_at!: Date | null;
-  /** When a live run last came through the door. */
+  /** When a live run was last ingested. */
   @Column('timestamptz', { nullable: true }) last_received_at!: Date | null;
   /** For a sender that saves its runs up and uploads them now and then, the time between two uploads. */
   @Column('integer') upload_pause_ms!: number;
@@ -23,10 +23,11 @@ export class Environment {
   @Column('boolean') live!: boolean;
   /** History arrived out of order, so the watch has to read the stored runs again. */
   @Column('boolean') needs_rebuild!: boolean;
-  /** It was idle and gave up its place to another. Its runs stay, but it is not watched. */
+  /** It was idle when its agent reached the limit of environments. Its runs stay, but it is not watched. */
   @Column('boolean') archived!: boolean;
   /** When it was created, or last taken out of the archive. Null for one from before this was kept. */
   @Column('timestamptz', { nullable: true }) placed_at!: Date | null;
+  @Column('timestamptz') created_at!: Date;
 }
 
 export interface EnvironmentRef {

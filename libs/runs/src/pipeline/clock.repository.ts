@@ -1,6 +1,8 @@
 import { type ClockState, standingOffsets } from '@agentdrift/engine';
 import { Database } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { Environment } from '../agents/environment.entity.js';
+import { Clock } from './clock.entity.js';
 
 @Injectable()
 export class ClockRepository {
@@ -8,10 +10,12 @@ export class ClockRepository {
 
   /** By environment, with only the offsets that still hold. One whose runs have always been on time is left out. */
   async load(environmentIds: readonly number[]): Promise<Map<number, ClockState>> {
-    const rows = await this.database.query<{ id: number; state: ClockState; last_run_at: Date | null }[]>(
-      'SELECT id, state, last_run_at FROM clocks JOIN environments ON id = environment_id WHERE id = ANY($1)',
-      [environmentIds],
-    );
+    const rows = await this.database.manager
+      .createQueryBuilder(Clock, 'clock')
+      .innerJoin(Environment, 'environment', 'environment.id = clock.environment_id')
+      .select(['id', 'state', 'last_run_at'])
+      .where('id = ANY(:environmentIds)', { environmentIds })
+      .getRawMany<Pick<Clock, 'state'> & Pick<Environment, 'id' | 'last_run_at'>>();
     return new Map(
       rows.map(({ id, state, last_run_at }) => [
         id,
@@ -35,8 +39,8 @@ export class ClockRepository {
   }
 
   /**
-   * Also notes when a clock that had made all of an environment's runs history was first corrected. The runs before that
-   * lie at the wrong time of day, so its habit is not learnt from them.
+   * A clock that is far behind makes all of an environment's runs look like history. This also notes when such a clock
+   * was first corrected, since earlier runs are filed at the wrong time of day, and would teach the wrong usual hours.
    */
   async save(states: ReadonlyMap<number, ClockState>): Promise<void> {
     if (states.size === 0) return;

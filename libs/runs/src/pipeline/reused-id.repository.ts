@@ -1,6 +1,9 @@
 import type { ReusedIds } from '@agentdrift/contracts';
 import { Database, deleteBatch, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { Raw } from 'typeorm';
+import { DroppedRun } from './dropped-run.entity.js';
+import { ReusedIdCount } from './reused-ids.entity.js';
 
 const A_DAY_AGO = `now() - interval '1 day'`;
 
@@ -11,10 +14,10 @@ export class ReusedIdRepository {
 
   /** Null if the environment has had none for a day. */
   async of(environmentId: number): Promise<ReusedIds | null> {
-    const [row] = await this.database.query<{ runs: number; first_at: Date; last_at: Date }[]>(
-      `SELECT runs, first_at, last_at FROM reused_ids WHERE environment_id = $1 AND last_at > ${A_DAY_AGO}`,
-      [environmentId],
-    );
+    const row = await this.database.manager.findOneBy(ReusedIdCount, {
+      environment_id: environmentId,
+      last_at: Raw((column) => `${column} > ${A_DAY_AGO}`),
+    });
     return row ? { runs: row.runs, first_at: row.first_at.toISOString(), last_at: row.last_at.toISOString() } : null;
   }
 
@@ -56,6 +59,6 @@ export class ReusedIdRepository {
 
   /** Forgets some of the digests that are over a day old, and says whether more may be left. */
   forgetOld(): Promise<boolean> {
-    return deleteBatch(this.database, 'dropped_runs', `dropped_at < ${A_DAY_AGO}`, []);
+    return deleteBatch(this.database, this.database.getMetadata(DroppedRun).tableName, `dropped_at < ${A_DAY_AGO}`, []);
   }
 }

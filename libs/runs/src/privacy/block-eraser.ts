@@ -1,28 +1,10 @@
-import { type MappedSpan, storedPair, type Trace } from '@agentdrift/contracts';
-import { bindingOf, Database, Keyring, MissingKeyError, textArray } from '@agentdrift/platform';
-import {
-  type Cursor,
-  erasedId,
-  type Erasure,
-  ErasureRepository,
-  nextCursor,
-  targetsAmongSql,
-  tombstoneOf,
-} from '@agentdrift/privacy';
+import { storedPair } from '@agentdrift/contracts';
+import { type Cursor, erasedId, type Erasure, ErasureRepository, nextCursor, tombstoneOf } from '@agentdrift/privacy';
 import { Injectable } from '@nestjs/common';
-import { SEALED } from './sealed-columns.js';
+import { BlobStore } from '../storage/blob-store.js';
+import { type BlockLine, BlockRepository, linesOf } from '../storage/block.repository.js';
 
-const BLOCKS_OPENED_AT_ONCE = 50;
-const BLOCKS_CHECKED_AT_ONCE = 200;
-
-interface Block {
-  id: number;
-  holds_spans: boolean;
-  run_ids: string[];
-  body: Buffer;
-}
-
-const cameAsSpans = (line: string): boolean => 'mapped_spans' in (JSON.parse(line) as object);
+const BLOCKS_AT_ONCE = 50;
 
 /** The JSON of every trace or span of the subject has one of these in it, so that the others need not be parsed. */
 function searchTerms({ subject, hash }: Erasure): string[] {
@@ -37,8 +19,8 @@ function searchTerms({ subject, hash }: Erasure): string[] {
 @Injectable()
 export class BlockEraser {
   constructor(
-    private readonly database: Database,
-    private readonly keyring: Keyring,
+    private readonly blobs: BlobStore,
+    private readonly blocks: BlockRepository,
     private readonly erasures: ErasureRepository,
   ) {}
 
@@ -47,67 +29,49 @@ export class BlockEraser {
    * An agent's traces are removed there and then: their ids may also be those of another agent's runs.
    */
   async searchBlocks(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
-    const blocks = await this.database.query<Block[]>(
-      `SELECT * FROM trace_blocks WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT ${BLOCKS_OPENED_AT_ONCE}`,
-      [erasure.projectId, after ?? 0],
-    );
+    const { projectId, subject } = erasure;
+    const headers = await this.blobs.list(projectId, Number(after ?? 0), BLOCKS_AT_ONCE);
     const [tombstone, terms] = [tombstoneOf(erasure), searchTerms(erasure)];
     const mayHold = (text: Buffer | string): boolean => terms.some((term) => text.includes(term));
-    for (const block of blocks) {
-      const content = await this.open(erasure.projectId, block);
+    for (const block of await this.blobs.get(
+      projectId,
+      headers.map(({ id }) => id),
+    )) {
+      const content = await this.blocks.openUnlessDamaged(projectId, block);
       if (!content || !mayHold(content)) continue;
-      const isErased = (line: string): boolean => {
-        if (!mayHold(line)) return false;
-        const parsed = JSON.parse(line) as Trace & { mapped_spans: MappedSpan[] };
-        return block.holds_spans ? tombstone.coversSpans(parsed.mapped_spans, 0) : tombstone.covers(parsed, 0);
+      const parseIfErased = (json: string): BlockLine | undefined => {
+        if (!mayHold(json)) return undefined;
+        const line = JSON.parse(json) as BlockLine;
+        const isErased = block.holdsSpans ? tombstone.coversSpans(line.mapped_spans!, 0) : tombstone.covers(line, 0);
+        return isErased ? line : undefined;
       };
-      const lines = content.toString().split('\n');
-      const places = [...lines.keys()].filter((at) => isErased(lines[at]!));
-      const idsAt = (some: number[]): string[] => some.map((at) => block.run_ids[at]!);
-      const found = idsAt(places);
-      await this.erasures.addTraces(erasure, idsAt(places.filter((at) => cameAsSpans(lines[at]!))));
-      if (block.holds_spans) continue;
-      if (erasure.subject.kind !== 'agent') await this.erasures.addRuns(erasure, found);
-      else if (found.length > 0) await this.rewrite(erasure.projectId, block.id, (_runId, line) => isErased(line));
+      const erased = linesOf(content).map(parseIfErased);
+      await this.erasures.addTraces(
+        erasure,
+        block.runIds.filter((_, at) => erased[at]?.mapped_spans),
+      );
+      const found = block.runIds.filter((_, at) => erased[at]);
+      if (block.holdsSpans || found.length === 0) continue;
+      if (subject.kind !== 'agent') await this.erasures.addRuns(erasure, found);
+      else await this.blocks.removeLines(projectId, block.id, (_runId, json) => parseIfErased(json) !== undefined);
     }
-    return nextCursor(blocks, BLOCKS_OPENED_AT_ONCE);
+    return nextCursor(headers, BLOCKS_AT_ONCE);
   }
 
   /** Removes what the erasure has found from every block that lists it. */
   async purgeBlocks(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
-    const blocks = await this.database.query<{ id: number; erased: string[] }[]>(
-      `SELECT id, ${targetsAmongSql('$3', 'holds_spans', 'run_ids')} AS erased
-       FROM trace_blocks WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT ${BLOCKS_CHECKED_AT_ONCE}`,
-      [erasure.projectId, after ?? 0, erasure.id],
-    );
-    for (const { id, erased } of blocks) {
-      const runIds = new Set(erased);
-      if (runIds.size > 0) await this.rewrite(erasure.projectId, id, (runId) => runIds.has(runId));
+    const headers = await this.blobs.list(erasure.projectId, Number(after ?? 0), BLOCKS_AT_ONCE);
+    for (const kind of ['runs', 'traces'] as const) {
+      const blocks = headers.filter(({ holdsSpans }) => holdsSpans === (kind === 'traces'));
+      const erased = await this.erasures.targetsAmong(
+        erasure,
+        blocks.flatMap(({ runIds }) => runIds),
+        kind,
+      );
+      const isErased = (runId: string): boolean => erased.has(runId);
+      for (const { id, runIds } of blocks)
+        if (runIds.some(isErased)) await this.blocks.removeLines(erasure.projectId, id, isErased);
     }
-    return nextCursor(blocks, BLOCKS_CHECKED_AT_ONCE);
-  }
-
-  /** Gives undefined for a damaged block. Nobody can read it, and it must not hold up an erasure for ever. */
-  private open(projectId: number, { body }: Block): Promise<Buffer | undefined> {
-    return this.keyring
-      .open(bindingOf(SEALED.blocks, projectId), body)
-      .catch((error: unknown) => (error instanceof MissingKeyError ? Promise.reject(error) : undefined));
-  }
-
-  private rewrite(projectId: number, id: number, isErased: (runId: string, line: string) => boolean): Promise<void> {
-    return this.database.transaction(async (tx) => {
-      const [block] = await tx.query<Block[]>('SELECT * FROM trace_blocks WHERE id = $1 FOR UPDATE', [id]);
-      if (!block) return;
-      const lines = (await this.open(projectId, block))?.toString().split('\n') ?? [];
-      const kept = lines
-        .map((line, at) => ({ line, runId: block.run_ids[at]! }))
-        .filter(({ runId, line }) => !isErased(runId, line));
-      if (kept.length === 0) return tx.query('DELETE FROM trace_blocks WHERE id = $1', [id]);
-      await tx.query('UPDATE trace_blocks SET run_ids = $2, body = $3 WHERE id = $1', [
-        id,
-        textArray(kept.map(({ runId }) => runId)),
-        await this.keyring.seal(bindingOf(SEALED.blocks, projectId), kept.map(({ line }) => line).join('\n')),
-      ]);
-    });
+    return nextCursor(headers, BLOCKS_AT_ONCE);
   }
 }

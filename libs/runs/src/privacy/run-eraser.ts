@@ -1,37 +1,32 @@
-import type { Label } from '@agentdrift/engine';
-import { Database, ROWS_PER_DELETE, textArray, type Transaction } from '@agentdrift/platform';
+import { type Label, labelKey } from '@agentdrift/engine';
+import { Database, ROWS_PER_DELETE, type Transaction } from '@agentdrift/platform';
 import { type Cursor, DataOwners, erasedId, type Erasure, ErasureRepository } from '@agentdrift/privacy';
 import { storableName } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
 import { Agent } from '../agents/agent.entity.js';
-import { POSITION } from '../storage/packed-fingerprint.js';
-import { conditions, type RunFilter } from '../storage/run-query.js';
-import { recordArrivals, RUN_COLUMNS } from '../storage/run.repository.js';
+import { AgentRepository } from '../agents/agent.repository.js';
+import { Arrival } from '../storage/arrival.entity.js';
+import { type RunFilter, RunStore, type StoredRun } from '../storage/run-store.js';
+import { RunRepository } from '../storage/run.repository.js';
 
 const RUNS_SEARCHED_AT_ONCE = 10_000;
 
-const ERASE_RUNS = `
-  WITH erased AS (DELETE FROM runs WHERE project_id = $1 AND run_id = ANY($2::text[]) RETURNING *),
-  announced AS (${recordArrivals(`SELECT ${RUN_COLUMNS}, 'removed' AS kind, -1 AS new_runs FROM erased`)}),
-  labels AS (
-    SELECT DISTINCT source, key AS field, value
-    FROM erased, (VALUES ('versions', ${POSITION.versions}), ('metadata', ${POSITION.metadata})) AS sources (source, place),
-      json_each_text(fingerprint::json -> place))
-  SELECT count(*) AS runs, (SELECT coalesce(json_agg(labels), '[]') FROM labels) AS labels FROM erased`;
+/** Each version and metadata value of the runs, once. */
+function labelsOf(runs: readonly StoredRun[]): Label[] {
+  const labels = runs.flatMap(({ fingerprint }) =>
+    (['versions', 'metadata'] as const).flatMap((source) =>
+      Object.entries(fingerprint[source]).map(([field, value]) => ({ source, field, value })),
+    ),
+  );
+  return [...new Map(labels.map((label) => [labelKey(label), label])).values()];
+}
 
-const ERASE_RUNS_OF_AGENT = `
-  WITH erased AS (
-    DELETE FROM runs WHERE ctid = ANY(ARRAY(
-      SELECT ctid FROM runs WHERE environment_id = ANY(ARRAY(SELECT id FROM environments WHERE agent_id = $1))
-      LIMIT ${ROWS_PER_DELETE})) RETURNING run_id)
-  SELECT run_id FROM erased`;
-
-/** A run is erased if it matches any of these, each of which is one condition. */
-function filtersOf({ subject }: Erasure): Partial<RunFilter>[] {
+/** A run is erased if it matches any of these. */
+function filtersOf({ subject, hash }: Erasure): RunFilter[] {
   const [field, id] = erasedId(subject) ?? [];
-  const filters: Partial<RunFilter>[] = field ? [{ [field]: id }] : [];
+  const filters: RunFilter[] = field ? [{ [field]: id, hash }] : [];
   if (subject.kind === 'metadata')
-    filters.push({ metadata: { [storableName(subject.key)]: storableName(subject.value) } });
+    filters.push({ metadata: { [storableName(subject.key)]: storableName(subject.value) }, hash });
   return filters;
 }
 
@@ -40,23 +35,19 @@ function filtersOf({ subject }: Erasure): Partial<RunFilter>[] {
 export class RunEraser {
   constructor(
     private readonly database: Database,
+    private readonly agents: AgentRepository,
+    private readonly store: RunStore,
+    private readonly runs: RunRepository,
     private readonly erasures: ErasureRepository,
     private readonly owners: DataOwners,
   ) {}
 
   /** Finds the runs whose bodies have expired. */
   async searchRuns(erasure: Erasure, after: Cursor): Promise<Cursor | undefined> {
-    const parameters: unknown[] = [erasure.projectId, after ?? ''];
-    const matches = filtersOf(erasure).flatMap((filter) =>
-      conditions({ ...filter, order: 'oldest', hash: erasure.hash }, (value) => `$${parameters.push(value)}`),
-    );
-    const [{ last, found }] = await this.database.query<[{ last: string | null; found: string[] | null }]>(
-      `SELECT max(run_id) AS last, array_agg(run_id) FILTER (WHERE ${matches.join(' OR ')}) AS found
-       FROM (SELECT * FROM runs WHERE project_id = $1 AND run_id > $2 ORDER BY run_id LIMIT ${RUNS_SEARCHED_AT_ONCE}) AS page`,
-      parameters,
-    );
-    await this.erasures.addRuns(erasure, found ?? []);
-    return last ?? undefined;
+    const scan = { afterId: String(after ?? ''), limit: RUNS_SEARCHED_AT_ONCE, anyOf: filtersOf(erasure) };
+    const { runIds, lastId } = await this.store.scan(erasure.projectId, scan);
+    await this.erasures.addRuns(erasure, runIds);
+    return lastId;
   }
 
   /** The runs leave their summaries too, at their agents' next looks. */
@@ -64,12 +55,9 @@ export class RunEraser {
     const runIds = await this.erasures.targets(erasure, 'runs', after);
     if (runIds.length === 0) return undefined;
     await this.database.transaction(async (tx) => {
-      const [{ runs, labels }] = await tx.query<[{ runs: number; labels: Label[] }]>(ERASE_RUNS, [
-        erasure.projectId,
-        textArray(runIds),
-      ]);
+      const erased = await this.runs.erase(tx, erasure.projectId, runIds);
       await this.eraseElsewhere(tx, erasure, runIds);
-      await this.erasures.noteDeleted(tx, erasure, runs, labels);
+      await this.erasures.noteDeleted(tx, erasure, erased.length, labelsOf(erased));
     });
     return runIds.at(-1);
   }
@@ -82,9 +70,12 @@ export class RunEraser {
       order: { name: 'ASC' },
     });
     if (!agent) return undefined;
+    const runIds = await this.someRunsOf(agent);
     await this.database.transaction(async (tx) => {
-      const runIds = (await tx.query<{ run_id: string }[]>(ERASE_RUNS_OF_AGENT, [agent.id])).map((run) => run.run_id);
       if (runIds.length === 0) return this.deleteAgent(tx, agent);
+      // Its summaries go with it, so no change is queued for them.
+      await this.store.lock(tx, projectId, runIds);
+      await this.store.remove(tx, projectId, runIds);
       await this.eraseElsewhere(tx, erasure, runIds);
       await this.erasures.noteDeleted(tx, erasure, runIds.length);
     });
@@ -101,6 +92,14 @@ export class RunEraser {
     return id ?? undefined;
   }
 
+  private async someRunsOf(agent: Agent): Promise<string[]> {
+    const all = await this.agents.environments(agent);
+    const withRuns = await this.store.earliestStarts(all.map(({ id }) => id));
+    const environments = all.filter(({ id }) => withRuns.has(id)).slice(0, 1);
+    const runs = await this.store.list({ environments, order: 'oldest', limit: ROWS_PER_DELETE });
+    return runs.map(({ fingerprint }) => fingerprint.run_id);
+  }
+
   private async eraseElsewhere(tx: Transaction, { projectId }: Erasure, runIds: readonly string[]): Promise<void> {
     for (const owner of this.owners.all) await owner.eraseRuns?.(tx, projectId, runIds);
   }
@@ -108,6 +107,6 @@ export class RunEraser {
   private async deleteAgent(tx: Transaction, { id, project_id }: Agent): Promise<void> {
     for (const owner of this.owners.all) await owner.beforeErasingAgent?.(tx, project_id, id);
     await tx.delete(Agent, id);
-    await tx.query('DELETE FROM arrivals WHERE agent_id = $1', [id]);
+    await tx.delete(Arrival, { agent_id: id });
   }
 }

@@ -1,7 +1,10 @@
-import { Database, deleteBatch, type Drain, textArray, type Transaction } from '@agentdrift/platform';
+import { Database, deleteBatch, type Drain, type Transaction } from '@agentdrift/platform';
 import { type DataOwner, type HistoryCutoffs, OwnsData } from '@agentdrift/privacy';
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import { ReusedIdRepository } from '../pipeline/reused-id.repository.js';
+import { BlobStore } from '../storage/blob-store.js';
+import { LateScoreRow } from '../storage/late-score.entity.js';
 import { AgentExpiry } from './agent-expiry.js';
 import { BlockEraser } from './block-eraser.js';
 import { RunEraser } from './run-eraser.js';
@@ -40,6 +43,7 @@ export class RunsData implements DataOwner {
 
   constructor(
     private readonly database: Database,
+    private readonly blobs: BlobStore,
     private readonly blocks: BlockEraser,
     private readonly runs: RunEraser,
     private readonly expiry: RunExpiry,
@@ -49,18 +53,16 @@ export class RunsData implements DataOwner {
   ) {}
 
   async eraseRuns(tx: Transaction, projectId: number, runIds: readonly string[]): Promise<void> {
-    const sql = 'DELETE FROM late_scores WHERE project_id = $1 AND run_id = ANY($2::text[])';
-    await tx.query(sql, [projectId, textArray(runIds)]);
+    await tx.delete(LateScoreRow, { project_id: projectId, run_id: Any([...runIds]) });
   }
 
   async eraseProject(projectId: number): Promise<boolean> {
-    for (const table of ['trace_blocks', 'late_scores'])
-      if (await deleteBatch(this.database, table, 'project_id = $1', [projectId], 'wait')) return true;
-    return false;
+    if (await this.blobs.remove(projectId)) return true;
+    return deleteBatch(this.database, 'late_scores', 'project_id = $1', [projectId], 'wait');
   }
 
   expireText(projectId: number, before: Date, drain: Drain): Promise<void> {
-    return drain(() => this.expiry.expireBlocks(projectId, before));
+    return drain(() => this.blobs.remove(projectId, before));
   }
 
   expireHistory(projectId: number, before: HistoryCutoffs, drain: Drain): Promise<void> {

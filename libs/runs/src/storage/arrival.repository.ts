@@ -1,16 +1,18 @@
 import type { Fingerprint } from '@agentdrift/contracts';
-import { Database, type Transaction } from '@agentdrift/platform';
+import { Database, numberArray, textArray, type Transaction } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
 import type { EnvironmentRef } from '../agents/environment.entity.js';
 import { epochMs, READ_TO } from '../pipeline/pipeline.repository.js';
-import { unpackFingerprints } from './packed-fingerprint.js';
+import { Arrival } from './arrival.entity.js';
+import { type ChangeGroup, groupChanges, type RunChange, SLOT_MS } from './run-changes.js';
+import { fingerprintFrom, microseconds } from './stored-fingerprint.js';
 
 /** Runs of one environment that are stored, but not yet in its summaries. */
 export interface Arrivals {
   /** The change in the number of stored runs, counted or not. */
   newRuns: number;
   new: Fingerprint[];
-  /** When each of `new` came through the door, in Unix milliseconds. */
+  /** When each of `new` was ingested, in Unix milliseconds. */
   receivedAt: number[];
   /** Higher revisions of runs that were counted before. Their old revisions are in `removed`. */
   revised: Fingerprint[];
@@ -19,43 +21,36 @@ export interface Arrivals {
   segmentBy: Map<Fingerprint, string>;
 }
 
-interface ArrivalRow {
-  environment_id: number;
-  kind: 'new' | 'revised' | 'removed';
-  segment_by: string | null;
-  new_runs: number;
-  fingerprints: string | null;
-  received_at: Date;
-}
-
 export interface TakenArrivals {
   /** For each of the environments. */
   arrivals: Arrivals[];
-  /** With these, the agent's runs that came through the door before this time have all been taken. Unix milliseconds. */
+  /** With these, the agent's runs that were ingested before this time have all been taken. Unix milliseconds. */
   takenTo: number;
   /** More could have been taken, but for the bounds on one take. */
   hasMore: boolean;
 }
 
-/** These bound a look's memory and time. A take ends with the row that reaches either. The bytes are of stored text. */
-export const TAKE_BOUNDS = { runs: 20_000, bytes: 4 * 2 ** 20 };
+/** These bound a look's memory and time. A take ends with the row that reaches either. The bytes are of stored JSON. */
+export const TAKE_BOUNDS = { runs: 20_000, bytes: 8 * 2 ** 20 };
 
-/** A row is taken whole, so it ends with the run that reaches this size. */
-export const ROW_BYTES = TAKE_BOUNDS.bytes / 8;
+const slotOf = (time: string): string => `date_bin('${SLOT_MS} ms', ${time}, 'epoch')`;
 
-/** A row holds runs that came through the door within one such slot of time. */
-export const doorSlot = (time: string): string => `date_bin('250 ms', ${time}, 'epoch')`;
+const ADD = `
+  INSERT INTO arrivals (agent_id, environment_id, kind, segment_by, new_runs, fingerprints, bytes, received_at, held_until)
+  SELECT (SELECT agent_id FROM environments WHERE id = environment_id::integer), environment_id, kind, segment_by, new_runs,
+    fingerprints::json, bytes, coalesce(to_timestamp(received_ms / 1000), now()), coalesce(to_timestamp(held_ms / 1000), now())
+  FROM unnest($1::float8[], $2::text[], $3::text[], $4::float8[], $5::text[], $6::float8[], $7::float8[], $8::float8[])
+    AS added (environment_id, kind, segment_by, new_runs, fingerprints, bytes, received_ms, held_ms)`;
 
 /**
- * Partitions are read at different speeds, so a row waits until all that came through the door before it is stored too.
+ * Partitions are read at different speeds, so a row waits until all that was ingested before it is stored too.
  * A partition that has stopped moving is waited for only this long, or it would hold up every agent.
  */
-const PATIENCE = `interval '30 seconds'`;
+const LONGEST_WAIT = `interval '30 seconds'`;
 export const IS_HELD = `(held_until > ${READ_TO}
-  AND greatest(stored_at, (SELECT moved_at FROM pipeline)) > now() - ${PATIENCE})`;
+  AND greatest(stored_at, (SELECT moved_at FROM pipeline)) > now() - ${LONGEST_WAIT})`;
 
-/** Postgres knows a text's length without reading it. */
-const SIZES = 'id, abs(new_runs) AS runs, coalesce(octet_length(fingerprints), 0) AS bytes';
+const SIZES = 'id, abs(new_runs) AS runs, bytes';
 
 /** The first of these rows, which have the columns of `SIZES`, in the given order and up to the bounds. */
 const firstOf = (rows: string, order: string): string => `
@@ -75,7 +70,7 @@ const TAKE = `
     SELECT ${SIZES}, received_at, ${IS_HELD} AS held FROM arrivals WHERE agent_id = $1),
   free AS (
     SELECT * FROM queued
-    WHERE received_at < (SELECT coalesce(${doorSlot('min(received_at)')}, 'infinity') FROM queued WHERE held)),
+    WHERE received_at < (SELECT coalesce(${slotOf('min(received_at)')}, 'infinity') FROM queued WHERE held)),
   taken AS (
     DELETE FROM arrivals WHERE agent_id = $1 AND environment_id = ANY($2) AND id IN (${firstOf('free', 'received_at, id')})
     RETURNING *),
@@ -85,10 +80,13 @@ const TAKE = `
   SELECT taken.*, ${epochMs('at')} AS taken_to, (SELECT count(*) FROM free) > (SELECT count(*) FROM taken) AS has_more
   FROM reached LEFT JOIN taken ON true ORDER BY id`;
 
-const runsIn = (row: ArrivalRow, { agent, name }: EnvironmentRef): Fingerprint[] =>
-  unpackFingerprints(row.fingerprints, { agent, environment: name });
+const runsIn = (row: Arrival, { agent, name }: EnvironmentRef): Fingerprint[] =>
+  (row.fingerprints ?? []).map((run) =>
+    // A start is rounded as `RunStore` rounds it, so that a run has the same one wherever it is read.
+    fingerprintFrom(run, { agent, environment: name, started_at: microseconds(run.started_at!) / 1000 }),
+  );
 
-function arrivalsOf(rows: readonly ArrivalRow[], environment: EnvironmentRef): Arrivals {
+function arrivalsOf(rows: readonly Arrival[], environment: EnvironmentRef): Arrivals {
   const arrivals: Arrivals = { newRuns: 0, new: [], receivedAt: [], revised: [], removed: [], segmentBy: new Map() };
   for (const row of rows.filter(({ environment_id }) => environment_id === environment.id)) {
     arrivals.newRuns += row.new_runs;
@@ -106,9 +104,22 @@ function arrivalsOf(rows: readonly ArrivalRow[], environment: EnvironmentRef): A
 export class ArrivalRepository {
   constructor(private readonly database: Database) {}
 
-  /** Removes the agent's oldest arrivals, by their time at the door, apart from those that are held. */
+  /** Queues changes that the transaction has made to stored runs. */
+  async add(tx: Transaction, changes: readonly RunChange[]): Promise<void> {
+    if (changes.length > 0) await this.insert(tx, groupChanges(changes));
+  }
+
+  /** Lowers the environment's count of runs, and leaves its summaries alone. */
+  async addExpired(tx: Transaction, environmentId: number, runs: number): Promise<void> {
+    if (runs === 0) return;
+    await this.insert(tx, [
+      { environmentId, kind: 'removed', segmentBy: null, newRuns: -runs, fingerprints: [], bytes: 0 },
+    ]);
+  }
+
+  /** Removes the agent's oldest arrivals, by when they were ingested, apart from those that are held. */
   async take(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<TakenArrivals> {
-    const rows = await tx.query<(ArrivalRow & { taken_to: number; has_more: boolean })[]>(TAKE, [
+    const rows = await tx.query<(Arrival & { taken_to: number; has_more: boolean })[]>(TAKE, [
       agentId,
       environments.map(({ id }) => id),
     ]);
@@ -118,13 +129,13 @@ export class ArrivalRepository {
 
   /** The agent's oldest arrivals, held or not, for each of the environments. They stay in the queue. */
   async peek(tx: Transaction, agentId: number, environments: readonly EnvironmentRef[]): Promise<Arrivals[]> {
-    const rows = await tx.query<ArrivalRow[]>(oldest('true'), [agentId]);
+    const rows = await tx.query<Arrival[]>(oldest('true'), [agentId]);
     return environments.map((environment) => arrivalsOf(rows, environment));
   }
 
   /**
-   * Gives a function that takes stored runs back to how the looks so far have seen them: without those that are still
-   * queued, and with the old revision of one whose new revision is. The caller holds the agent's lock, so the queue can
+   * Gives a function that turns stored runs into what the looks so far have seen: it drops a run that is still queued,
+   * and gives the old revision of a run whose new one is. The caller holds the agent's lock, so the queue can
    * only grow, and calls the function after each read of runs.
    */
   withoutQueued(
@@ -134,7 +145,7 @@ export class ArrivalRepository {
   ): (runs: readonly Fingerprint[]) => Promise<Fingerprint[]> {
     const readRows: number[] = [];
     const seenAs = new Map<string, Fingerprint | null>();
-    const unread = (): Promise<(ArrivalRow & { id: number })[]> =>
+    const unread = (): Promise<Arrival[]> =>
       tx.query(oldest(`environment_id = $2 AND kind <> 'revised' AND id <> ALL($3::bigint[])`), [
         agentId,
         environment.id,
@@ -142,10 +153,7 @@ export class ArrivalRepository {
       ]);
     return async (runs) => {
       // Rows after this one are newer than the runs, and an agent that never pauses would keep adding them.
-      const [{ last }] = await tx.query<[{ last: number }]>(
-        'SELECT max(id) AS last FROM arrivals WHERE agent_id = $1',
-        [agentId],
-      );
+      const last = (await tx.maximum(Arrival, 'id', { agent_id: agentId })) ?? 0;
       for (let rows = await unread(); rows.length > 0; rows = rows.at(-1)!.id < last ? await unread() : []) {
         for (const row of rows) {
           readRows.push(row.id);
@@ -157,7 +165,7 @@ export class ArrivalRepository {
     };
   }
 
-  /** The queue's rows die young. Postgres's own vacuum comes at most once a minute, too seldom to keep it small. */
+  /** Rows are deleted within moments, and autovacuum comes at most once a minute: too seldom to keep the table small. */
   async compact(): Promise<void> {
     await this.database.query('VACUUM (SKIP_LOCKED, TRUNCATE false) arrivals');
   }
@@ -185,5 +193,18 @@ export class ArrivalRepository {
   async countRuns(): Promise<number> {
     const sql = 'SELECT coalesce(sum(abs(new_runs)), 0) AS runs FROM arrivals';
     return (await this.database.query<[{ runs: number }]>(sql))[0].runs;
+  }
+
+  private async insert(tx: Transaction, groups: readonly ChangeGroup[]): Promise<void> {
+    await tx.query(ADD, [
+      numberArray(groups.map((group) => group.environmentId)),
+      textArray(groups.map((group) => group.kind)),
+      textArray(groups.map((group) => group.segmentBy)),
+      numberArray(groups.map((group) => group.newRuns)),
+      textArray(groups.map(({ fingerprints }) => (fingerprints.length > 0 ? `[${fingerprints.join(',')}]` : null))),
+      numberArray(groups.map((group) => group.bytes)),
+      numberArray(groups.map((group) => group.received_at ?? null)),
+      numberArray(groups.map((group) => group.heldUntil ?? null)),
+    ]);
   }
 }

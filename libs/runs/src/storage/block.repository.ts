@@ -1,9 +1,10 @@
 import { inGroups, LIMITS, type MappedSpan, type Trace } from '@agentdrift/contracts';
-import { type Binding, bindingOf, Database, deleteBatch, Keyring, textArray } from '@agentdrift/platform';
+import { type Binding, bindingOf, Keyring, MissingKeyError } from '@agentdrift/platform';
 import { outlineOf, restoreSteps } from '@agentdrift/traces';
 import { Injectable } from '@nestjs/common';
-import type { RunStub } from './run.reader.js';
 import { SEALED } from '../privacy/sealed-columns.js';
+import { BlobStore, type Block } from './blob-store.js';
+import type { RunStub } from './run.reader.js';
 
 const BLOCK_CHARS = 1_000_000;
 const BLOCKS_PER_READ = 8;
@@ -24,18 +25,21 @@ export interface SpanDelivery {
   run: Trace | undefined;
 }
 
-const linesOf = (content: Buffer): string[] => content.toString().split('\n');
+/** A line of a block. It has `mapped_spans` if it came as OTLP spans. */
+export type BlockLine = Trace & Partial<SpansLine>;
+
+export const linesOf = (content: Buffer): string[] => content.toString().split('\n');
 
 function traceIn(line: string): Trace {
-  const { mapped_spans: _outline, ...trace } = JSON.parse(line) as Trace & Partial<SpansLine>;
+  const { mapped_spans: _outline, ...trace } = JSON.parse(line) as BlockLine;
   return trace;
 }
 
-/** Trace bodies, as sealed blocks of JSON Lines. A block's `run_ids` name its lines, in order. */
+/** Trace bodies, as encrypted blocks of JSON Lines. A block's `runIds` name its lines, in order. */
 @Injectable()
 export class BlockRepository {
   constructor(
-    private readonly database: Database,
+    private readonly blobs: BlobStore,
     private readonly keyring: Keyring,
   ) {}
 
@@ -97,30 +101,48 @@ export class BlockRepository {
   }
 
   forgetSpansBefore(time: Date): Promise<boolean> {
-    return deleteBatch(this.database, 'trace_blocks', 'holds_spans AND created_at < $1', [time]);
+    return this.blobs.removeSpans(time);
   }
 
   /** Gives undefined once the body has gone. */
   async read(projectId: number, blockId: number, runId: string): Promise<Trace | undefined> {
-    const [block] = await this.database.query<{ body: Buffer; position: number | null }[]>(
-      'SELECT body, array_position(run_ids, $3) AS position FROM trace_blocks WHERE id = $2 AND project_id = $1',
-      [projectId, blockId, runId],
-    );
-    if (!block?.position) return undefined;
+    const [block] = await this.blobs.get(projectId, [blockId]);
+    if (!block?.runIds.includes(runId)) return undefined;
     const lines = linesOf(await this.keyring.open(binding(projectId), block.body));
-    return traceIn(lines[block.position - 1]!);
+    return traceIn(lines[block.runIds.indexOf(runId)]!);
+  }
+
+  /** Gives undefined for a damaged block. Nobody can read it, and it must not hold up an erasure for ever. */
+  openUnlessDamaged(projectId: number, { body }: Block): Promise<Buffer | undefined> {
+    return this.keyring
+      .open(binding(projectId), body)
+      .catch((error: unknown) => (error instanceof MissingKeyError ? Promise.reject(error) : undefined));
+  }
+
+  /** Rewrites a block without some of its lines. One that is left empty, or is damaged, is removed. */
+  removeLines(projectId: number, blockId: number, isRemoved: (runId: string, line: string) => boolean): Promise<void> {
+    return this.blobs.update(projectId, blockId, async (block) => {
+      const content = await this.openUnlessDamaged(projectId, block);
+      const kept = (content ? linesOf(content) : [])
+        .map((json, at) => ({ runId: block.runIds[at]!, json }))
+        .filter(({ runId, json }) => !isRemoved(runId, json));
+      return kept.length === 0
+        ? null
+        : { runIds: kept.map(({ runId }) => runId), body: await this.seal(projectId, kept) };
+    });
+  }
+
+  private seal(projectId: number, lines: readonly { json: string }[]): Promise<Buffer> {
+    return this.keyring.seal(binding(projectId), lines.map(({ json }) => json).join('\n'));
   }
 
   private insert(projectId: number, traces: readonly (Trace | SpansLine)[], holdsSpans: boolean): Promise<number[]> {
     const lines = traces.map((trace) => ({ runId: trace.run_id, json: JSON.stringify(trace) }));
     const stored = inGroups(lines, BLOCK_CHARS, ({ json }) => json.length).map((block) => {
       const runIds = block.map(({ runId }) => runId);
-      const sealing = this.keyring.seal(binding(projectId), block.map(({ json }) => json).join('\n'));
-      return sealing.then(async (body) => {
-        const [{ id }] = await this.database.query<[{ id: number }]>(
-          'INSERT INTO trace_blocks (project_id, run_ids, body, holds_spans) VALUES ($1, $2, $3, $4) RETURNING id',
-          [projectId, textArray(runIds), body, holdsSpans],
-        );
+      // Not `await`, which would keep the lines in memory until the block is stored.
+      return this.seal(projectId, block).then(async (body) => {
+        const id = await this.blobs.put(projectId, { runIds, body, holdsSpans });
         return runIds.map(() => id);
       });
     });
@@ -133,12 +155,9 @@ export class BlockRepository {
   ): AsyncGenerator<{ id: number; runIds: string[]; lines: string[] }> {
     const unread = [...new Set(blockIds)].sort((a, b) => a - b);
     while (unread.length > 0) {
-      const blocks = await this.database.query<{ id: number; body: Buffer; run_ids: string[] }[]>(
-        'SELECT id, body, to_json(run_ids) AS run_ids FROM trace_blocks WHERE id = ANY($2) AND project_id = $1 ORDER BY id',
-        [projectId, unread.splice(0, BLOCKS_PER_READ)],
-      );
+      const blocks = await this.blobs.get(projectId, unread.splice(0, BLOCKS_PER_READ));
       const contents = await Promise.all(blocks.map(({ body }) => this.keyring.open(binding(projectId), body)));
-      for (const { id, run_ids } of blocks) yield { id, runIds: run_ids, lines: linesOf(contents.shift()!) };
+      for (const { id, runIds } of blocks) yield { id, runIds, lines: linesOf(contents.shift()!) };
     }
   }
 }

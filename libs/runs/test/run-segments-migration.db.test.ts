@@ -1,6 +1,7 @@
 import { queryOnce, startLocalPostgres } from '@agentdrift/testbed';
 import { Database } from '../../platform/src/database/database.js';
 import { RunSegments1798810000000 } from '../../platform/src/database/migrations/1798810000000-run-segments.js';
+import { migrateUpTo } from './earlier-schema.js';
 
 let postgres;
 beforeAll(async () => {
@@ -9,11 +10,9 @@ beforeAll(async () => {
 afterAll(() => postgres.stop());
 
 it('finds the key under which each earlier run was summarised', async () => {
+  await migrateUpTo(postgres.address, RunSegments1798810000000);
   const database = await new Database(postgres.address).initialize();
-  await database.migrate();
   await database.query(`
-    ALTER TABLE runs DROP segment_by;
-    ALTER TABLE arrivals DROP segment_by;
     INSERT INTO agents (project_id, name, settings) VALUES (1, 'support', '{"segment_by": "tenant"}');
     INSERT INTO environments (agent_id, name) VALUES (1, 'production');
     INSERT INTO runs (project_id, environment_id, block_id, revision, counted, fingerprint, run_id, started_us)
