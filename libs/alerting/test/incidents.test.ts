@@ -111,7 +111,7 @@ describe('an incident', () => {
       '0 opened 1 silenced',
     ]));
 
-  it('pages when the page that stood for it is gone, even past the cap', () =>
+  it('pages when the page that it was grouped under is gone, even past the cap', () =>
     expect(play({ 0: { ...opens(), ...GROUPED, maxAlerts: 1 }, 200: { recipients: USUAL.recipients } })).toEqual([
       '0 opened 1 grouped',
       '204 escalated 1 page',

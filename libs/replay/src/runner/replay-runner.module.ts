@@ -1,6 +1,4 @@
 import { MonitoringModule } from '@agentdrift/monitoring';
-import { PrivacyModule } from '@agentdrift/privacy';
-import { RunsModule } from '@agentdrift/runs';
 import { Module } from '@nestjs/common';
 import { ReplayModule } from '../replay.module.js';
 import { Dispatcher } from './dispatcher.js';
@@ -9,7 +7,7 @@ import { ReplayRunner } from './replay-runner.js';
 
 /** Runs the replays that are asked for or scheduled. */
 @Module({
-  imports: [MonitoringModule, PrivacyModule, ReplayModule, RunsModule],
+  imports: [MonitoringModule, ReplayModule],
   providers: [Dispatcher, ReplayRunner, Finisher],
 })
 export class ReplayRunnerModule {}
