@@ -2,7 +2,7 @@ import type { ServiceName } from './services.js';
 
 /**
  * Every BullMQ queue, with the service that works on it. A job runs in one replica, however many there are. The names
- * are stored in Redis and label metrics, so they do not change.
+ * are stored in Redis and label metrics, so they do not change. A service does not start without a worker for each.
  */
 export const JOBS = {
   'body-sweep': 'api-gateway',
@@ -16,7 +16,10 @@ export const JOBS = {
 } as const satisfies Record<string, ServiceName>;
 export type JobName = keyof typeof JOBS;
 
-/** Every loop, with the service that runs it. A loop runs in each replica. The names label metrics and logs. */
+/**
+ * Every loop, with the service that runs it. A loop runs in each replica, and some run only in a cluster. The names
+ * label metrics and logs.
+ */
 export const LOOPS = {
   'recording that the door is open': 'ingest',
   'closing OTLP traces': 'fingerprinter',

@@ -61,9 +61,12 @@ it('sets aside only the trace that fails, and takes it in when it is sent again'
   await feature.get(RetryingPublisher).publish(RAW_TRACES, PROJECT, tracesNamed('before', 'bad', 'after'));
   expect(fingerprinted).toEqual(['before', 'after']);
   const [{ id }] = (await letters.list(OWN, 10, 0)).dead_letters;
-  expect(await feature.get(DeadLetters).resend(OWN, id)).toContain('failed 3 times');
+  expect(await feature.get(DeadLetters).resend(OWN, [id])).toEqual({
+    resent: 0,
+    failed: [{ id, reason: expect.stringContaining('failed 3 times') }],
+  });
   failureFor = () => undefined;
-  expect(await feature.get(DeadLetters).resend(OWN, id)).toBeUndefined();
+  expect(await feature.get(DeadLetters).resend(OWN, [id, id])).toEqual({ resent: 1, failed: [] });
   expect([fingerprinted.at(-1), (await letters.list(OWN, 10, 0)).total]).toEqual(['bad', 0]);
 });
 

@@ -1,4 +1,4 @@
-import { DEAD_TRACES, RAW_TRACES, type Topic, TOPICS } from '@agentdrift/contracts';
+import { DEAD_TRACES, RAW_TRACES, type ResendResult, type Topic, TOPICS } from '@agentdrift/contracts';
 import {
   Bus,
   Database,
@@ -64,8 +64,18 @@ export class DeadLetters {
     await this.store({ projectId, origin: piece.origin, sentAt, reason, itemOf: topicName, headers: {}, value });
   }
 
+  async resend(scope: LetterScope, ids: readonly string[]): Promise<ResendResult> {
+    const result: ResendResult = { resent: 0, failed: [] };
+    for (const id of new Set(ids)) {
+      const reason = await this.resendOne(scope, id);
+      if (reason === undefined) result.resent++;
+      else result.failed.push({ id, reason });
+    }
+    return result;
+  }
+
   /** Removes the letter if all of it could be used this time. Otherwise gives the reason. */
-  async resend(scope: LetterScope, id: string): Promise<string | undefined> {
+  private async resendOne(scope: LetterScope, id: string): Promise<string | undefined> {
     const stored = await this.letters.read(scope, id);
     if (!stored) return 'there is no such dead letter';
     const { value_base64, ...rest } = stored;

@@ -61,17 +61,11 @@ export class DeadLettersController {
     permission: 'agents:operate',
     response: resendResultSchema,
   })
-  async resend(
+  resend(
     @Caller() caller: Principal,
     @Body({ schema: resendRequestSchema }) { ids }: ResendRequest,
   ): Promise<ResendResult> {
-    const result: ResendResult = { resent: 0, failed: [] };
-    for (const id of new Set(ids)) {
-      const reason = await this.deadLetters.resend(scopeOf(caller), id);
-      if (reason === undefined) result.resent++;
-      else result.failed.push({ id, reason });
-    }
-    return result;
+    return this.deadLetters.resend(scopeOf(caller), ids);
   }
 
   @Endpoint('DELETE', ':id', { summary: 'Discard a dead letter', permission: 'agents:operate' })
