@@ -4,6 +4,7 @@ export { DeadLetters } from './dead-letters/dead-letters.js';
 export { Fingerprinter } from './fingerprinter.js';
 export { FingerprintingModule } from './fingerprinting.module.js';
 export { IntakeModule } from './intake.module.js';
+export { OtlpTraceRepository } from './otlp/otlp-trace.repository.js';
 export { IntakePrivacyModule } from './privacy/intake-privacy.module.js';
 export { OtlpEndpoint, sendOtlpProblem, sendOtlpResult } from './requests/otlp-endpoint.js';
 export { RequestIntake } from './requests/request-intake.js';

@@ -44,6 +44,13 @@ describe('the traces that wait for spans', () => {
     expect(claims.flat()).toMatchObject([{ traceId: id(1), projectId: PROJECT }]);
   });
 
+  it('tells when the next trace is due', async () => {
+    await deliver(id(1));
+    expect(await traces.nextDueAt()).toBe(Infinity);
+    await Promise.all([deliver(id(2), 7200), deliver(id(3), 3600)]);
+    expect(((await traces.nextDueAt()) - Date.now()) / 3_600_000).toBeCloseTo(1, 1);
+  });
+
   it('does not settle a trace that got more spans after it was read', async () => {
     await deliver(id(1), 0);
     const [claimed] = await traces.claimDue(10);

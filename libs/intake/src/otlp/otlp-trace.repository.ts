@@ -1,6 +1,7 @@
 import { DAY_MS } from '@agentdrift/contracts';
 import { Database, deleteBatch, LeaseColumn, numberArray, textArray } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { IsNull, Not } from 'typeorm';
 import { OtlpTraceRow } from './otlp-trace.entity.js';
 
 /** Where an OTLP trace's spans are. Each delivery adds one block, so the number of blocks is the trace's version. */
@@ -65,6 +66,15 @@ const SETTLE = `
 @Injectable()
 export class OtlpTraceRepository {
   constructor(private readonly database: Database) {}
+
+  /** When the next trace that waits for spans will be closed, in Unix milliseconds; Infinity for none. */
+  async nextDueAt(): Promise<number> {
+    const next = await this.database.manager.findOne(OtlpTraceRow, {
+      where: { due_at: Not(IsNull()) },
+      order: { due_at: 'ASC' },
+    });
+    return next?.due_at?.getTime() ?? Infinity;
+  }
 
   /** Records each delivery. Gives the traces that already had spans, which now come due after `timeoutSeconds`. */
   append(

@@ -8,6 +8,7 @@ import {
   type ServiceName,
   type Topic,
 } from '@agentdrift/contracts';
+import { OtlpTraceRepository } from '@agentdrift/intake';
 import { answerWithin, Bus, Config, type Loop, Loops, type Offsets } from '@agentdrift/platform';
 import { type NewRun, PipelineRepository } from '@agentdrift/runs';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
@@ -31,7 +32,7 @@ const LONGEST_PRODUCER_DELAY_MS = 2 * HOUR_MS;
 export class PipelineTracker implements OnModuleInit {
   private readonly raw = new Watermark();
   private readonly otlp = new Watermark();
-  private readonly assembly = new AssemblyWatermark(() => this.pipeline.nextOtlpClosing());
+  private readonly assembly = new AssemblyWatermark(() => this.otlpTraces.nextDueAt());
   private readonly fingerprints = new Watermark();
   private polling: Loop | undefined;
   private readTo = 0;
@@ -41,6 +42,7 @@ export class PipelineTracker implements OnModuleInit {
     private readonly config: Config,
     private readonly bus: Bus,
     private readonly loops: Loops,
+    private readonly otlpTraces: OtlpTraceRepository,
     private readonly pipeline: PipelineRepository,
     private readonly scheduler: LookScheduler,
   ) {}

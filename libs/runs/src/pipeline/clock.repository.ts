@@ -1,6 +1,7 @@
 import { type ClockState, standingOffsets } from '@agentdrift/engine';
 import { Database } from '@agentdrift/platform';
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import { Environment } from '../agents/environment.entity.js';
 import { Clock } from './clock.entity.js';
 
@@ -26,10 +27,7 @@ export class ClockRepository {
 
   /** By environment, the time from which a late clock's runs have been filed at their true times. Unix milliseconds. */
   async correctedFrom(environmentIds: readonly number[]): Promise<Map<number, number | null>> {
-    const rows = await this.database.query<{ environment_id: number; corrected_from_ms: number | null }[]>(
-      'SELECT environment_id, corrected_from_ms FROM clocks WHERE environment_id = ANY($1)',
-      [environmentIds],
-    );
+    const rows = await this.database.manager.findBy(Clock, { environment_id: Any([...environmentIds]) });
     return new Map(rows.map(({ environment_id, corrected_from_ms }) => [environment_id, corrected_from_ms]));
   }
 

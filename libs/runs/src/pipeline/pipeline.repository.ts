@@ -54,10 +54,4 @@ export class PipelineRepository {
     );
     return progress;
   }
-
-  /** When the next OTLP trace that waits for spans will be closed; Infinity for none. */
-  async nextOtlpClosing(): Promise<number> {
-    const sql = `SELECT ${epochMs('min(due_at)')} AS at FROM otlp_traces WHERE due_at IS NOT NULL`;
-    return (await this.database.query<[{ at: number | null }]>(sql))[0].at ?? Infinity;
-  }
 }
