@@ -60,7 +60,7 @@ export async function loadDeployment(
   const count = async (sql: string): Promise<number> =>
     Number((await database.query<{ runs: string }>(`SELECT ${sql} AS runs`)).rows[0]!.runs);
   const own = "agents WHERE name LIKE 'agent-%'";
-  const waiting = `(SELECT coalesce(sum(runs), 0) FROM (SELECT agent_id, sum(new_runs) AS runs FROM arrivals GROUP BY 1) AS queued
+  const waiting = `(SELECT coalesce(sum(runs), 0) FROM (SELECT agent_id, sum(run_delta) AS runs FROM arrivals GROUP BY 1) AS queued
     WHERE agent_id IN (SELECT id FROM ${own}))`;
   try {
     const finished = (): Promise<number> => count(`(SELECT coalesce(sum(runs), 0) FROM ${own}) + ${waiting}`);

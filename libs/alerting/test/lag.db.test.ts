@@ -30,7 +30,7 @@ it('gives each project the lag of the slowest stage that holds something of its 
   await database.query('UPDATE pipeline SET read_to = $1', [ago(10)]);
   expect(await lags()).toEqual([10, 10]);
   await database.query(
-    `INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, held_until) VALUES (1, 1, 'new', 1, $1)`,
+    `INSERT INTO arrivals (agent_id, environment_id, kind, run_delta, held_until) VALUES (1, 1, 'new', 1, $1)`,
     [ago(20)],
   );
   expect(await lags()).toEqual([20, 10]);

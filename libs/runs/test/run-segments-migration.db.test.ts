@@ -18,7 +18,7 @@ it('finds the key under which each earlier run was summarised', async () => {
     INSERT INTO runs (project_id, environment_id, block_id, revision, counted, fingerprint, run_id, started_us)
     SELECT 1, 1, 1, 0, true, '[{},{"plan":"pro","tenant":"acme"}]', name, ms * 1000 + 500
     FROM (VALUES ('before', 1), ('by plan', 2), ('by tenant', 3), ('queued', 4)) AS run (name, ms);
-    INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints) VALUES (1, 1, 'new', 1, '["queued",4500,[]]');
+    INSERT INTO arrivals (agent_id, environment_id, kind, run_delta, fingerprints) VALUES (1, 1, 'new', 1, '["queued",4500,[]]');
     INSERT INTO summaries (environment_id, width_minutes, bucket_ms, summary, field, value, runs, first_ms, last_ms) VALUES
       (1, 60, 0, '{}', 'metadata.plan', 'pro', 1, 2, 2),
       (1, 60, 0, '{}', 'metadata.tenant', 'acme', 1, 3, 3),

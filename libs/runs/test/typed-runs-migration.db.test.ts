@@ -1,4 +1,4 @@
-import { Database, mayBeCausedByMessage } from '@agentdrift/platform';
+import { Database } from '@agentdrift/platform';
 import { eventually, queryOnce, startLocalPostgres } from '@agentdrift/testbed';
 import { TypedRuns1798850000000 } from '../../platform/src/database/migrations/1798850000000-typed-runs.js';
 import { ArrivalRepository } from '../src/storage/arrival.repository.js';
@@ -55,13 +55,20 @@ const SPARSE_RUN = {
   metadata: { threadId: 't' },
 };
 
-/** The gist of each statement with which the previous release stores, takes or erases runs. */
+/** The gist of each statement with which the previous release queues or takes runs, or saves a watch, and its error. */
 const OLD_STATEMENTS = [
-  `INSERT INTO runs (project_id, block_id, revision, run_id, started_us, fingerprint, environment_id, counted)
-   VALUES (1, 1, 0, 'late', 0, '[]', 1, true)`,
-  `INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints) SELECT 1, 1, 'new', 1, concat('[', ']')`,
-  'DELETE FROM arrivals WHERE coalesce(octet_length(fingerprints), 0) >= 0',
-  'DELETE FROM runs RETURNING fingerprint',
+  [
+    `INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints) VALUES (1, 1, 'new', 1, '[]')`,
+    '"new_runs"',
+  ],
+  [
+    'DELETE FROM arrivals WHERE id IN (SELECT id FROM (SELECT id, sum(abs(new_runs)) OVER (ORDER BY id) FROM arrivals) AS queued)',
+    '"new_runs"',
+  ],
+  [
+    `INSERT INTO watches VALUES (1, 'old') ON CONFLICT (environment_id) DO UPDATE SET state = excluded.state`,
+    '"format"',
+  ],
 ];
 
 let postgres, database;
@@ -74,12 +81,13 @@ beforeAll(async () => {
   await sql(`
     INSERT INTO agents (project_id, name) VALUES (1, 'support');
     INSERT INTO environments (agent_id, name) VALUES (1, 'production');
+    INSERT INTO watches VALUES (1, 'new', 2);
     INSERT INTO runs (project_id, environment_id, block_id, revision, counted, segment_by, stated_us, arrived_at, run_id, started_us, fingerprint)
     SELECT 1, 1, n, 2, n % 2 = 1, 'plan', 7000, '2026-01-01Z', 'run-' || n, n * 1001, CASE n % 2 WHEN 1 THEN '${FULL}' ELSE '${SPARSE}' END
     FROM generate_series(1, ${RUNS}) AS n;
-    INSERT INTO arrivals (agent_id, environment_id, kind, new_runs, fingerprints)
+    INSERT INTO arrivals (agent_id, environment_id, kind, run_delta, fingerprints)
     SELECT 1, 1, 'new', 2, '["run-1",1001,${FULL}],["run-2",2002,${SPARSE}]' FROM generate_series(1, 45);
-    INSERT INTO arrivals (agent_id, environment_id, kind, new_runs) VALUES (1, 1, 'removed', -3)`);
+    INSERT INTO arrivals (agent_id, environment_id, kind, run_delta) VALUES (1, 1, 'removed', -3)`);
   database = await new Database(postgres.address).initialize();
 });
 afterAll(async () => {
@@ -99,35 +107,24 @@ async function migrateUntilKilledAt(event, condition) {
   await sql('DROP FUNCTION hang CASCADE');
 }
 
-/** An error that a message may have caused would send the previous release's runs to the dead letters. */
-async function expectPreviousReleaseToWait() {
-  for (const statement of OLD_STATEMENTS) {
-    const error = await sql(statement).catch((thrown) => thrown);
-    expect([statement, error.code, mayBeCausedByMessage(error)]).toEqual([
-      statement,
-      expect.stringMatching(/^42/),
-      false,
-    ]);
-  }
+async function expectPreviousReleaseToFail() {
+  for (const [statement, error] of OLD_STATEMENTS) await expect(sql(statement)).rejects.toThrow(error);
 }
 
 it('converts every run and queued fingerprint through kills, and never lets the previous release write', async () => {
+  await expectPreviousReleaseToFail();
   await migrateUntilKilledAt('UPDATE ON arrivals', 'old.id = 30');
   expect(await count('arrivals WHERE fingerprints IS NOT NULL')).toBe(20);
-  await expectPreviousReleaseToWait();
+  await expectPreviousReleaseToFail();
 
   await migrateUntilKilledAt('INSERT ON typed_runs', `new.run_id = 'run-4000'`);
   const moved = await count('typed_runs');
   expect([moved > 0, moved < 4000, await count('packed_runs')]).toEqual([true, true, RUNS - moved]);
-  await expectPreviousReleaseToWait();
+  await expectPreviousReleaseToFail();
 
   await migrateUntilKilledAt('INSERT ON migrations', 'true');
   await database.migrate();
-  await expectPreviousReleaseToWait();
-
-  const saveWatch = `INSERT INTO watches VALUES (1, 'old') ON CONFLICT (environment_id) DO UPDATE SET state = excluded.state`;
-  await sql(`INSERT INTO watches VALUES (1, 'new', 2)`);
-  await expect(sql(saveWatch)).rejects.toThrow('"format"');
+  await expectPreviousReleaseToFail();
 
   const store = new PostgresRunStore(database);
   const runs = await store.list({ environments: [environment], order: 'oldest', limit: 2 * RUNS });

@@ -6,6 +6,7 @@ import { Access1798762000000 } from './migrations/1798762000000-access.js';
 import { Privacy1798762100000 } from './migrations/1798762100000-privacy.js';
 import { IntakeExpiry1798762200000 } from './migrations/1798762200000-intake-expiry.js';
 import { FailedRuns1798762300000 } from './migrations/1798762300000-failed-runs.js';
+import { StopEarlierReplicas1798790000000 } from './migrations/1798790000000-stop-earlier-replicas.js';
 import { PersonalText1798800000000 } from './migrations/1798800000000-personal-text.js';
 import { RunSegments1798810000000 } from './migrations/1798810000000-run-segments.js';
 import { Pipeline1798820000000 } from './migrations/1798820000000-pipeline.js';
@@ -14,7 +15,6 @@ import { ReleaseBudgets1798830100000 } from './migrations/1798830100000-release-
 import { ArchivedEnvironments1798830200000 } from './migrations/1798830200000-archived-environments.js';
 import { ConsumerAttempts1798840000000 } from './migrations/1798840000000-consumer-attempts.js';
 import { TypedRuns1798850000000 } from './migrations/1798850000000-typed-runs.js';
-import { WatchFormat1798850100000 } from './migrations/1798850100000-watch-format.js';
 import { SelfRunMeasurements1799070000000 } from './migrations/1799070000000-self-run-measurements.js';
 
 // prettier-ignore
@@ -27,6 +27,7 @@ export const MIGRATIONS = [
   Privacy1798762100000,
   IntakeExpiry1798762200000,
   FailedRuns1798762300000,
+  StopEarlierReplicas1798790000000,
   PersonalText1798800000000,
   RunSegments1798810000000,
   Pipeline1798820000000,
@@ -35,6 +36,5 @@ export const MIGRATIONS = [
   ArchivedEnvironments1798830200000,
   ConsumerAttempts1798840000000,
   TypedRuns1798850000000,
-  WatchFormat1798850100000,
   SelfRunMeasurements1799070000000,
 ];

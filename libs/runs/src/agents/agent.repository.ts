@@ -50,7 +50,7 @@ export class AgentRepository {
   list(projectId: number, query: AgentsQuery): Promise<ListedAgent[]> {
     return this.database.query<ListedAgent[]>(
       `SELECT id, name, settings, judgement, last_run_at, runs + coalesce(pending, 0) AS runs, coalesce(pending, 0) AS pending_runs
-       FROM agents LEFT JOIN (SELECT agent_id AS id, sum(new_runs) AS pending FROM arrivals GROUP BY 1) AS waiting USING (id)
+       FROM agents LEFT JOIN (SELECT agent_id AS id, sum(run_delta) AS pending FROM arrivals GROUP BY 1) AS waiting USING (id)
        WHERE ${MATCHING} AND ($3::text IS NULL OR status = $3)
        ORDER BY ${STATUS_RANK} DESC, score DESC, name LIMIT $4 OFFSET $5`,
       [projectId, query.search ?? '', query.status, query.limit, query.offset],
@@ -168,7 +168,7 @@ export class AgentRepository {
          WHERE id IN (SELECT id FROM queued UNION SELECT id FROM agents WHERE look_wanted_at <= now())
            AND next_look_at <= now() AND least(busy_until, next_look_at + $2 * interval '1 ms') <= now())
        SELECT id FROM due, LATERAL (
-         SELECT coalesce(sum(abs(new_runs)), 0) AS runs, bool_and(${IS_HELD}) AS held
+         SELECT coalesce(sum(abs(run_delta)), 0) AS runs, bool_and(${IS_HELD}) AS held
          FROM (SELECT * FROM arrivals WHERE agent_id = due.id ORDER BY arrivals.id LIMIT 200) AS oldest) AS waiting
        WHERE look_wanted_at <= now() OR NOT held
        ORDER BY next_look_at + least(waiting.runs, 1000) * interval '10 ms' + (waiting.runs = 0)::integer * interval '5 minutes'

@@ -9,7 +9,7 @@ export class Arrival {
   @Column('integer') environment_id!: number;
   @Column('text') kind!: 'new' | 'revised' | 'removed';
   /** The change in the number of stored runs, counted or not. */
-  @Column('integer') new_runs!: number;
+  @Column('integer') run_delta!: number;
   @Column('text', { nullable: true }) segment_by!: string | null;
   /** Those of the runs that count; null if none does. Their agent and environment are those of the row. */
   @Column('json', { nullable: true }) fingerprints!: Partial<Fingerprint>[] | null;

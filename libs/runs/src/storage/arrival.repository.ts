@@ -36,11 +36,11 @@ export const TAKE_BOUNDS = { runs: 20_000, bytes: 8 * 2 ** 20 };
 const slotOf = (time: string): string => `date_bin('${SLOT_MS} ms', ${time}, 'epoch')`;
 
 const ADD = `
-  INSERT INTO arrivals (agent_id, environment_id, kind, segment_by, new_runs, fingerprints, bytes, received_at, held_until)
-  SELECT (SELECT agent_id FROM environments WHERE id = environment_id::integer), environment_id, kind, segment_by, new_runs,
+  INSERT INTO arrivals (agent_id, environment_id, kind, segment_by, run_delta, fingerprints, bytes, received_at, held_until)
+  SELECT (SELECT agent_id FROM environments WHERE id = environment_id::integer), environment_id, kind, segment_by, run_delta,
     fingerprints::json, bytes, coalesce(to_timestamp(received_ms / 1000), now()), coalesce(to_timestamp(held_ms / 1000), now())
   FROM unnest($1::float8[], $2::text[], $3::text[], $4::float8[], $5::text[], $6::float8[], $7::float8[], $8::float8[])
-    AS added (environment_id, kind, segment_by, new_runs, fingerprints, bytes, received_ms, held_ms)`;
+    AS added (environment_id, kind, segment_by, run_delta, fingerprints, bytes, received_ms, held_ms)`;
 
 /**
  * Partitions are read at different speeds, so a row waits until all that was ingested before it is stored too.
@@ -50,7 +50,7 @@ const LONGEST_WAIT = `interval '30 seconds'`;
 export const IS_HELD = `(held_until > ${READ_TO}
   AND greatest(stored_at, (SELECT moved_at FROM pipeline)) > now() - ${LONGEST_WAIT})`;
 
-const SIZES = 'id, abs(new_runs) AS runs, bytes';
+const SIZES = 'id, abs(run_delta) AS runs, bytes';
 
 /** The first of these rows, which have the columns of `SIZES`, in the given order and up to the bounds. */
 const firstOf = (rows: string, order: string): string => `
@@ -89,7 +89,7 @@ const runsIn = (row: Arrival, { agent, name }: EnvironmentRef): Fingerprint[] =>
 function arrivalsOf(rows: readonly Arrival[], environment: EnvironmentRef): Arrivals {
   const arrivals: Arrivals = { newRuns: 0, new: [], receivedAt: [], revised: [], removed: [], segmentBy: new Map() };
   for (const row of rows.filter(({ environment_id }) => environment_id === environment.id)) {
-    arrivals.newRuns += row.new_runs;
+    arrivals.newRuns += row.run_delta;
     for (const run of runsIn(row, environment)) {
       arrivals[row.kind].push(run);
       if (row.segment_by !== null) arrivals.segmentBy.set(run, row.segment_by);
@@ -191,7 +191,7 @@ export class ArrivalRepository {
 
   /** The queued runs of all projects. */
   async countRuns(): Promise<number> {
-    const sql = 'SELECT coalesce(sum(abs(new_runs)), 0) AS runs FROM arrivals';
+    const sql = 'SELECT coalesce(sum(abs(run_delta)), 0) AS runs FROM arrivals';
     return (await this.database.query<[{ runs: number }]>(sql))[0].runs;
   }
 

@@ -59,10 +59,7 @@ const byteLength = (value: unknown): number => Buffer.byteLength(JSON.stringify(
 /**
  * Gives runs typed columns, and queued fingerprints named fields. Each statement or batch commits on its own, and the
  * schema shows which steps are left, so after a kill it goes on where it stopped.
- *
- * From the first two steps on, the previous release's statements on runs and on queued fingerprints name a table or a
- * column that does not exist, or has another type. Its consumers take such an error for an outage, and leave their
- * messages on the topics.
+ * No table is named `runs` meanwhile, so nothing can take a part of the runs for the whole.
  */
 export class TypedRuns1798850000000 extends ForwardMigration {
   readonly transaction = false;
