@@ -1,9 +1,7 @@
-export { AgentFinder, type FoundAgent, mainEnvironment, named, worstEnvironment } from './agent-finder.js';
+export { AgentFinder, type FoundAgent, mainEnvironment, named } from './agent-finder.js';
 export { RunRecorder } from './arrivals/run-recorder.js';
-export { BaselineService } from './baselines/baseline.service.js';
 export { Charts } from './baselines/charts.js';
 export { DimensionReader, trailingHour, windowOf } from './baselines/dimension-reader.js';
-export { findPin, pinView } from './baselines/pin-view.js';
 export { PinRepository } from './baselines/pin.repository.js';
 export { PinService } from './baselines/pin.service.js';
 export { SelfRunService } from './baselines/self-run.service.js';
@@ -21,16 +19,11 @@ export { MonitoringPrivacyModule } from './privacy/monitoring-privacy.module.js'
 export { AgentLister } from './reports/agent-lister.js';
 export { Reports } from './reports/reports.js';
 export { ConfigSection } from './settings/config-section.js';
-export { ConfigRepository, CONFIGS_KEPT } from './settings/config.repository.js';
-export { SaveGate } from './settings/save-gate.js';
+export { CONFIGS_KEPT } from './settings/config.repository.js';
 export type { Effect, SettingsSection } from './settings/section.js';
 export { SettingsService } from './settings/settings.service.js';
-export { TOTAL } from './summaries/cells.js';
-export { SparklineReader } from './summaries/sparkline.reader.js';
 export { SummaryReader } from './summaries/summary.reader.js';
-export { SummaryRepository } from './summaries/summary.repository.js';
 export type { AgentLock } from './watch/agent-lock.js';
 export { AnnouncementRepository, type QueuedAnnouncement } from './watch/announcement.repository.js';
 export { VerdictRepository } from './watch/verdict.repository.js';
-export { WatchRepository } from './watch/watch.repository.js';
 export { WatchService } from './watch/watch.service.js';
