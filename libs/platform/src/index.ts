@@ -11,13 +11,13 @@ export {
   type Publisher,
   Subscribe,
 } from './bus/bus.js';
-export { RetryingDelivery, DeliveryCancelled, type Piece, type Safeguards } from './bus/retrying-delivery.js';
 export { EnvelopeCodec } from './bus/envelope.js';
 export { createKafka } from './bus/kafka-client.js';
 export { readLags, retention } from './bus/kafka-lag.js';
 export { deleteFromOutbox, lockInOutbox, replaceInOutbox } from './bus/outbox-edits.js';
 export { OutboxRelay } from './bus/outbox-relay.js';
 export { type OutboxQueue, OutboxRepository } from './bus/outbox.repository.js';
+export { DeliveryCancelled, type Piece, RetryingDelivery, type Safeguards } from './bus/retrying-delivery.js';
 export { DeadLetterSink } from './bus/safeguards.js';
 export { type Backoff, backoffMs } from './concurrency/backoff.js';
 export { answerWithin, withDeadline } from './concurrency/deadline.js';

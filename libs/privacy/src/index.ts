@@ -5,4 +5,4 @@ export { PrivacyWorkModule } from './privacy-work.module.js';
 export { PrivacyModule } from './privacy.module.js';
 export { PRIVACY_DELAY_MS, PrivacyRepository } from './privacy.repository.js';
 export { type Cursor, nextCursor } from './stages.js';
-export { erasedId, Tombstones } from './tombstones.js';
+export { erasedId } from './tombstones.js';

@@ -10,8 +10,8 @@ export { Environment, type EnvironmentRef } from './agents/environment.entity.js
 export { ClockRepository } from './pipeline/clock.repository.js';
 export { epochMs, PipelineRepository } from './pipeline/pipeline.repository.js';
 export { ReusedIdRepository } from './pipeline/reused-id.repository.js';
-export { RunsPrivacyModule } from './privacy/runs-privacy.module.js';
 export { RunExpiry, START_AFTER_ARRIVAL_MS } from './privacy/run-expiry.js';
+export { RunsPrivacyModule } from './privacy/runs-privacy.module.js';
 export { RunsModule } from './runs.module.js';
 export { ArrivalRepository, type Arrivals } from './storage/arrival.repository.js';
 export { BlockRepository, type SpanDelivery } from './storage/block.repository.js';
