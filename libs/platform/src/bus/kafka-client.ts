@@ -8,8 +8,15 @@ import { log } from '../telemetry/log.js';
 import { stopIdleTimers } from './kafka-idle-timer.js';
 import { leaveBatchesPacked } from './kafka-records.js';
 
-leaveBatchesPacked();
-stopIdleTimers();
+let isPatched = false;
+
+/** The patches change every kafkajs client in the process, so importing this library must not apply them. */
+function patchKafkajs(): void {
+  if (isPatched) return;
+  isPatched = true;
+  leaveBatchesPacked();
+  stopIdleTimers();
+}
 
 function readTlsFile(settings: KafkaSettings, name: `KAFKA_TLS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {
   const path = settings[name];
@@ -28,6 +35,7 @@ function tlsOptions(settings: KafkaSettings): ConnectionOptions | false {
 }
 
 export function createKafka(settings: KafkaSettings, clientId: string): Kafka {
+  patchKafkajs();
   const { KAFKA_SASL_MECHANISM: mechanism, KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = settings;
   return new kafkajs.Kafka({
     clientId,
