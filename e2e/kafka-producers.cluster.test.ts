@@ -62,23 +62,6 @@ describeWithServers('Kafka producers', () => {
     expect((await app.api('GET', '/runs/abort')).status).toBe(404);
   });
 
-  it.each(['fingerprints', 'drift.verdicts'])(
-    "keeps a later release's message on %s as a dead letter",
-    async (name) => {
-      await producer.send({
-        topic: app.topic(name),
-        messages: [{ value: '{}', headers: { 'agentdrift-envelope': '2' } }],
-      });
-      const { id } = await eventually(async () => {
-        const letter = (await app.get('/dead-letters')).dead_letters.find(({ origin }) => origin.includes(name));
-        expect(letter.reason).toContain('a version that this release does not read');
-        return letter;
-      });
-      expect((await app.cli(['dead-letters', 'resend', id])).code).toBe(1);
-      expect((await app.cli(['dead-letters', 'discard', id])).code).toBe(0);
-    },
-  );
-
   it('runs the Node example', async () => {
     const runId = await runExample([process.execPath, 'examples/kafka/produce.mjs', broker, topic]);
     await expectRun(app, runId.trim(), { agent: 'billing-helper', fingerprint: { input_tokens: 380 } });
@@ -150,4 +133,22 @@ describeWithServers('Kafka producers', () => {
     expect(await app.cli(['dead-letters', 'resend', id])).toMatchObject({ code: 0 });
     await expectRun(app, 'sealed', { agent: 'a' });
   });
+
+  // Last, because an earlier test counts the messages on `traces.dead`.
+  it.each(['fingerprints', 'drift.verdicts'])(
+    "keeps a later release's message on %s as a dead letter",
+    async (name) => {
+      await producer.send({
+        topic: app.topic(name),
+        messages: [{ value: '{}', headers: { 'agentdrift-envelope': '2' } }],
+      });
+      const { id } = await eventually(async () => {
+        const letter = (await app.get('/dead-letters')).dead_letters.find(({ origin }) => origin.includes(name));
+        expect(letter.reason).toContain('a version that this release does not read');
+        return letter;
+      });
+      expect((await app.cli(['dead-letters', 'resend', id])).code).toBe(1);
+      expect((await app.cli(['dead-letters', 'discard', id])).code).toBe(0);
+    },
+  );
 });

@@ -1,10 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import { type Principal, RateLimits } from '@agentdrift/access';
-import { type IngestResult, LIMITS, RAW_TRACES } from '@agentdrift/contracts';
+import { type IngestResult, inGroups, LIMITS, RAW_TRACES } from '@agentdrift/contracts';
 import { log, Problem } from '@agentdrift/platform';
 import {
   decodeOtlpJson,
   decodeOtlpProtobuf,
+  groupByTrace,
   type MappedRequest,
   mapSpans,
   OtlpError,
@@ -30,6 +31,28 @@ function decodeExport(request: IncomingMessage, body: Buffer): MappedRequest {
   } catch (error) {
     throw error instanceof OtlpError ? new Problem(400, `The body cannot be read: ${error.message}.`) : error;
   }
+}
+
+interface SplitExport {
+  /** Each has whole traces. The last has the scores, so that they follow the spans. */
+  parts: Pick<MappedRequest, 'spans' | 'scores'>[];
+  traceCount: number;
+  rejected: string[];
+}
+
+function splitExport(request: IncomingMessage, body: Buffer): SplitExport {
+  const { spans, scores, rejected } = decodeExport(request, body);
+  const traces = [...groupByTrace(spans).values()];
+  const spansPerPart = spans.length / Math.ceil(body.length / PART_BYTES);
+  const parts = inGroups(traces, spansPerPart, ({ length }) => length).map((some) => ({
+    spans: some.flat(),
+    scores: [],
+  }));
+  return {
+    parts: [...parts.slice(0, -1), { spans: parts.at(-1)?.spans ?? [], scores }],
+    traceCount: traces.length,
+    rejected,
+  };
 }
 
 /** Reads the traces of an HTTP request, within the project's rate limit and the process's memory, and publishes them. */
@@ -63,13 +86,13 @@ export class RequestIntake {
   async acceptExport(project: Principal['project'], request: IncomingMessage): Promise<string[]> {
     const limit = await this.limits.enforce(project);
     return this.budget.withBody(project.id, request, async (body, reserve) => {
-      const parts = Math.ceil(body.length / PART_BYTES);
       // An export cannot be parsed a slice at a time, as a list of traces is, so a large one counts twice.
-      if (parts > 1) reserve(body.length);
-      const mapped = decodeExport(request, body);
-      limit?.spend(new Set(mapped.spans.map(({ trace_id }) => trace_id)).size);
-      await this.spans.accept(project.id, mapped, parts, this.publisher);
-      return mapped.rejected;
+      if (body.length > PART_BYTES) reserve(body.length);
+      const { parts, traceCount, rejected } = splitExport(request, body);
+      limit?.spend(traceCount);
+      // Nothing else refers to a part, so each can be freed once it is published.
+      while (parts.length > 0) await this.spans.accept(project.id, parts.shift()!, this.publisher);
+      return rejected;
     });
   }
 
