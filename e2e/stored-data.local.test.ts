@@ -9,6 +9,12 @@ import { supportRuns, untilJudged } from './support/traces.js';
 
 const unzip = (path) => gunzipSync(readFileSync(path)).toString();
 
+/** A p-value's last digits depend on how the distribution's tail is computed. */
+const roundingPValues = (json) =>
+  JSON.parse(JSON.stringify(json), (key, value) =>
+    key === 'p_value' && value ? Number(value.toPrecision(10)) : value,
+  );
+
 describe('data that an earlier build stored', () => {
   const { key, answers } = JSON.parse(unzip(ANSWERS));
   let postgres, app;
@@ -57,7 +63,7 @@ describe('data that an earlier build stored', () => {
     app = await deploy({ DATABASE_URL: postgres.address, AGENTDRIFT_ENCRYPTION_KEYS: ENCRYPTION_KEY });
     for (const [path, answer] of Object.entries(answers)) {
       const { body } = await app.api('GET', path, undefined, { authorization: `Bearer ${key}` });
-      expect({ path, body }).toMatchObject({ path, body: answer });
+      expect({ path, body: roundingPValues(body) }).toMatchObject({ path, body: roundingPValues(answer) });
     }
   });
 
