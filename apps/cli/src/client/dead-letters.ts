@@ -58,8 +58,8 @@ export async function resendLetters(named: string[], options: ResendOptions): Pr
   const client = new ApiClient(options);
   const ids = options.all ? await allIds(client) : named;
   const total: ResendResult = { resent: 0, failed: [] };
-  while (ids.length > 0) {
-    const request = { ids: ids.splice(0, DEAD_LETTERS_PER_RESEND) };
+  for (let at = 0; at < ids.length; at += DEAD_LETTERS_PER_RESEND) {
+    const request = { ids: ids.slice(at, at + DEAD_LETTERS_PER_RESEND) };
     const { resent, failed } = await client.request<ResendResult>('POST', '/dead-letters/resend', request);
     total.resent += resent;
     total.failed.push(...failed);
