@@ -10,7 +10,7 @@ import { calmAgent, succeed } from './support/alerts.js';
 import { deploy, describeWithServers, infrastructure, mode } from './support/deploy.js';
 import { exportOf, span } from './support/otlp.js';
 
-const MOST_MB = 512;
+const MAX_MB = 512;
 const NOISY = { 'x-agentdrift-project': 'noisy' };
 const GZIPPED = { ...NOISY, 'content-encoding': 'gzip' };
 const TEXT = 'Your parcel left the depot this morning. '.repeat(760);
@@ -24,7 +24,7 @@ const forgetPeak = ({ pid }) => HAS_PEAKS && writeFileSync(`/proc/${pid}/clear_r
 const peakMb = ({ pid }) =>
   HAS_PEAKS ? Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024) : 0;
 
-describeWithServers(`processes that are held to ${MOST_MB} MB`, () => {
+describeWithServers(`processes that are held to ${MAX_MB} MB`, () => {
   const receiver = new Receiver();
   const figures = [];
   let app;
@@ -59,7 +59,7 @@ describeWithServers(`processes that are held to ${MOST_MB} MB`, () => {
       .map(({ service, daemon }) => ({ service, mb: peakMb(daemon) }))
       .sort((a, b) => b.mb - a.mb);
     figures.push(`${input}: paged in ${Math.round(page.at - driftedAt)} ms; peak ${mb} MB (${service})`);
-    expect(mb).toBeLessThan(MOST_MB);
+    expect(mb).toBeLessThan(MAX_MB);
   }
 
   /** Writes a batch that is compressed already, in frames or members, so that this process never holds it whole. */
@@ -74,7 +74,7 @@ describeWithServers(`processes that are held to ${MOST_MB} MB`, () => {
 
   beforeAll(async () => {
     [app] = await Promise.all([
-      deploy({ NODE_OPTIONS: `--max-old-space-size=${MOST_MB}`, AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1' }),
+      deploy({ NODE_OPTIONS: `--max-old-space-size=${MAX_MB}`, AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1' }),
       receiver.start(),
       zstd.init(),
     ]);

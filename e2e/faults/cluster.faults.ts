@@ -18,7 +18,7 @@ import { Load } from './load.js';
 
 const FAULTS = process.env.FAULTS === 'short' ? FEWER_FAULTS : ALL_FAULTS;
 const SESSIONS = 8;
-const MOST_RESIDENT_BYTES = 1e9;
+const MAX_RESIDENT_BYTES = 1e9;
 
 describe('a cluster with two replicas of each service, under load', () => {
   const world = { unfinished: [] as Promise<void>[] };
@@ -151,7 +151,7 @@ describe('a cluster with two replicas of each service, under load', () => {
 
   it('has kept its memory bounded, and drains when told to stop', async () => {
     for (const { daemon } of app.daemons)
-      expect(await metric(daemon, 'process_resident_memory_bytes')).toBeLessThan(MOST_RESIDENT_BYTES);
+      expect(await metric(daemon, 'process_resident_memory_bytes')).toBeLessThan(MAX_RESIDENT_BYTES);
     await app.halt('SIGTERM');
     expect(app.daemons.filter(({ daemon }) => daemon.exitCode !== 0).map(({ service }) => service)).toEqual([]);
   });

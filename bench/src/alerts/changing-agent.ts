@@ -4,7 +4,7 @@ import { type AgentList, type DriftReport, isoTime, SECOND_MS } from '@agentdrif
 import type { Deployment } from '@agentdrift/testbed';
 
 const BASELINE_RUNS = 200;
-export const MOST_CHANGED_RUNS = 200;
+export const MAX_CHANGED_RUNS = 200;
 /** A change has to last for minutes, by the runs' own times, so they are dated through the past hour and sent faster. */
 const RUN_EVERY_MS = 8 * SECOND_MS;
 const POLL_MS = 50;
@@ -12,7 +12,7 @@ const POLL_MS = 50;
 /** A new agent that searches six times in each run after those of its baseline. */
 export class ChangingAgent {
   readonly name = `changing-${randomUUID()}`;
-  private readonly start = Date.now() - (BASELINE_RUNS + MOST_CHANGED_RUNS) * RUN_EVERY_MS;
+  private readonly start = Date.now() - (BASELINE_RUNS + MAX_CHANGED_RUNS) * RUN_EVERY_MS;
   private sent = 0;
 
   constructor(private readonly app: Deployment) {}
@@ -49,7 +49,7 @@ export class ChangingAgent {
 export async function driftedAgent(app: Deployment): Promise<{ name: string; episodeId: string }> {
   const agent = new ChangingAgent(app);
   await agent.sendBaseline();
-  await agent.send(MOST_CHANGED_RUNS);
+  await agent.send(MAX_CHANGED_RUNS);
   await agent.statusOnceJudged();
   const { episode } = await app.get<DriftReport>(`/agents/${agent.name}/drift`);
   return { name: agent.name, episodeId: episode!.id };

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Notice } from '@agentdrift/contracts';
 import { type Deployment, eventually, Receiver } from '@agentdrift/testbed';
-import { ChangingAgent, MOST_CHANGED_RUNS } from './changing-agent.js';
+import { ChangingAgent, MAX_CHANGED_RUNS } from './changing-agent.js';
 
 /** Changed runs go one at a time, each once the last has been judged, so that it is known which one decided. */
 async function timeOneAlert(app: Deployment, receiver: Receiver, integration: string): Promise<number> {
   const agent = new ChangingAgent(app);
   await app.api('PATCH', `/agents/${agent.name}/settings`, { alert_integrations: [integration] });
   await agent.sendBaseline();
-  for (let changed = 0; changed < MOST_CHANGED_RUNS; changed++) {
+  for (let changed = 0; changed < MAX_CHANGED_RUNS; changed++) {
     await agent.send(1);
     const acknowledgedAt = performance.now();
     if ((await agent.statusOnceJudged()) !== 'drift') continue;
@@ -18,7 +18,7 @@ async function timeOneAlert(app: Deployment, receiver: Receiver, integration: st
       return webhook.at - acknowledgedAt;
     });
   }
-  throw new Error(`${agent.name} did not drift within ${MOST_CHANGED_RUNS} changed runs`);
+  throw new Error(`${agent.name} did not drift within ${MAX_CHANGED_RUNS} changed runs`);
 }
 
 /** Milliseconds from the acknowledgement of the run that opens an episode to its webhook's arrival, for each alert. */

@@ -18,7 +18,7 @@ import { REGRESSIONS, type Release, ROLLOUTS, type Runs, withoutIds } from './ca
 
 const LOOKS = 4;
 /** A rate of misses needs fewer trials than a rate of 1 in 100 does. */
-const MOST_REGRESSIONS = 100;
+const MAX_REGRESSIONS = 100;
 const THRESHOLDS = { warn_threshold: 0.25, drift_threshold: 0.5, noise_guard: true };
 
 const { values: options, positionals: paths } = parseArgs({
@@ -46,7 +46,7 @@ function measure(releases: readonly Release[], prepare: (runs: Runs) => Runs): R
     worsen,
     verdicts: { fail: 0, pass: 0, inconclusive: 0 },
   }));
-  const step = Math.ceil(releases.length / MOST_REGRESSIONS);
+  const step = Math.ceil(releases.length / MAX_REGRESSIONS);
   releases.forEach((release, at) => {
     const [baseline, runs] = [summarise(prepare(release.baseline)), prepare(release.candidate)];
     const [verdicts, candidate] = poll(baseline, runs);

@@ -19,7 +19,7 @@ export type Mode = (typeof MODES)[number];
 export const REACHING_LOOPBACK = { AGENTDRIFT_ALLOWED_HOSTS: '127.0.0.1' };
 
 /** Sending may be this many traces ahead of those that are stored, which bounds a cluster's lag. */
-const MOST_AHEAD = 30_000;
+const MAX_AHEAD = 30_000;
 
 export async function discardRate(shape: Shape, seconds: number): Promise<number> {
   const port = await freePort();
@@ -64,7 +64,7 @@ export async function loadDeployment(
     WHERE agent_id IN (SELECT id FROM ${own}))`;
   try {
     const finished = (): Promise<number> => count(`(SELECT coalesce(sum(runs), 0) FROM ${own}) + ${waiting}`);
-    const result = await drive({ senders, batch: shape.batch, finished, mostAhead: MOST_AHEAD, ...limits });
+    const result = await drive({ senders, batch: shape.batch, finished, mostAhead: MAX_AHEAD, ...limits });
     const countedAt = performance.now();
     while (!limits.until.signal && (await count(waiting)) > 0) await database.query('SELECT pg_sleep(0.1)');
     return { ...result, judgedAfterSeconds: (performance.now() - countedAt) / 1000 };

@@ -1,7 +1,7 @@
 import { isIdKey, LIMITS, WITHHELD } from '@agentdrift/contracts';
 import { z } from 'zod';
 
-const MOST_ITEMS = 20;
+const MAX_ITEMS = 20;
 
 /** The fields whose strings name something. Any other string may be text or a secret, and a user's id may be personal. */
 const NAMING_FIELD = /^(name|agents?|environments?|project|email|field|model|segment_by|(\w+_)?(ids?|integrations?))$/;
@@ -28,8 +28,8 @@ export function withoutText(schema: z.core.$ZodType, value: unknown, field = '')
     return Object.fromEntries(given.map(([name, child]) => [name, withoutText(schema.shape[name], child, name)]));
   }
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    const items = value.slice(0, MOST_ITEMS).map((item) => withoutText(schema.element, item, field));
-    return value.length > MOST_ITEMS ? [...items, `[${value.length - MOST_ITEMS} more]`] : items;
+    const items = value.slice(0, MAX_ITEMS).map((item) => withoutText(schema.element, item, field));
+    return value.length > MAX_ITEMS ? [...items, `[${value.length - MAX_ITEMS} more]`] : items;
   }
   if (schema instanceof z.ZodDiscriminatedUnion) {
     const option = schema.options.find((candidate) => z.safeParse(candidate, value).success);

@@ -1,7 +1,7 @@
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '@agentdrift/contracts';
 
 /** A run that arrives within this long of its stated end is on time, and implies no clock offset. */
-export const LEAST_OFFSET_MS = 5 * MINUTE_MS;
+export const MIN_OFFSET_MS = 5 * MINUTE_MS;
 /** A run that ended this long before it arrived, by a correct clock, is a backfill rather than live traffic. */
 export const HISTORY_MS = HOUR_MS;
 /** A clock offset is dropped after this long of runs arriving without any that shows it. */
@@ -44,7 +44,7 @@ export interface ClockState {
 
 export const UNKNOWN_CLOCK: ClockState = { offsets: [], unexplained: [] };
 
-export const isOnTime = (delayMs: number): boolean => Math.abs(delayMs) < LEAST_OFFSET_MS;
+export const isOnTime = (delayMs: number): boolean => Math.abs(delayMs) < MIN_OFFSET_MS;
 
 /** The offsets that have not expired, given the start of the environment's latest run. */
 export const standingOffsets = ({ offsets }: ClockState, lastRunAt: number): ClockOffset[] =>
@@ -55,7 +55,7 @@ export const standingOffsets = ({ offsets }: ClockState, lastRunAt: number): Clo
  * needs no offset, because it is given its arrival time instead.
  */
 export function offsetFor(offsets: readonly ClockOffset[], delayMs: number): ClockOffset | undefined {
-  if (delayMs < LEAST_OFFSET_MS) return undefined;
+  if (delayMs < MIN_OFFSET_MS) return undefined;
   const trueDelay = ({ offsetMs }: ClockOffset): number => delayMs + offsetMs;
   return offsets
     .filter((offset) => trueDelay(offset) > -JITTER_MS && trueDelay(offset) < Math.min(HISTORY_MS, delayMs))

@@ -1,7 +1,7 @@
 export * from './signals.js';
 export * from './clock.js';
 export { compare } from './comparison/compare.js';
-export { findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from './comparison/findings.js';
+export { findChanges, MIN_BASELINE_RUNS, MIN_CURRENT_RUNS } from './comparison/findings.js';
 export { scoreFindings, worstFirst } from './comparison/score.js';
 export { formatChange, formatNumber, formatTime, formatValue } from './comparison/wording.js';
 export * from './summary/summary.js';

@@ -37,7 +37,7 @@ export { readBody } from './http/body.js';
 export { API_ROOT, Endpoint, ENDPOINT_KEY, type EndpointSpec, StreamedBody } from './http/endpoint.js';
 export { asProblem, outage, Problem, sendProblem } from './http/problem.js';
 export { DataFolder } from './local/data-folder.js';
-export { LEAST_MAJOR } from './local/postgres-programs.js';
+export { MIN_MAJOR } from './local/postgres-programs.js';
 export { PrivatePostgres } from './local/private-postgres.js';
 export { migrate } from './migrate.js';
 export { Outbound, OutboundRefused } from './outbound/outbound.js';

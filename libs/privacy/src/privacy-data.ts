@@ -6,7 +6,7 @@ import { type Erasure, ErasureRepository } from './erasure/erasure.repository.js
 import { SEALED } from './sealed-columns.js';
 import type { Cursor } from './stages.js';
 
-const LEAST_TOMBSTONE_DAYS = 30;
+const MIN_TOMBSTONE_DAYS = 30;
 const RECORD_DAYS = 400;
 
 /** The settings and the records of erasures, and the stages that need no other feature's tables. */
@@ -37,7 +37,7 @@ export class PrivacyData implements DataOwner {
   async expireRecords(drain: Drain): Promise<void> {
     // A tombstone has to outlast the topics' messages, which can stay for somewhat longer than their retention.
     const topicDays = (this.config.cluster?.AGENTDRIFT_TOPIC_RETENTION_HOURS ?? 0) / 24;
-    await drain(() => this.erasures.forgetTombstonesBefore(daysAgo(Math.max(LEAST_TOMBSTONE_DAYS, 2 * topicDays))));
+    await drain(() => this.erasures.forgetTombstonesBefore(daysAgo(Math.max(MIN_TOMBSTONE_DAYS, 2 * topicDays))));
     await drain(() => this.erasures.forgetBefore(daysAgo(RECORD_DAYS)));
   }
 

@@ -18,7 +18,7 @@ import { ReplaySettingsRepository } from './storage/replay-settings.repository.j
 import { ReplaySpendingRepository } from './storage/replay-spending.repository.js';
 import { ReplayRepository } from './storage/replay.repository.js';
 
-const MOST_UNFINISHED = 10;
+const MAX_UNFINISHED = 10;
 
 function check(agent: string, settings: ReplaySettings, variant: string | undefined): void {
   if (!settings.enabled) throw new Problem(409, `Replay is off for "${agent}". Set replay.enabled to true.`);
@@ -101,8 +101,8 @@ export class ReplayService {
     return this.finder.change(found, async ({ tx, agent: source }) => {
       const settings = await this.settings.read(target, tx);
       check(target.name, settings, request.variant);
-      if ((await this.replays.countActive(tx, source)).all >= MOST_UNFINISHED)
-        throw new Problem(409, `"${source.name}" has ${MOST_UNFINISHED} unfinished replays. Wait, or cancel one.`);
+      if ((await this.replays.countActive(tx, source)).all >= MAX_UNFINISHED)
+        throw new Problem(409, `"${source.name}" has ${MAX_UNFINISHED} unfinished replays. Wait, or cancel one.`);
       const id = await this.replays.create(tx, {
         source,
         target,

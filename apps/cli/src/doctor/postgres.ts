@@ -1,4 +1,4 @@
-import { Database, Keyring, LEAST_MAJOR } from '@agentdrift/platform';
+import { Database, Keyring, MIN_MAJOR } from '@agentdrift/platform';
 import { type Diagnosis, examine, failed, type Note, ok, warning } from './diagnosis.js';
 
 const CLOCK_ALLOWANCE_MS = 5000;
@@ -19,9 +19,9 @@ const FACTS = `SELECT current_setting('server_version_num')::integer / 10000 AS 
   current_setting('max_connections')::integer AS max_connections, now(), to_regclass('encryption_keys') IS NOT NULL AS migrated`;
 
 function* serverNotes({ major, durable, standby, connections, max_connections, now }: ServerFacts): Generator<Note> {
-  yield major >= LEAST_MAJOR
+  yield major >= MIN_MAJOR
     ? ok(`version ${major}, with ${connections} of ${max_connections} connections in use`)
-    : failed(`version ${major} is too old`, `Upgrade to ${LEAST_MAJOR} or later.`);
+    : failed(`version ${major} is too old`, `Upgrade to ${MIN_MAJOR} or later.`);
   if (standby) yield failed('this server is a read-only standby', 'Point DATABASE_URL at the primary.');
   if (!durable) yield failed('a crash can lose acknowledged runs', 'Turn on fsync and synchronous_commit.');
   if (connections > 0.8 * max_connections)

@@ -8,7 +8,7 @@ import { counted, shown } from '../format.js';
 import { useTheme } from '../shell/theme.js';
 import { CHART_FONT, drawOverlays, type Line, type Marks, paletteOf, type Range } from './overlays.js';
 
-const LEAST_DRAG_PX = 4;
+const MIN_DRAG_PX = 4;
 const FEW_POINTS = 16;
 /** The line breaks where the time between two values is this many times the usual. */
 const GAP = 6;
@@ -66,7 +66,7 @@ export function TimeChart({ series, line, marks, caption, onSelect }: TimeChartP
     const axis = { stroke: palette.muted, font: `10px ${CHART_FONT}`, ticks: { show: false }, gap: 6 };
     const points = (): Point[] => pointsOf(latest().series, latest().line);
     const select = ({ select: { left, width } }: uPlot): void => {
-      if (width >= LEAST_DRAG_PX)
+      if (width >= MIN_DRAG_PX)
         latest().onSelect?.({ from: plot.posToVal(left, 'x'), to: plot.posToVal(left + width, 'x') });
       plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
     };

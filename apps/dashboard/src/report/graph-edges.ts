@@ -1,8 +1,8 @@
 import type { Report, StepChange } from '@agentdrift/contracts';
 import { shown } from '../format.js';
 
-export const MOST_TRANSITIONS = 28;
-const LEAST_PART_OF_STEP = 0.25;
+export const MAX_TRANSITIONS = 28;
+const MIN_PART_OF_STEP = 0.25;
 
 export interface Edge {
   from: string;
@@ -21,9 +21,7 @@ function edgeOf(
 ): Edge {
   const gain = current.per_run - baseline.per_run;
   const movedWith = (step: StepChange): boolean =>
-    step.name !== 'llm' &&
-    [from, to].includes(step.name) &&
-    gain / (step.current - step.baseline) >= LEAST_PART_OF_STEP;
+    step.name !== 'llm' && [from, to].includes(step.name) && gain / (step.current - step.baseline) >= MIN_PART_OF_STEP;
   const changed = flagged || (findings.length > 0 && explanation.how.steps.some(movedWith));
   const byShare = Math.abs(current.runs - baseline.runs) >= Math.abs(gain) / 2;
   const rose = byShare ? current.runs > baseline.runs : gain > 0;
@@ -43,7 +41,7 @@ export function edgesOf(report: Report): Edge[] {
   const all = report.transitions.map((transition) => edgeOf(transition, report));
   const changedFirst = all.toSorted((a, b) => Number(a.kind === 'same') - Number(b.kind === 'same'));
   const edges: Edge[] = [];
-  for (const edge of changedFirst.slice(0, MOST_TRANSITIONS)) {
+  for (const edge of changedFirst.slice(0, MAX_TRANSITIONS)) {
     const back = edges.find(
       ({ from, to, kind, label }) =>
         from === edge.to && to === edge.from && kind === edge.kind && (kind === 'same' || label === edge.label),

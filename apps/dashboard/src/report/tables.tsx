@@ -8,7 +8,7 @@ import { Card } from '../ui/layout.js';
 import { Table } from '../ui/table.js';
 import { Steps } from '../ui/text.js';
 import { Distributions, type Sides } from './distributions.js';
-import { MOST_TRANSITIONS } from './graph-edges.js';
+import { MAX_TRANSITIONS } from './graph-edges.js';
 import { TransitionGraph } from './transition-graph.js';
 
 const FIRST_ROWS = 8;
@@ -97,7 +97,7 @@ export function ReportTables({ report, sides }: { report: Report; sides: Sides }
   const legend = <Legend items={{ before: sides[0], after: sides[1] }} />;
   const commonest = Math.max(...patterns.flatMap(({ baseline, current }) => [baseline, current]));
   const someEdges =
-    transitions.length > MOST_TRANSITIONS ? ` Only the ${MOST_TRANSITIONS} changed or most used are drawn.` : '';
+    transitions.length > MAX_TRANSITIONS ? ` Only the ${MAX_TRANSITIONS} changed or most used are drawn.` : '';
   return (
     <>
       <div className="columns wide-last">

@@ -12,7 +12,7 @@ import { Chips, pairs, Steps, TextBlock, Time } from '../ui/text.js';
 import { useNarrow } from '../ui/use-narrow.js';
 import { extentOf, Timeline } from './timeline.js';
 
-const MOST_STEPS = 150;
+const MAX_STEPS = 150;
 
 function Overview({ run, other }: { run: Run; other?: Run }): ReactNode {
   const { fingerprint: measured, metadata, versions } = run;
@@ -64,7 +64,7 @@ function Overview({ run, other }: { run: Run; other?: Run }): ReactNode {
           [
             other ? 'Trajectory, with the steps that the other run lacks in amber' : 'Trajectory',
             measured.trajectory.length > 0 && (
-              <Steps steps={measured.trajectory} most={MOST_STEPS} against={other?.fingerprint.trajectory} />
+              <Steps steps={measured.trajectory} most={MAX_STEPS} against={other?.fingerprint.trajectory} />
             ),
           ],
         ]}

@@ -10,7 +10,7 @@ import { outcomeOf } from './outcome.js';
 import { send } from './send.js';
 
 const POLL_MS = 500;
-const MOST_IN_FLIGHT = 1000;
+const MAX_IN_FLIGHT = 1000;
 const RECORD_TRIES = 8;
 
 /** Sends the deliveries that are due. Replicas share them by lease, and no send waits for another. */
@@ -43,7 +43,7 @@ export class DeliveryWorker implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   private async sendDue(): Promise<boolean> {
-    for (const delivery of await this.deliveries.claim(MOST_IN_FLIGHT - this.inFlight.size)) {
+    for (const delivery of await this.deliveries.claim(MAX_IN_FLIGHT - this.inFlight.size)) {
       const sending: Promise<void> = this.deliver(delivery)
         .catch((error: unknown) => log.error({ err: error }, 'a delivery broke off, and will be tried again'))
         .finally(() => {

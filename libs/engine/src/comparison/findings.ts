@@ -16,10 +16,10 @@ import { changeOf, describeMove, formatNumber, formatValue, WEAKER_EVIDENCE } fr
 
 export { changeMultiple, reaches, THREE_SIGMA };
 
-export const LEAST_BASELINE_RUNS = 20;
-export const LEAST_CURRENT_RUNS = 10;
+export const MIN_BASELINE_RUNS = 20;
+export const MIN_CURRENT_RUNS = 10;
 export const enoughRuns = (baseline: number, current: number): boolean =>
-  baseline >= LEAST_BASELINE_RUNS && current >= LEAST_CURRENT_RUNS;
+  baseline >= MIN_BASELINE_RUNS && current >= MIN_CURRENT_RUNS;
 
 /** The chance of a false finding, 1 in 100, as it is split between the families of tests. */
 const BUDGET = { signals: 0.005, mixes: 0.001, presence: 0.0035, models: 0.0005 };

@@ -3,7 +3,7 @@ import type { Summary } from '../summary/summary.js';
 import type { Usage } from '../summary/usage.js';
 
 const SAME_TIME_MS = 10 * MINUTE_MS;
-const LEAST_SHARE = 0.05;
+const MIN_SHARE = 0.05;
 
 /** What places an episode in time and on its models and tools. */
 export interface Footprint {
@@ -16,7 +16,7 @@ export interface Footprint {
 }
 
 const common = ({ names }: Usage, runs: number): string[] =>
-  Object.keys(names).filter((name) => names[name]![0] >= LEAST_SHARE * runs).sort(); // prettier-ignore
+  Object.keys(names).filter((name) => names[name]![0] >= MIN_SHARE * runs).sort(); // prettier-ignore
 
 export function footprintOf(
   agent: string,

@@ -1,6 +1,6 @@
 import { type Finding, isoTime, type Onset, type Resolution, type VersionChange } from '@agentdrift/contracts';
 import { type Series, seriesNamed, type Row } from '../watch/series.js';
-import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS } from '../comparison/findings.js';
 import { RECENT_RUNS } from '../watch/history.js';
 import { SUPPORTING_EVIDENCE } from '../watch/budget.js';
 import type { ChangeTest } from '../watch/change-test.js';
@@ -10,7 +10,7 @@ import { type Contrast, type Slice, sliceOf } from '../watch/track.js';
 import type { WatchedEpisode } from './describe.js';
 
 /** An episode is placed by, and has to recover in, this many of its strongest series. */
-export const MOST_MARKS = 3;
+export const MAX_MARKS = 3;
 
 /** A series that an episode is about, with its move from the baseline. */
 export interface Mark {
@@ -55,7 +55,7 @@ export function marksOf(lead: Series, leadMove: number, contrast: Contrast, test
   const others = test.confirming.changes(contrast, SUPPORTING_EVIDENCE).filter(({ series }) => series.key !== lead.key);
   return [{ series: lead, move: move * leadMove > 0 ? move : leadMove }, ...others]
     .filter(({ series }, at) => at === 0 || series.kind !== 'tail')
-    .slice(0, MOST_MARKS)
+    .slice(0, MAX_MARKS)
     .map((result) => ({ key: result.series.key, move: result.move }));
 }
 
@@ -76,7 +76,7 @@ export function driftAt(located: Located, rows: readonly Row[], marks: Mark[], f
       latest: timeOf(rows[latest]!),
     },
     settledPlace: rows[latest]!.place,
-    reviewPlace: rows.at(-1)!.place + Math.max(2 * LEAST_BASELINE_RUNS, Math.min(2 * age, RECENT_RUNS - age)),
+    reviewPlace: rows.at(-1)!.place + Math.max(2 * MIN_BASELINE_RUNS, Math.min(2 * age, RECENT_RUNS - age)),
     marks,
     findings,
     changes,

@@ -1,5 +1,5 @@
 import type { Finding } from '@agentdrift/contracts';
-import { LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { MIN_CURRENT_RUNS } from '../comparison/findings.js';
 import { type Series, seriesNamed, MEASURES, type Row } from '../watch/series.js';
 import { SUPPORTING_EVIDENCE } from '../watch/budget.js';
 import type { ChangeTest } from '../watch/change-test.js';
@@ -8,7 +8,7 @@ import { followCanary, hasLasted, isLike, returnOf } from '../watch/recovery.js'
 import { hasLabel, type Label } from '../watch/releases.js';
 import type { Candidate } from '../watch/search.js';
 import { momentsOf, rowsOf, type Slice, sliceOf, Track } from '../watch/track.js';
-import { type Drift, MOST_MARKS } from './drift.js';
+import { type Drift, MAX_MARKS } from './drift.js';
 
 /** Within an episode, a further step in the same kind of signal has to be this many least changes. */
 const FURTHER_STEP = 1.5;
@@ -16,14 +16,14 @@ const FURTHER_STEP = 1.5;
 export function locateChange({ series, contrast, canary }: Candidate, history: Slice, test: ChangeTest): Located {
   if (canary) return locateCanary(canary, contrast, history);
   const others = test.changes(contrast, SUPPORTING_EVIDENCE).filter((result) => result.series.key !== series.key);
-  return locate([series, ...others.slice(0, MOST_MARKS - 1).map((result) => result.series)], contrast, history, test);
+  return locate([series, ...others.slice(0, MAX_MARKS - 1).map((result) => result.series)], contrast, history, test);
 }
 
 /** A dimension that comes from replays has no runs to place it by, so it begins with the latest. */
 export function locateThreshold({ signal }: Finding, pin: Slice, recent: Track, test: ChangeTest): Located {
   const series = MEASURES.find(({ key }) => key === signal);
   const last = recent.length - 1;
-  if (series && last >= LEAST_CURRENT_RUNS)
+  if (series && last >= MIN_CURRENT_RUNS)
     return locate([series], { baseline: pin, current: recent.slice() }, recent.slice(), test);
   return { index: series ? 0 : last, earliest: 0, latest: last, changes: [], canary: null };
 }

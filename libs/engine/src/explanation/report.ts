@@ -1,6 +1,6 @@
 import type { Comparison, Explanation, Fingerprint, Report, VersionChange } from '@agentdrift/contracts';
 import { compare } from '../comparison/compare.js';
-import { LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS, MIN_CURRENT_RUNS } from '../comparison/findings.js';
 import { summarise, type Summary } from '../summary/summary.js';
 import { explain } from './explain.js';
 import { type Feature, featuresOf } from './features.js';
@@ -20,14 +20,14 @@ export const REPORT_WINDOW = { current: 50, baseline: 200 };
 const FEATURES_FOR_ONSET = 12;
 
 const tooFewRuns = ({ baseline_runs, current_runs }: Comparison): string =>
-  `Too few runs to judge: ${baseline_runs} of ${LEAST_BASELINE_RUNS} baseline and ${current_runs} of ${LEAST_CURRENT_RUNS} current runs.`;
+  `Too few runs to judge: ${baseline_runs} of ${MIN_BASELINE_RUNS} baseline and ${current_runs} of ${MIN_CURRENT_RUNS} current runs.`;
 
 /**
  * The size of the current window. With too few runs, the baseline gets its minimum first, then the window gets up to a
  * third.
  */
 function currentSize(runs: number, window: number, baseline: number): number {
-  const third = Math.min(Math.floor(runs / 3), runs - LEAST_BASELINE_RUNS);
+  const third = Math.min(Math.floor(runs / 3), runs - MIN_BASELINE_RUNS);
   return Math.min(window, Math.max(0, third, runs - baseline));
 }
 

@@ -1,6 +1,6 @@
 import type { Gate, GateCheck, GateVerdict } from '@agentdrift/contracts';
 import { dominantUnit, unitOf, weightSides, type WeightedSides } from '../comparison/evidence.js';
-import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { enoughRuns, findChanges, MIN_BASELINE_RUNS, MIN_CURRENT_RUNS } from '../comparison/findings.js';
 import { sidesOf, type SignalSides } from '../comparison/signal-sides.js';
 import { matters } from '../comparison/sizes.js';
 import { signalRow } from '../comparison/tables.js';
@@ -94,7 +94,7 @@ function reasonFor(verdict: GateVerdict, checks: GateCheck[], a: Summary, b: Sum
     return `The candidate is worse: ${listed(moves.map(midSentence))}.`;
   }
   if (!enoughRuns(a.runs, b.runs)) {
-    return `Too few runs to judge: ${a.runs} of ${LEAST_BASELINE_RUNS} baseline and ${b.runs} of ${LEAST_CURRENT_RUNS} candidate runs.`;
+    return `Too few runs to judge: ${a.runs} of ${MIN_BASELINE_RUNS} baseline and ${b.runs} of ${MIN_CURRENT_RUNS} candidate runs.`;
   }
   if (checks.length === 0) return "The baseline's runs record no signal to judge by.";
   const missing = deciding.filter(({ current }) => current === null);

@@ -1,4 +1,4 @@
-import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS } from '../comparison/findings.js';
 
 /** A number of runs and their start time: a single run, or a time bucket. */
 export interface Timed {
@@ -30,7 +30,7 @@ export function sharedPeriod(a: readonly Timed[], b: readonly Timed[]): Period |
     side.reduce((total, { at, runs }) => total + (at >= from && at <= to ? runs : 0), 0);
   const sideBySide =
     within(b, period) >= 0.9 * within(b, second) &&
-    within(a, period) >= Math.max(LEAST_BASELINE_RUNS, within(b, period) / 2);
+    within(a, period) >= Math.max(MIN_BASELINE_RUNS, within(b, period) / 2);
   // The candidate's latest runs are always judged, even when the baseline has stopped.
   return sideBySide ? { from: period.from, to: second.to } : null;
 }

@@ -1,4 +1,4 @@
-import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS } from '../comparison/findings.js';
 import { SUPPORTING_EVIDENCE } from './budget.js';
 import type { ChangeTest } from './change-test.js';
 import { MEMORY_MS, unpackRows } from './history.js';
@@ -69,7 +69,7 @@ export class Baselines {
   }
 
   private remember(rows: readonly Row[], latest: Row): void {
-    if (rows.length < LEAST_BASELINE_RUNS) return;
+    if (rows.length < MIN_BASELINE_RUNS) return;
     const left = { leftAt: latest.run.started_at, runs: packRuns(spread(rows, 2 * PAGE_RUNS)) };
     this.earlier = [left, ...this.earlier].slice(0, EARLIER_BASELINES);
   }

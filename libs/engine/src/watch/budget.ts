@@ -20,11 +20,11 @@ const SENSITIVITY_STEPS: Record<Sensitivity, number> = { low: -1, normal: 0, hig
 /** The window that gets the usual share. */
 export const USUAL_WINDOW_RUNS = 48;
 /** That of the series with the largest share. */
-export const LEAST_SURCHARGE = -Math.log(STEP);
+export const MIN_SURCHARGE = -Math.log(STEP);
 /** The windows together try a new split about once in this many runs, which is what a release's one split stands in for. */
 const RUNS_PER_SPLIT = 3;
 /** A release may spend the budget of at most this many runs: a hundredth of one false episode. */
-const MOST_SAVED_RUNS = BUDGET.runs / STEP ** 2;
+const MAX_SAVED_RUNS = BUDGET.runs / STEP ** 2;
 
 /** The evidence that a change needs in an agent that has been judged on these rows. */
 export function neededEvidence({ rows }: Track, sensitivity: Sensitivity): number {
@@ -65,4 +65,4 @@ export const seriesSurcharge = (series: Series, contrast: Contrast): number => -
 
 /** A release is one known place to look, which may spend what the runs since the last release have saved up. */
 export const releaseDiscount = ({ gap }: Release): number =>
-  Math.log(Math.max(1, Math.min(gap, MOST_SAVED_RUNS) / RUNS_PER_SPLIT));
+  Math.log(Math.max(1, Math.min(gap, MAX_SAVED_RUNS) / RUNS_PER_SPLIT));

@@ -1,19 +1,19 @@
 import type { HoldReason } from '@agentdrift/contracts';
-import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS } from '../comparison/findings.js';
 import { unitEffect, wanderEffect } from './dependence.js';
 import { evidenceBetween, MARGIN, roughEvidence } from './evidence.js';
 import { Rhythm } from './rhythm.js';
 import { moveWithinSegments } from './segments.js';
 import { fromScore, isYesOrNo, type Measure, MEASURES, type Series, type Tail, tailOf, toScore } from './series.js';
-import { MOST_EXTREME_SHARE, tailsOf } from './tails.js';
+import { MAX_EXTREME_SHARE, tailsOf } from './tails.js';
 import { type Contrast, momentsOf, moveOf, plainMean, rawMean, recordedRuns, standardError } from './track.js';
 import type { Wander } from './wander.js';
 import { GROUPINGS } from './units.js';
 import { withoutBurst, withoutLeadingUnit } from './leave-out.js';
 
-export const LEAST_RECORDED_RUNS = 5;
+export const MIN_RECORDED_RUNS = 5;
 /** A count, such as tool calls, has to move by one in twenty runs, however small its mean. */
-const LEAST_COUNT_CHANGE = 0.05;
+const MIN_COUNT_CHANGE = 0.05;
 /** At busy hours the slowest and longest runs grow by more than the typical one. */
 const TAIL_STRETCH = 2.5;
 
@@ -84,8 +84,8 @@ export class ChangeTest {
     const wander = this.wanderEffect(series, contrast);
     evidence *= unusualShare / wander;
     if (evidence < needed / 2) return held('noise');
-    if (recordedRuns(series, contrast.baseline) < LEAST_BASELINE_RUNS) return held('too_few_runs');
-    if (recordedRuns(series, contrast.current) < LEAST_RECORDED_RUNS) return held('too_few_runs');
+    if (recordedRuns(series, contrast.baseline) < MIN_BASELINE_RUNS) return held('too_few_runs');
+    if (recordedRuns(series, contrast.current) < MIN_RECORDED_RUNS) return held('too_few_runs');
     const effect = this.designEffect(series, contrast);
     evidence = (evidenceBetween(series, contrast) * unusualShare) / effect;
     if (evidence < needed) return held(evidence / unusualShare >= needed ? 'rhythm' : 'noise');
@@ -161,7 +161,7 @@ export class ChangeTest {
     const { signal } = measure;
     if (this.isPinned(measure)) return this.context.driftThreshold! * Math.max(Math.abs(level), signal.floor!);
     if (signal.kind === 'rate') return signal.leastChange;
-    return Math.max(signal.leastChange * Math.abs(level), signal.unit === 'count' ? LEAST_COUNT_CHANGE : 0);
+    return Math.max(signal.leastChange * Math.abs(level), signal.unit === 'count' ? MIN_COUNT_CHANGE : 0);
   }
 
   /** Where smaller real moves are to be expected, a move has to pass the least by a margin. */
@@ -188,7 +188,7 @@ export class ChangeTest {
   /** A tail matters when such runs were rare, and now move the signal's mean by its least change, beyond the rhythm. */
   private isCostlyTail(tail: Tail, contrast: Contrast): boolean {
     const { measure } = tail;
-    if (moveOf(tail, contrast) < 0 || momentsOf(tail, contrast.baseline).mean > MOST_EXTREME_SHARE) return false;
+    if (moveOf(tail, contrast) < 0 || momentsOf(tail, contrast.baseline).mean > MAX_EXTREME_SHARE) return false;
     const usual = rawMean(measure, contrast.baseline) * Math.exp(Math.max(0, this.usualMove(measure, contrast, 1)));
     return rawMean(measure, contrast.current) - usual >= this.leastDifference(measure, usual);
   }

@@ -7,7 +7,7 @@ import {
   type ResolutionReason,
   type WatchSettings,
 } from '@agentdrift/contracts';
-import { LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS, MIN_CURRENT_RUNS } from '../comparison/findings.js';
 import type { WatchedEpisode } from '../episodes/describe.js';
 import { contrastOf, type Drift, driftAt, type EpisodeRecord, marksOf, reviewed } from '../episodes/drift.js';
 import { furtherChange, locateChange, locateThreshold, mayOpen, recoveryOf } from '../episodes/transitions.js';
@@ -223,10 +223,10 @@ export class Detector {
   restate({ episodes, open }: Outcome): void {
     const { history } = this;
     const { rows } = history.recent;
-    if (this.drift && !open) this.resume(rows.slice(-LEAST_CURRENT_RUNS));
+    if (this.drift && !open) this.resume(rows.slice(-MIN_CURRENT_RUNS));
     if (!this.drift && open) {
       const onset = rows.findIndex(({ run }) => run.run_id === open.onset.run_id);
-      const split = Math.max(1, onset < 0 ? rows.length - LEAST_CURRENT_RUNS : onset);
+      const split = Math.max(1, onset < 0 ? rows.length - MIN_CURRENT_RUNS : onset);
       history.divide(rows.slice(0, split), rows.slice(Math.min(split, rows.length - 1)));
     }
     this.drift = open;
@@ -262,7 +262,7 @@ export class Detector {
     const isLongAgo = baseline.track === current.track && baseline.to < current.from;
     const before = isLongAgo
       ? rows.slice(0, baseline.to)
-      : rows.slice(0, Math.max(located.index, baselines.pin ? 0 : LEAST_BASELINE_RUNS));
+      : rows.slice(0, Math.max(located.index, baselines.pin ? 0 : MIN_BASELINE_RUNS));
     const restored = baselines.rollBack(before, searched.track.slice(located.index), change.series, test);
     if (restored) return this.history.restart([...restored, ...rows.slice(located.latest)]);
     this.history.divide(before, rows);
@@ -321,7 +321,7 @@ export class Detector {
     if (this.drift?.marks.length !== 0) return;
     const { rows } = this.history.recent;
     this.end(reason, rows, now);
-    this.resume(reason === 'recovered' && this.thresholdFindings.length > 0 ? rows.slice(-LEAST_CURRENT_RUNS) : rows);
+    this.resume(reason === 'recovered' && this.thresholdFindings.length > 0 ? rows.slice(-MIN_CURRENT_RUNS) : rows);
   }
 
   private dropHolds(): void {

@@ -12,7 +12,7 @@ import { type Contrast, moveOf, plainMean, recordedRuns, type Slice, valuesOf } 
 
 // The tests weigh runs and take logarithms. A finding's numbers do neither: they are plain facts about the runs.
 
-const MOST_PER_FAMILY = 5;
+const MAX_PER_FAMILY = 5;
 
 function testOf({ series, move, evidence }: Result): TestResult {
   const statistic = Math.sign(move) * zOf(evidence);
@@ -100,7 +100,7 @@ export function findingsOf(results: readonly Result[], contrast: Contrast, test:
     const count = (name: string | undefined): number => findings.filter(({ signal }) => signal === name).length;
     if (series.kind === 'measure' && count(series.per?.signal) > 0 && partThatMoved(series, contrast, test) === series)
       continue;
-    if (count(finding.signal) < (finding.subject === null ? 1 : MOST_PER_FAMILY)) findings.push(finding);
+    if (count(finding.signal) < (finding.subject === null ? 1 : MAX_PER_FAMILY)) findings.push(finding);
   }
   return worstFirst(findings);
 }

@@ -9,7 +9,7 @@ import { packPlain, unpackPlain } from './packing.js';
 import { readRow, type Row } from './series.js';
 import { LATENESS_RUNS, type Look, Watch, type WatchState } from './watch.js';
 
-export const MOST_PINNED_RUNS = RECENT_RUNS;
+export const MAX_PINNED_RUNS = RECENT_RUNS;
 /** How long arrivals that would take back a reported outcome wait for the rest of their batch. */
 const WITHHOLD_MS = MINUTE_MS;
 
@@ -120,7 +120,7 @@ export const closeEpisode = (input: WatchInput & { reason: 'monitoring_off' | 'n
 
 /** Their places are below those of all judged runs, and two apart, since runs between them were left out. */
 const sampleRows = (runs: readonly Fingerprint[]): Row[] =>
-  spread(weighed(runs.map(foldNames).sort(byStart)), MOST_PINNED_RUNS).map((row, at, all) =>
+  spread(weighed(runs.map(foldNames).sort(byStart)), MAX_PINNED_RUNS).map((row, at, all) =>
     readRow({ ...row, place: 2 * (at - all.length) }),
   );
 

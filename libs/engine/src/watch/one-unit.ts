@@ -1,8 +1,8 @@
 import type { Finding } from '@agentdrift/contracts';
-import { LEAST_BASELINE_RUNS } from '../comparison/findings.js';
+import { MIN_BASELINE_RUNS } from '../comparison/findings.js';
 import { groupBy } from '../stats/sample.js';
 import { USUAL_EVIDENCE } from './budget.js';
-import { type ChangeTest, LEAST_RECORDED_RUNS, type Result } from './change-test.js';
+import { type ChangeTest, MIN_RECORDED_RUNS, type Result } from './change-test.js';
 import { unitCorrelation } from './dependence.js';
 import { CHANCE_DEVIATIONS, evidenceBetween, zOf } from './evidence.js';
 import { findingsOf } from './findings.js';
@@ -21,10 +21,10 @@ export function findingsOfOneUnit({ baseline, current }: Contrast, test: ChangeT
       [...groupBy(rows, ({ run }) => run[field])]
         .filter(([key]) => key !== null)
         .sort((a, b) => b[1].length - a[1].length)[0] ?? [];
-    if (own.length < LEAST_RECORDED_RUNS || isMostOf(baseline, field, id)) continue;
+    if (own.length < MIN_RECORDED_RUNS || isMostOf(baseline, field, id)) continue;
     // The unit's own earlier runs would make it look usual.
     const first = rowsOf(baseline).findIndex(({ run }) => run[field] === id);
-    const before = first < LEAST_BASELINE_RUNS ? baseline : baseline.track.slice(baseline.from, baseline.from + first);
+    const before = first < MIN_BASELINE_RUNS ? baseline : baseline.track.slice(baseline.from, baseline.from + first);
     const [all, unit, others] = [rows, own, rows.filter(({ run }) => run[field] !== id)].map((some): Contrast => ({
       baseline: before,
       current: sliceOf(some),

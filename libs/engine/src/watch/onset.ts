@@ -2,7 +2,7 @@ import type { Fingerprint, VersionChange } from '@agentdrift/contracts';
 import { changePoint, type ChangePoint } from '../explanation/onset.js';
 import { versionChanges } from '../explanation/version-changes.js';
 import { SUPPORTING_EVIDENCE } from './budget.js';
-import { type ChangeTest, LEAST_RECORDED_RUNS } from './change-test.js';
+import { type ChangeTest, MIN_RECORDED_RUNS } from './change-test.js';
 import { roughEvidence } from './evidence.js';
 import { CANARY_SHARE, hasLabel, type Label } from './releases.js';
 import { isYesOrNo, type Row, scoreOf, type Series } from './series.js';
@@ -11,7 +11,7 @@ import { type Contrast, momentsOf, rowsOf, type Slice, sliceOf, Track } from './
 /** The onset is looked for among at least this many runs before the window that showed the change. */
 const CONTEXT_RUNS = 60;
 /** A model in fewer of the runs than this is a fallback rather than a release. */
-const LEAST_MODEL_SHARE = 0.1;
+const MIN_MODEL_SHARE = 0.1;
 
 /** A change's place among a history's rows, and the version changes that coincide with it. */
 export interface Located extends ChangePoint {
@@ -44,7 +44,7 @@ export function splitOf(all: readonly Series[], { baseline, current }: Contrast,
   const inHistory = (at: number | undefined): number =>
     at === undefined
       ? current.from
-      : Math.max(from, Math.min(current.to - LEAST_RECORDED_RUNS, from + at - reference.length));
+      : Math.max(from, Math.min(current.to - MIN_RECORDED_RUNS, from + at - reference.length));
   return { index: inHistory(point?.index), earliest: inHistory(point?.earliest), latest: inHistory(point?.latest) };
 }
 
@@ -68,7 +68,7 @@ function rampEvidence(series: Series, track: Track, start: number): number {
 
 function changesAt({ rows }: Track, index: number): VersionChange[] {
   return versionChanges(runsOf(rows.slice(0, index)), runsOf(rows.slice(index))).filter(
-    ({ field, share }) => field !== 'model' || share! >= LEAST_MODEL_SHARE,
+    ({ field, share }) => field !== 'model' || share! >= MIN_MODEL_SHARE,
   );
 }
 
@@ -104,7 +104,7 @@ export function withReleases(
   });
   const least = stepEvidence(series, track, offset + split.index) - SUPPORTING_EVIDENCE * effect;
   const inRange = (at: number): boolean =>
-    at > split.earliest - LEAST_RECORDED_RUNS && at < split.latest + LEAST_RECORDED_RUNS;
+    at > split.earliest - MIN_RECORDED_RUNS && at < split.latest + MIN_RECORDED_RUNS;
   const fitsStep = (at: number): boolean =>
     inRange(at) || stepEvidence(series, track, offset + at) >= Math.max(least, 1);
   const fitsRamp = (at: number): boolean =>

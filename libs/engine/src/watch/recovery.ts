@@ -13,7 +13,7 @@ import { type Contrast, momentsOf, recordedRuns, type Slice, standardError, type
 /** Between what opens an episode and what keeps it open: a step back is expected, and only a few series are tried. */
 const RETURN_EVIDENCE = (USUAL_EVIDENCE + SUPPORTING_EVIDENCE) / 2;
 /** With no version change, a burst has to outlast this. A provider's brownouts seldom do. */
-const LEAST_DURATION_MS = 2 * MINUTE_MS;
+const MIN_DURATION_MS = 2 * MINUTE_MS;
 
 /** Whether the marked series is near its baseline again, or has passed it. */
 export function isBack({ key, move }: Mark, contrast: Contrast, test: ChangeTest): boolean {
@@ -93,7 +93,7 @@ export function hasLasted(
   // onset's range, or a quarter of the way through the changed runs if that is sooner.
   const startMs = Math.min(latestOnsetMs, track.rows[from + ((to - from) >> 2)]!.run.started_at);
   let split = to;
-  while (split > from && track.rows[split - 1]!.run.started_at >= startMs + LEAST_DURATION_MS) split--;
+  while (split > from && track.rows[split - 1]!.run.started_at >= startMs + MIN_DURATION_MS) split--;
   const [series, later] = [seriesNamed(key), track.slice(split, to)];
   const [a, b] = [momentsOf(series, baseline), momentsOf(series, later)];
   return (

@@ -2,14 +2,14 @@ import { own } from '../summary/usage.js';
 import type { Row } from './series.js';
 import { hasInferredModel } from './sampler.js';
 
-const MOST_FIELDS = 32;
-const MOST_VALUES_PER_FIELD = 30;
-const MOST_RELEASES = 4;
+const MAX_FIELDS = 32;
+const MAX_VALUES_PER_FIELD = 30;
+const MAX_RELEASES = 4;
 /** A release is tested on its own for this many of its runs. By then it is part of the ordinary history. */
 const TESTED_RUNS = 800;
 /** An agent may route some runs to another model with no release. By this many runs, its usual models have been seen. */
 const ROUTING_SEEN_RUNS = 500;
-const LEAST_MODEL_CANARY_SHARE = 0.015;
+const MIN_MODEL_CANARY_SHARE = 0.015;
 
 /** A release with less of the traffic than this is a canary, and is held against the runs beside it. */
 export const CANARY_SHARE = 0.8;
@@ -38,7 +38,7 @@ export interface ReleasesState {
 export const hasLabel = ({ run }: Row, { field, value }: Label): boolean => own(run.versions, field) === value;
 
 const isRareRoute = ({ field, runs, place }: Release, row: Row): boolean =>
-  field === 'model' && hasInferredModel(row.run) && runs - 1 < LEAST_MODEL_CANARY_SHARE * (row.place - place) - 2;
+  field === 'model' && hasInferredModel(row.run) && runs - 1 < MIN_MODEL_CANARY_SHARE * (row.place - place) - 2;
 
 /** The version values that came into use lately. */
 export class Releases {
@@ -64,7 +64,7 @@ export class Releases {
       if (!this.isNew(field, versions[field]!)) continue;
       if (field === 'model' && hasInferredModel(row.run) && row.place < ROUTING_SEEN_RUNS) continue;
       this.latest = [
-        ...this.latest.slice(1 - MOST_RELEASES),
+        ...this.latest.slice(1 - MAX_RELEASES),
         { field, value: versions[field]!, place: row.place, runs: 0, gap },
       ];
       this.lastPlace = row.place;
@@ -81,11 +81,11 @@ export class Releases {
   }
 
   private isNew(field: string, value: string): boolean {
-    if (!this.seen.has(field) && this.seen.size < MOST_FIELDS) this.seen.set(field, []);
+    if (!this.seen.has(field) && this.seen.size < MAX_FIELDS) this.seen.set(field, []);
     const values = this.seen.get(field);
     if (!values || values.at(-1) === value) return false;
     const index = values.indexOf(value);
-    if (index >= 0 || values.length === MOST_VALUES_PER_FIELD) values.splice(Math.max(0, index), 1);
+    if (index >= 0 || values.length === MAX_VALUES_PER_FIELD) values.splice(Math.max(0, index), 1);
     values.push(value);
     return index < 0;
   }

@@ -12,11 +12,11 @@ type Period = typeof DAY;
 /** The changed runs may themselves span a weekend, and the cycles are counted back from their start. */
 const REMEMBERED_HOURS = WEEK.hours * WEEK.cycles + 2 * DAY.hours;
 /** The hourly levels are kept for this many of the commonest traits. */
-const MOST_TRAITS = 100;
+const MAX_TRAITS = 100;
 /** Levels are stored as whole hundredths of a score: a percent of an amount, or a point of a rate. */
 const LEVELS_PER_SCORE = 100;
 /** Of the phases, by hours that had runs. A cycle that began before the history did lacks whole stretches, not odd hours. */
-const LEAST_COVERAGE = { whole: 0.25, cut: 0.9 };
+const MIN_COVERAGE = { whole: 0.25, cut: 0.9 };
 /** This many runs stand for a slice's times of day. */
 const PHASE_SAMPLE = 100;
 
@@ -116,7 +116,7 @@ export class Rhythm {
       if (FAMILIES[index]!.isRecorded(run)) this.families[index]! += weight;
     for (const { key } of row.traits) {
       const sum = this.traits.get(key);
-      if (sum !== undefined || this.traits.size < 3 * MOST_TRAITS) this.traits.set(key, (sum ?? 0) + weight);
+      if (sum !== undefined || this.traits.size < 3 * MAX_TRAITS) this.traits.set(key, (sum ?? 0) + weight);
     }
   }
 
@@ -184,7 +184,7 @@ export class Rhythm {
       weight += share;
       sum += share * level;
     }
-    return weight >= LEAST_COVERAGE[first < 0 ? 'cut' : 'whole'] ? sum / weight / LEVELS_PER_SCORE : NaN;
+    return weight >= MIN_COVERAGE[first < 0 ? 'cut' : 'whole'] ? sum / weight / LEVELS_PER_SCORE : NaN;
   }
 
   private totals(traitKeys: readonly string[]): RhythmState['totals'] {
@@ -227,11 +227,11 @@ export class Rhythm {
   }
 
   private forgetRarest(keys: string[]): void {
-    if (keys.length <= MOST_TRAITS) return;
+    if (keys.length <= MAX_TRAITS) return;
     const used = keys.map((key) => ({
       key,
       use: this.levels.get(key)!.reduce<number>((sum, level) => sum + (level ?? 0) ** 2, 0),
     }));
-    for (const { key } of used.sort((x, y) => y.use - x.use).slice(MOST_TRAITS)) this.levels.delete(key);
+    for (const { key } of used.sort((x, y) => y.use - x.use).slice(MAX_TRAITS)) this.levels.delete(key);
   }
 }

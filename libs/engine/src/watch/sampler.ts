@@ -2,7 +2,7 @@ import { type Fingerprint, SECOND_MS } from '@agentdrift/contracts';
 
 export const RUNS_PER_SECOND = 2;
 export const BURST_RUNS = 2000;
-const MOST_BUCKETS = 8;
+const MAX_BUCKETS = 8;
 const SHARED = '*';
 
 interface Bucket {
@@ -55,7 +55,7 @@ export class Sampler {
     const known = this.buckets.find((bucket) => bucket.versions === versions);
     if (known) return known;
     this.buckets = this.buckets.filter((bucket) => bucket.tokens + tick - bucket.tick < BURST_RUNS);
-    if (this.buckets.length >= MOST_BUCKETS && versions !== SHARED) return this.bucketFor(SHARED, tick);
+    if (this.buckets.length >= MAX_BUCKETS && versions !== SHARED) return this.bucketFor(SHARED, tick);
     this.buckets.push({ versions, tokens: BURST_RUNS, tick });
     return this.buckets.at(-1)!;
   }

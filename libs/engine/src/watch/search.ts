@@ -1,7 +1,7 @@
 import type { HoldReason } from '@agentdrift/contracts';
-import { LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
-import { LEAST_SURCHARGE, releaseDiscount, seriesSurcharge, USUAL_WINDOW_RUNS, windowSurcharge } from './budget.js';
-import { type ChangeTest, LEAST_RECORDED_RUNS, type Result } from './change-test.js';
+import { MIN_BASELINE_RUNS, MIN_CURRENT_RUNS } from '../comparison/findings.js';
+import { MIN_SURCHARGE, releaseDiscount, seriesSurcharge, USUAL_WINDOW_RUNS, windowSurcharge } from './budget.js';
+import { type ChangeTest, MIN_RECORDED_RUNS, type Result } from './change-test.js';
 import { MARGIN, roughEvidence, zOf } from './evidence.js';
 import { RECENT_RUNS } from './history.js';
 import { PAGE_RUNS } from './packing.js';
@@ -83,7 +83,7 @@ export class Search {
   /** The runs since a release against those before it, or a canary's runs against those beside them. */
   release(release: Release): void {
     const { runs, field, value } = release;
-    if (!hasLabel(this.track.rows.at(-1)!, release) || runs < LEAST_RECORDED_RUNS) return;
+    if (!hasLabel(this.track.rows.at(-1)!, release) || runs < MIN_RECORDED_RUNS) return;
     // As often as a window of its length that came close, and less often for a canary, whose runs have to be gathered.
     const isCanary = this.isCanary(release);
     if (!isDue(runs, 2 ** Math.floor(Math.log2(runs / (isCanary ? LOOKS.usual : LOOKS.close))))) return;
@@ -130,13 +130,13 @@ export class Search {
   }
 
   private get earliestSplit(): number {
-    return this.history.from + (this.pin ? 0 : LEAST_BASELINE_RUNS);
+    return this.history.from + (this.pin ? 0 : MIN_BASELINE_RUNS);
   }
 
   /** Null when the history is too short for the window to differ from the next shorter one. */
   private splitFor(length: number): number | null {
     const split = Math.max(this.earliestSplit, this.history.to - length);
-    return this.history.to - split >= Math.max(LEAST_CURRENT_RUNS, length / 2 + 1) ? split : null;
+    return this.history.to - split >= Math.max(MIN_CURRENT_RUNS, length / 2 + 1) ? split : null;
   }
 
   private contrastAt(split: number): Contrast {
@@ -145,7 +145,7 @@ export class Search {
   }
 
   private screen({ baseline, current }: Contrast, needed: number): Series[] {
-    return current.track.screen(baseline, current.from, zOf(PROMISING * (needed + LEAST_SURCHARGE)), true);
+    return current.track.screen(baseline, current.from, zOf(PROMISING * (needed + MIN_SURCHARGE)), true);
   }
 
   private roughAt(series: Series, { baseline, current }: Contrast): number {
@@ -193,7 +193,7 @@ export class Search {
     const longest = Math.min(to - this.earliestSplit, length * Math.SQRT2);
     let best = { split: to - length, evidence: 0 };
     for (
-      let runs = Math.max(LEAST_CURRENT_RUNS, Math.ceil(length / Math.SQRT2));
+      let runs = Math.max(MIN_CURRENT_RUNS, Math.ceil(length / Math.SQRT2));
       runs <= longest;
       runs += Math.ceil(length / LOOKS.close)
     ) {
@@ -213,7 +213,7 @@ export class Search {
     for (let at = to - 1, hits = 0; at >= Math.max(this.earliestSplit, to - RECENT_RUNS); at--) {
       if (scores[at] !== 1) continue;
       hits++;
-      const split = Math.min(at, to - LEAST_CURRENT_RUNS);
+      const split = Math.min(at, to - MIN_CURRENT_RUNS);
       const b = { n: (to - split) * runsPerRow, mean: hits / (to - split), variance: 0 };
       const a = pinned ?? {
         n: all.n - b.n,
@@ -232,7 +232,7 @@ export class Search {
 
   private since(release: Release): Contrast | null {
     const split = this.track.indexOf(release.place);
-    const isTestable = split >= this.earliestSplit && this.history.to - split >= LEAST_CURRENT_RUNS;
+    const isTestable = split >= this.earliestSplit && this.history.to - split >= MIN_CURRENT_RUNS;
     return isTestable && !this.isCanary(release) ? this.contrastAt(split) : null;
   }
 
@@ -241,9 +241,9 @@ export class Search {
     const labelled = rows.filter((row) => hasLabel(row, release));
     const others = rows.filter((row) => !hasLabel(row, release));
     // A value that came with the first runs is a standing split, unless one start time left their order to chance.
-    const standing = release.place < LEAST_BASELINE_RUNS;
+    const standing = release.place < MIN_BASELINE_RUNS;
     const tied = rows[0]!.run.started_at === rows.at(-1)!.run.started_at && labelled.length < others.length;
-    if ((standing && !tied) || labelled.length < LEAST_RECORDED_RUNS) return null;
+    if ((standing && !tied) || labelled.length < MIN_RECORDED_RUNS) return null;
     return { baseline: this.pin?.slice() ?? sliceOf(others.slice(-RECENT_RUNS / 2)), current: sliceOf(labelled) };
   }
 

@@ -5,7 +5,7 @@ import { type Row, scoreOf, type Series } from './series.js';
 import { type Contrast, type Moments, pooledVariance, rowsOf, type Slice } from './track.js';
 
 /** With fewer runs than this in the baseline, a value has no spread of its own to be compared with. */
-const LEAST_SEGMENT_RUNS = 3;
+const MIN_SEGMENT_RUNS = 3;
 
 export interface WithinSegments {
   move: number;
@@ -46,7 +46,7 @@ export function moveWithinSegments(series: Series, { baseline, current }: Contra
   const total = weightOf([...after.values()].flat());
   const pairs: [Row[], Row[]][] = [];
   for (const [value, rows] of after) {
-    if ((before.get(value)?.length ?? 0) < LEAST_SEGMENT_RUNS) continue;
+    if ((before.get(value)?.length ?? 0) < MIN_SEGMENT_RUNS) continue;
     pairs.push([before.get(value)!, rows]);
     before.delete(value);
     after.delete(value);

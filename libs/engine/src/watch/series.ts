@@ -87,14 +87,14 @@ export function fromScore({ signal }: Measure, score: number): number {
 }
 
 /** Building a trait's key for every run would cost more than the rest of reading it. */
-const MOST_CACHED_TRAITS = 20_000;
+const MAX_CACHED_TRAITS = 20_000;
 const cachedTraits = new Map(FAMILIES.map((family) => [family, new Map<string, Trait>()]));
 
 function traitOf(family: Family, name: string): Trait {
   const known = cachedTraits.get(family)!;
   let trait = known.get(name);
   if (!trait) {
-    if (known.size === MOST_CACHED_TRAITS) known.clear();
+    if (known.size === MAX_CACHED_TRAITS) known.clear();
     known.set(name, (trait = { kind: 'trait', key: `${family.name}:${name}`, family, name }));
   }
   return trait;

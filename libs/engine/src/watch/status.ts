@@ -1,5 +1,5 @@
 import { type DriftStatus, type Finding, HOLD_REASONS, type NearMiss } from '@agentdrift/contracts';
-import { enoughRuns, findChanges, LEAST_BASELINE_RUNS, LEAST_CURRENT_RUNS } from '../comparison/findings.js';
+import { enoughRuns, findChanges, MIN_BASELINE_RUNS, MIN_CURRENT_RUNS } from '../comparison/findings.js';
 import { worstFirst } from '../comparison/score.js';
 import { formatNumber } from '../comparison/wording.js';
 import { REPORT_WINDOW } from '../explanation/report.js';
@@ -13,7 +13,7 @@ import { findingsOfOneUnit } from './one-unit.js';
 import { runsOf } from './onset.js';
 import type { Row } from './series.js';
 
-const NEEDED_RUNS = LEAST_BASELINE_RUNS + LEAST_CURRENT_RUNS;
+const NEEDED_RUNS = MIN_BASELINE_RUNS + MIN_CURRENT_RUNS;
 
 export interface Standing {
   status: DriftStatus;
@@ -58,7 +58,7 @@ export function standingOf(detector: Detector, partialRuns: number): Standing {
   const { history, baselines, drift } = detector;
   const rows = history.recent.rows.slice(0, Math.max(NEEDED_RUNS, history.recent.length - partialRuns));
   const reference = drift || baselines.pin ? detector.normal : null;
-  const split = Math.max(reference ? 0 : LEAST_BASELINE_RUNS, rows.length - REPORT_WINDOW.current);
+  const split = Math.max(reference ? 0 : MIN_BASELINE_RUNS, rows.length - REPORT_WINDOW.current);
   const current = summaryOf(rows.slice(split));
   const before = summaryOf(
     reference

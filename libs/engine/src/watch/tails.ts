@@ -5,7 +5,7 @@ import { momentsOf, type Slice } from './track.js';
 const ROUND_NUMBERS = [1, 1.5, 2, 3, 5, 7];
 /** Runs are extreme from this many standard deviations above the mean score. Under 3% of normal scores are. */
 const EXTREME_DEVIATIONS = 2;
-export const MOST_EXTREME_SHARE = 0.03;
+export const MAX_EXTREME_SHARE = 0.03;
 
 /** The round numbers from just above `least` up to `most`, in order. Counts have only the whole ones. */
 function roundNumbers({ signal }: Measure, least: number, most: number): number[] {

@@ -19,7 +19,7 @@ const REGULAR_SHARE = 0.1;
 const CHANCE_RATIO = CHANCE_DEVIATIONS ** 2;
 const STEPS = seriesNamed('steps');
 /** It bounds the cost of learning. */
-const MOST_TOOLS = 16;
+const MAX_TOOLS = 16;
 
 /** What the pairs of adjacent blocks of one length have shown. A pair's ratio is 1 on average, if runs are independent. */
 interface Ratios {
@@ -153,10 +153,10 @@ export class Wander {
     const tools = [...traits.values()].filter(({ trait }) => trait.family.showsWander);
     const kept = tools
       .sort((a, b) => b.at.length - a.at.length)
-      .slice(0, MOST_TOOLS)
+      .slice(0, MAX_TOOLS)
       .map(({ trait }) => trait);
     const known = this.toolKeys;
-    if (known.length > MOST_TOOLS)
+    if (known.length > MAX_TOOLS)
       for (const key of known) if (!kept.some((tool) => tool.key === key)) this.ratios.delete(key);
     return kept;
   }

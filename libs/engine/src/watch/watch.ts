@@ -1,7 +1,7 @@
 import { byStart, type Finding, type Fingerprint, foldNames, HOUR_MS } from '@agentdrift/contracts';
 import { describeEpisode, type WatchedEpisode } from '../episodes/describe.js';
 import type { EpisodeRecord } from '../episodes/drift.js';
-import { LEAST_RECORDED_RUNS } from './change-test.js';
+import { MIN_RECORDED_RUNS } from './change-test.js';
 import { Detector, type DetectorState, type LookSettings, type Outcome } from './detector.js';
 import type { LateScoresState } from './late-scores.js';
 import { type PackedRuns, packPlain, unpackPlain } from './packing.js';
@@ -209,7 +209,7 @@ export class Watch {
     const longMs = latencies.at(-Math.ceil(runs.length / LATENESS_RUNS) - 1) ?? latencies[0] ?? 0;
     const count = this.tail.filter((run) => run.started_at + longMs > now).length;
     const first = (frozen?.rows[0] ?? recent.rows[0])?.run ?? runs[0];
-    const isLive = count >= LEAST_RECORDED_RUNS && now - first!.started_at > 2 * longMs;
+    const isLive = count >= MIN_RECORDED_RUNS && now - first!.started_at > 2 * longMs;
     return isLive ? { count, until: runs.at(-1)!.started_at + longMs } : { count: 0, until: null };
   }
 

@@ -7,7 +7,7 @@ import { ParsingTurns } from './parsing-turns.js';
 /** Room for the largest body, compressed and uncompressed. Parsed, a body takes a few times its size. */
 const COMMON_BYTES = 2 * LIMITS.bodyBytes;
 /** Once the common room is full, the rest is only for projects that hold less than an equal share of it. */
-const MOST_BYTES = 2 * COMMON_BYTES;
+const MAX_BYTES = 2 * COMMON_BYTES;
 /** A large body is given a second more for each MiB. */
 const BYTES_PER_MS = 2 ** 20 / 1000;
 
@@ -52,7 +52,7 @@ export class MemoryBudget {
     if (this.usedBytes + bytes <= COMMON_BYTES) return true;
     const held = this.bytesByProject.get(projectId) ?? 0;
     const projects = this.bytesByProject.size + (held === 0 ? 1 : 0);
-    return held + bytes <= COMMON_BYTES / projects && this.usedBytes + bytes <= MOST_BYTES;
+    return held + bytes <= COMMON_BYTES / projects && this.usedBytes + bytes <= MAX_BYTES;
   }
 
   private add(projectId: number, bytes: number): void {

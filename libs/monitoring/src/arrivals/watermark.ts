@@ -1,7 +1,7 @@
 import type { Offsets } from '@agentdrift/platform';
 
 /** Past this many, checkpoints are thinned out, which only makes the watermark move in larger steps. */
-const MOST_CHECKPOINTS = 1000;
+const MAX_CHECKPOINTS = 1000;
 
 /** All that ingest received before `receivedTo` lies below these offsets. */
 interface Checkpoint {
@@ -11,7 +11,7 @@ interface Checkpoint {
 
 /** Keeps the last of each of half as many equal stretches of time. */
 function thinned(checkpoints: readonly Checkpoint[]): Checkpoint[] {
-  const stretchMs = (2 * (checkpoints.at(-1)!.receivedTo - checkpoints[0]!.receivedTo)) / MOST_CHECKPOINTS;
+  const stretchMs = (2 * (checkpoints.at(-1)!.receivedTo - checkpoints[0]!.receivedTo)) / MAX_CHECKPOINTS;
   return [...new Map(checkpoints.map((item) => [Math.floor(item.receivedTo / stretchMs), item])).values()];
 }
 
@@ -37,7 +37,7 @@ export class Watermark {
     const isPassed = (checkpoint: Checkpoint): boolean => checkpoint.written.every((end, at) => read[at]! >= end);
     this.readTo = this.checkpoints.findLast(isPassed)?.receivedTo ?? this.readTo;
     this.checkpoints = this.checkpoints.filter(({ receivedTo }) => receivedTo > this.readTo);
-    if (this.checkpoints.length > MOST_CHECKPOINTS) this.checkpoints = thinned(this.checkpoints);
+    if (this.checkpoints.length > MAX_CHECKPOINTS) this.checkpoints = thinned(this.checkpoints);
     this.partitions = read.map((offset, at) => {
       const before = this.partitions[at];
       return before?.read === offset && offset < written[at]! ? before : { read: offset, movedAt: now };

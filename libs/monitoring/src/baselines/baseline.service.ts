@@ -5,7 +5,7 @@ import {
   comesFromReplays,
   emptySummary,
   look,
-  MOST_PINNED_RUNS,
+  MAX_PINNED_RUNS,
   pinBaseline,
   SIGNALS,
   summarise,
@@ -23,7 +23,7 @@ import type { Pin } from './pin.entity.js';
 import { PinRepository } from './pin.repository.js';
 
 /** Up to this many runs, a pin is made from the runs themselves and its edges are exact. */
-const MOST_RUNS_READ = 10_000;
+const MAX_RUNS_READ = 10_000;
 const SAMPLED_STRETCHES = 20;
 
 interface Pinned {
@@ -109,14 +109,14 @@ export class BaselineService {
     const summary = emptySummary();
     let [sample, every] = [[] as Fingerprint[], 1];
     for await (const page of this.runs.pages(
-      { environments, ...range, countedOnly: true, limit: MOST_PINNED_RUNS },
+      { environments, ...range, countedOnly: true, limit: MAX_PINNED_RUNS },
       tx,
     )) {
       const runs = page.map(({ fingerprint }) => fingerprint);
       sample.push(...runs.filter((_, at) => (summary.runs + at) % every === 0).map(foldNames));
-      if (sample.length > MOST_PINNED_RUNS) [sample, every] = [sample.filter((_, at) => at % 2 === 0), 2 * every];
+      if (sample.length > MAX_PINNED_RUNS) [sample, every] = [sample.filter((_, at) => at % 2 === 0), 2 * every];
       addSummary(summary, summarise(runs));
-      if (summary.runs > MOST_RUNS_READ)
+      if (summary.runs > MAX_RUNS_READ)
         return { summary: bucketed, sample: await this.sample(lock, environment, range) };
     }
     for (const { name } of SIGNALS.filter(comesFromReplays)) {
@@ -135,7 +135,7 @@ export class BaselineService {
     const length = (Math.min(range.to, last!.fingerprint.started_at + 1) - start) / SAMPLED_STRETCHES;
     const sample: Fingerprint[] = [];
     for (let stretch = 0; stretch < SAMPLED_STRETCHES; stretch++) {
-      const limit = Math.floor((MOST_PINNED_RUNS - sample.length) / (SAMPLED_STRETCHES - stretch));
+      const limit = Math.floor((MAX_PINNED_RUNS - sample.length) / (SAMPLED_STRETCHES - stretch));
       const from = start + stretch * length;
       sample.push(...(await this.runs.latest({ environments, from, to: from + length, limit }, tx)).map(foldNames));
     }

@@ -20,12 +20,12 @@ import { DimensionReader, windowOf } from './dimension-reader.js';
 import { findPin } from './pin-view.js';
 import { PinRepository } from './pin.repository.js';
 
-const MOST_STEPS = 300;
+const MAX_STEPS = 300;
 
 type Band = Series['signals'][number]['warn_band'];
 
 function stepFor({ from, to }: TimeRange, now: number): number {
-  const fitting = [FINE_MS, HOUR_MS].find((width) => (to - from) / width <= MOST_STEPS) ?? DAY_MS;
+  const fitting = [FINE_MS, HOUR_MS].find((width) => (to - from) / width <= MAX_STEPS) ?? DAY_MS;
   return Math.max(fitting, finestWidthAt(from, now));
 }
 

@@ -7,7 +7,7 @@ import { SummaryReader } from '../summaries/summary.reader.js';
 import type { Pin } from './pin.entity.js';
 import { SelfRunRepository } from './self-run.repository.js';
 
-const MOST_EDGE_RUNS = 1000;
+const MAX_EDGE_RUNS = 1000;
 
 /** It reaches a minute into the future, for senders whose clocks are a little ahead. */
 export const trailingHour = (now: number): TimeRange => ({ from: now - HOUR_MS, to: now + MINUTE_MS });
@@ -57,7 +57,7 @@ export class DimensionReader {
     if (from > hour.from)
       addSummary(
         current,
-        summarise(await this.runs.latest({ environments, from, to: edge, limit: MOST_EDGE_RUNS }, tx)),
+        summarise(await this.runs.latest({ environments, from, to: edge, limit: MAX_EDGE_RUNS }, tx)),
       );
     if (pin.summary.signals.quality_score)
       Object.assign(current.signals, await this.selfRuns.standing(environment.id, pin.range_from, tx));

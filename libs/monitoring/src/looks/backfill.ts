@@ -11,7 +11,7 @@ import { WatchService } from '../watch/watch.service.js';
 
 const PAGE_RUNS = 5000;
 /** Bounds the time for which a rebuild holds the agent's lock. */
-const MOST_RUNS = 500_000;
+const MAX_RUNS = 500_000;
 
 /** Judges an environment's stored runs again, in order, after history has arrived out of order. */
 @Injectable()
@@ -66,7 +66,7 @@ export class Backfill {
       tx,
     )) {
       ended.push(...replay.add(await withoutQueued(page.map(({ fingerprint }) => fingerprint))));
-      if ((read += page.length) < MOST_RUNS) continue;
+      if ((read += page.length) < MAX_RUNS) continue;
       reached = page.at(-1)!.fingerprint.started_at;
       break;
     }

@@ -1,5 +1,5 @@
 import type { Fingerprint } from '@agentdrift/contracts';
-import { HISTORY_MS, LEAST_OFFSET_MS } from '@agentdrift/engine';
+import { HISTORY_MS, MIN_OFFSET_MS } from '@agentdrift/engine';
 import type { AgentEnvironment, Arrivals } from '@agentdrift/runs';
 
 export const endOf = ({ started_at, latency_ms }: Fingerprint): number => started_at + (latency_ms ?? 0);
@@ -44,7 +44,7 @@ export function withTraffic(
   const receivedBefore = environment.last_received_at?.getTime() ?? received;
   const pauseMs = Math.max(0, received - receivedBefore);
   const batchedMs = Math.min(pauseMs, longestDelayMs);
-  const uploadPauseMs = Math.max(batchedMs < LEAST_OFFSET_MS ? 0 : batchedMs, environment.upload_pause_ms - pauseMs);
+  const uploadPauseMs = Math.max(batchedMs < MIN_OFFSET_MS ? 0 : batchedMs, environment.upload_pause_ms - pauseMs);
   return {
     ...counted,
     last_ended_at: new Date(ended),

@@ -36,11 +36,11 @@ export class DeliveryCancelled extends Error {}
 
 type Outcome = 'done' | 'outage' | 'stalled' | 'failed';
 
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 const STALL_STEPS = 4;
 const REASONS = {
-  failed: `it failed ${MOST_TRIES} times while the servers were healthy; the service's log has the error`,
-  stalled: `it stalled or stopped its consumer ${MOST_TRIES} times while the servers were healthy`,
+  failed: `it failed ${MAX_TRIES} times while the servers were healthy; the service's log has the error`,
+  stalled: `it stalled or stopped its consumer ${MAX_TRIES} times while the servers were healthy`,
 };
 
 /** Counted attempts start one at a time, so that one which kills the process is not blamed on another. */
@@ -87,7 +87,7 @@ export class RetryingDelivery<Item> {
     let size = pieces.length;
     let reason = REASONS.stalled;
     for (let outages = 0; done < pieces.length;) {
-      if (tries >= MOST_TRIES) {
+      if (tries >= MAX_TRIES) {
         await this.persist(() => this.safeguards.setAside(this.topicName, pieces[done]!, reason));
         [done, tries, size, oneByOne] = [done + 1, 0, pieces.length, false];
         continue;
@@ -104,7 +104,7 @@ export class RetryingDelivery<Item> {
         oneByOne = outcome === 'stalled';
       } else {
         reason = REASONS[outcome];
-        if (++tries < MOST_TRIES && outcome === 'failed')
+        if (++tries < MAX_TRIES && outcome === 'failed')
           await sleep(backoffMs(tries - 1, { firstMs: this.safeguards.pauseMs, longestMs: Infinity }));
       }
     }

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { SetupError } from '../setup-error.js';
 
-export const LEAST_MAJOR = 14;
+export const MIN_MAJOR = 14;
 const VERSIONED_INSTALLS = [
   { parent: '/usr/lib/postgresql', prefix: '' },
   { parent: '/usr', prefix: 'pgsql-' },
@@ -66,12 +66,12 @@ function unpackPackagedBuild(scratch: string): string | undefined {
 export function findPostgresPrograms(major: number | undefined, account: Account | undefined, scratch: string): string {
   const suits = (folder: string): boolean => {
     const found = majorIn(folder, account);
-    return major === undefined ? found >= LEAST_MAJOR : found === major;
+    return major === undefined ? found >= MIN_MAJOR : found === major;
   };
   for (const folder of installedFolders()) if (suits(folder)) return folder;
   const packaged = unpackPackagedBuild(scratch);
   if (packaged && suits(packaged)) return packaged;
   const wanted =
-    major === undefined ? `PostgreSQL ${LEAST_MAJOR} or later` : `PostgreSQL ${major}, which wrote this data folder,`;
+    major === undefined ? `PostgreSQL ${MIN_MAJOR} or later` : `PostgreSQL ${major}, which wrote this data folder,`;
   throw new SetupError(`${wanted} was not found. Install it, or name a server with --database-url.`);
 }

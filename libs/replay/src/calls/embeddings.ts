@@ -6,15 +6,15 @@ import { readUsage } from './target.js';
 
 /** A long answer goes in pieces, because a small model silently reads only the start of what it is given. */
 const PIECE = /.{1,1000}/gsu;
-const MOST_PIECES = 32;
-export const MOST_EMBEDDED_BYTES = 4 * 1000 * MOST_PIECES;
+const MAX_PIECES = 32;
+export const MAX_EMBEDDED_BYTES = 4 * 1000 * MAX_PIECES;
 
 const answerSchema = z.object({
   data: z.array(z.object({ index: z.number().optional(), embedding: z.array(z.number()).min(1) })),
 });
 
 const piecesOf = (text: string): string[] =>
-  (text.toWellFormed().match(PIECE) ?? []).filter((piece) => piece.trim() !== '').slice(0, MOST_PIECES);
+  (text.toWellFormed().match(PIECE) ?? []).filter((piece) => piece.trim() !== '').slice(0, MAX_PIECES);
 
 const dot = (a: number[], b: number[]): number => a.reduce((sum, value, at) => sum + value * b[at]!, 0);
 

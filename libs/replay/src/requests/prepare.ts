@@ -10,8 +10,8 @@ const DROPPED = ['stream', 'stream_options', 'n', 'service_tier', 'speed', 'back
 /** OpenAI's reasoning models refuse `max_tokens` and sampling parameters; some compatible servers know only those. */
 const REASONING_MODEL = /^(o\d|gpt-[5-9])/;
 
-const LEAST_CAP = 1024;
-const LEAST_CAP_OF_ANOTHER_MODEL = 4096;
+const MIN_CAP = 1024;
+const MIN_CAP_OF_ANOTHER_MODEL = 4096;
 
 export interface Prepared {
   dialect: Dialect;
@@ -34,10 +34,7 @@ function capIn(settings: JsonObject): { name: string; tokens: number } | undefin
 function roomyCap({ model: recordedModel, outputTokens }: Recorded, model: string): number {
   const isKnown = outputTokens !== null && model === recordedModel && !REASONING_MODEL.test(model);
   const used = Math.ceil(outputTokens ?? 0);
-  return Math.max(
-    isKnown ? LEAST_CAP : LEAST_CAP_OF_ANOTHER_MODEL,
-    used + Math.min(3 * used, LEAST_CAP_OF_ANOTHER_MODEL),
-  );
+  return Math.max(isKnown ? MIN_CAP : MIN_CAP_OF_ANOTHER_MODEL, used + Math.min(3 * used, MIN_CAP_OF_ANOTHER_MODEL));
 }
 
 function capName(dialect: Dialect, model: string, given: string | undefined): string {

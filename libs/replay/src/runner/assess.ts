@@ -32,8 +32,8 @@ const PAIRED_SIGNALS: [signal: string, measure: keyof CallMeasures][] = [
   ['schema_validity', 'schema_valid'],
 ];
 /** With more errors than this share, the answers that are left prove too little. */
-const MOST_ERRORS = 0.1;
-const LEAST_TOOL_PAIRS = 5;
+const MAX_ERRORS = 0.1;
+const MIN_TOOL_PAIRS = 5;
 
 const percent = (share: number): string => formatValue(share, 'share');
 const shareOf = <Item>(items: readonly Item[], counts: (item: Item) => boolean): number | null =>
@@ -93,7 +93,7 @@ function regressions(dimensions: readonly Dimension[]): string[] {
 function doubts(pairs: readonly Pair[], dimensions: readonly Dimension[], { warn_threshold }: Thresholds): string[] {
   const found: string[] = [];
   const errors = pairs.filter(({ error }) => error !== null).length;
-  if (errors > MOST_ERRORS * pairs.length) found.push(`${errors} of ${pairs.length} sessions ended in an error`);
+  if (errors > MAX_ERRORS * pairs.length) found.push(`${errors} of ${pairs.length} sessions ended in an error`);
   const { current, baseline, within_noise } = dimensions.find(({ signal }) => signal === 'quality_score')!;
   if (current === null) {
     if (pairs.some(({ identical, error }) => !identical && error === null))
@@ -115,7 +115,7 @@ export function assess(pairs: readonly Pair[], baselines: Baselines, thresholds:
   const agreement = shareOf(withTools, ({ tools }) => tools !== 'different');
   const usual = baselines.selfRun?.toolAgreement;
   if (agreement !== null && agreement < (usual ?? 1) * (1 - Math.min(0.99, thresholds.drift_threshold))) {
-    const isSure = usual != null && withTools.length >= LEAST_TOOL_PAIRS;
+    const isSure = usual != null && withTools.length >= MIN_TOOL_PAIRS;
     const before = usual == null ? '' : `, against ${percent(usual)} in the latest self-run`;
     (isSure ? failures : unproven).push(
       `Tool calls agree in ${percent(agreement)} of ${withTools.length} pairs${before}`,

@@ -1,6 +1,6 @@
 import type { Price, ReplaySettings, Variant } from '@agentdrift/contracts';
 import { priceCall } from '@agentdrift/traces';
-import { MOST_EMBEDDED_BYTES } from '../calls/embeddings.js';
+import { MAX_EMBEDDED_BYTES } from '../calls/embeddings.js';
 import type { Reply } from '../calls/target.js';
 import type { Prepared } from '../requests/prepare.js';
 import type { Charge } from '../storage/replay-spending.repository.js';
@@ -55,7 +55,7 @@ export class Pricing {
     const input = Math.ceil(Math.max(Buffer.byteLength(json) + hidden, recordedInput ?? 0));
     const billedInput = json.includes('"cache_control"') ? 2 * input : input;
     const embedded = [Buffer.byteLength(recordedAnswer), outputCap * BYTES_PER_OUTPUT_TOKEN];
-    const embedding = embedded.reduce((sum, bytes) => sum + this.embedding(Math.min(bytes, MOST_EMBEDDED_BYTES)), 0);
+    const embedding = embedded.reduce((sum, bytes) => sum + this.embedding(Math.min(bytes, MAX_EMBEDDED_BYTES)), 0);
     return {
       usd: (cost(model, this.price, billedInput, outputCap) ?? 0) + embedding,
       tokens: Math.ceil(input + outputCap),

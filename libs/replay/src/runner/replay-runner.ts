@@ -12,7 +12,7 @@ import { Finisher } from './finisher.js';
 import { resultOf, SessionSender } from './session-sender.js';
 
 const RENEW_MS = SECOND_MS;
-const MOST_TAKEOVERS = 5;
+const MAX_TAKEOVERS = 5;
 
 const failure = (reason: string): CallError => new CallError(reason, { impact: 'failed' });
 
@@ -111,7 +111,7 @@ export class ReplayRunner implements OnModuleDestroy {
   private async senderFor({ replay, halting, aborting }: Attempt, settings: ReplaySettings): Promise<SessionSender> {
     const { target, embeddings, enabled } = settings;
     const variant = replay.variant === null ? undefined : variantOf(settings, replay.variant);
-    if (replay.takeovers > MOST_TAKEOVERS) throw failure(`Its worker was lost ${replay.takeovers} times`);
+    if (replay.takeovers > MAX_TAKEOVERS) throw failure(`Its worker was lost ${replay.takeovers} times`);
     if (!enabled || !target) throw failure('Replay is off, or replay.target is not set');
     if (replay.variant !== null && !variant) throw failure(`The variant "${replay.variant}" has been removed`);
     const { model, system_prompt, parameters } = variant ?? {};

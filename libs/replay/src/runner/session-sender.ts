@@ -22,8 +22,8 @@ export interface Sent {
   callError?: CallError | Interrupted;
 }
 
-const MOST_ANSWER_BYTES = 1024 * 1024;
-const MOST_VECTOR_BYTES = 8 * 1024 * 1024;
+const MAX_ANSWER_BYTES = 1024 * 1024;
+const MAX_VECTOR_BYTES = 8 * 1024 * 1024;
 
 const FREE: Charge = { usd: 0, tokens: 0 };
 
@@ -74,7 +74,7 @@ export class SessionSender {
         name: 'The target',
         apiKey: target!.api_key,
         keyHeader,
-        maxResponseBytes: MOST_ANSWER_BYTES,
+        maxResponseBytes: MAX_ANSWER_BYTES,
       }),
     );
     // An answer that has been paid for is measured even during a pause.
@@ -83,7 +83,7 @@ export class SessionSender {
       halt: abort,
       name: 'The embeddings endpoint',
       apiKey: embeddings?.api_key ?? null,
-      maxResponseBytes: MOST_VECTOR_BYTES,
+      maxResponseBytes: MAX_VECTOR_BYTES,
     };
     this.embeddings = embeddings && new Embeddings(embeddings, new EndpointCaller(outbound, measuring));
   }

@@ -18,7 +18,7 @@ import { LRUCache } from 'lru-cache';
 import { ReplaySessionRepository, type CaptureState } from './replay-session.repository.js';
 
 /** With this many calls waiting, newer ones are ignored. */
-const MOST_WAITING = 2000;
+const MAX_WAITING = 2000;
 const LONGEST_WAIT_MS = 10 * SECOND_MS;
 /** After a burst, a process handles at most 20 agents or 100 sessions a second, however many are due. */
 const PACE_MS = { burst: MINUTE_MS, agent: 50, session: 10 };
@@ -84,7 +84,7 @@ export class SessionCapture implements OnModuleInit {
     const before = this.waitingCalls;
     let skippedAgent: string | undefined;
     for (const { trace } of received) {
-      if (this.waitingCalls >= MOST_WAITING) break;
+      if (this.waitingCalls >= MAX_WAITING) break;
       if (trace.agent === skippedAgent || !trace.spans?.some((span) => span.request != null)) continue;
       const key = `${projectId}/${trace.agent}`;
       const entry = this.waiting.get(key) ?? { projectId, agent: trace.agent, since: Date.now(), calls: [] };

@@ -13,7 +13,7 @@ import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 
-const MOST_KEYS = 5000;
+const MAX_KEYS = 5000;
 
 const view = ({ id, name, role, prefix, created_at, expires_at, revoked_at }: ApiKey): KeyView => ({
   id,
@@ -51,8 +51,8 @@ export class KeysController {
   ): Promise<CreatedKey> {
     if (expires_at != null && expires_at <= Date.now())
       throw new Problem(400, 'expires_at: expected a time in the future');
-    if ((await this.keys.list(project.id)).filter(({ revoked_at }) => !revoked_at).length >= MOST_KEYS)
-      throw new Problem(409, `A project can have ${MOST_KEYS} keys. Revoke some first.`);
+    if ((await this.keys.list(project.id)).filter(({ revoked_at }) => !revoked_at).length >= MAX_KEYS)
+      throw new Problem(409, `A project can have ${MAX_KEYS} keys. Revoke some first.`);
     const expiry = expires_at == null ? null : new Date(expires_at);
     const { key, secret } = await this.keys.create({ project_id: project.id, name, role, expires_at: expiry });
     return { ...view(key), key: secret };

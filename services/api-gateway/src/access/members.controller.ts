@@ -12,7 +12,7 @@ import { Body, Controller, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 
-const MOST_MEMBERS = 5000;
+const MAX_MEMBERS = 5000;
 
 const view = ({ id, kind, name, role, created_at }: Member): MemberView => ({
   id,
@@ -51,10 +51,10 @@ export class MembersController {
   ): Promise<MemberView> {
     const present = await this.members.list(project.id);
     if (
-      present.length >= MOST_MEMBERS &&
+      present.length >= MAX_MEMBERS &&
       !present.some(({ kind, name }) => kind === member.kind && name === member.name)
     )
-      throw new Problem(409, `A project can have ${MOST_MEMBERS} members. Add a group in place of its people.`);
+      throw new Problem(409, `A project can have ${MAX_MEMBERS} members. Add a group in place of its people.`);
     const saved = await this.members.save(project.id, member);
     this.signIns.forgetRoles();
     return view(saved);
