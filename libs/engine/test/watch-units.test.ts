@@ -82,6 +82,36 @@ test('with no ids, a tool that comes and goes with bursts of runs is learnt too'
   expect(scan(runs).episodes.filter(({ opened_run_id }) => numberOf(opened_run_id) > 2000)).toEqual([]);
 });
 
+test.each([
+  ['outages of an agent that never fails otherwise', { failures: 1 }, 80],
+  ['long slowdowns', { slowdown: 3 }, 600],
+])('repeated %s are each caught, and are not learnt as wander', (_, habits, runs) => {
+  const next = traffic(5);
+  const cycles = Array.from({ length: 5 }, () => [
+    ...next(600, { failures: 0 }),
+    ...next(runs, { failures: 0, ...habits }),
+  ]);
+  const delays = scan(cycles.flat()).episodes.map(
+    ({ opened_run_id }, at) => numberOf(opened_run_id) - 600 - at * (600 + runs),
+  );
+  expect(delays).toHaveLength(5);
+  for (const delay of delays) expect(delay).toBeLessThan(30);
+});
+
+test('an endless conversation whose context grows and is cut again is still watched', () => {
+  const next = traffic(6);
+  const habits = (failures) => (_, ms) => ({
+    conversation_id: 'c',
+    failures,
+    input_tokens: 2000 + ((ms / 200) % 90_000),
+  });
+  const { episodes } = scan([...next(3000, habits(0.05)), ...next(400, habits(0.9))]);
+  expect(episodes.at(-1)).toMatchObject({
+    resolution: null,
+    findings: expect.arrayContaining([expect.objectContaining({ signal: 'success_rate' })]),
+  });
+});
+
 describe('a stable agent says what came closest, and what held it back', () => {
   const heldBy = ({ closest }, signal) => closest.find((miss) => miss.signal === signal)?.held_by;
 

@@ -42,9 +42,7 @@ export function splitOf(all: readonly Series[], { baseline, current }: Contrast,
     rows.map(({ weight }) => weight),
   );
   const inHistory = (at: number | undefined): number =>
-    at === undefined
-      ? current.from
-      : Math.max(from, Math.min(current.to - MIN_RECORDED_RUNS, from + at - reference.length));
+    at === undefined ? current.from : Math.max(from, Math.min(current.to - 1, from + at - reference.length));
   return { index: inHistory(point?.index), earliest: inHistory(point?.earliest), latest: inHistory(point?.latest) };
 }
 

@@ -1,7 +1,7 @@
 import { CHANCE_DEVIATIONS, MARGIN } from './evidence.js';
 import type { Rhythm } from './rhythm.js';
 import { isTraitKey, MEASURES, scoreOf, type Series, seriesNamed } from './series.js';
-import { moveOf, ROUNDING, type Track } from './track.js';
+import { type Contrast, moveOf, ROUNDING, type Track } from './track.js';
 
 // With no ids to tell conversations and users apart, their bursts show as wander: the mean of n neighbouring runs varies
 // n^w times as much as that of independent runs would (Smith, 1938). The exponent w is learnt from how much adjacent
@@ -73,6 +73,21 @@ function ratioOf(series: Series, track: Track, clusters: readonly number[]): num
   return leverage < 1 - ROUNDING ? (difference ** 2 * (1 - leverage)) / variance : NaN;
 }
 
+/** A pair's ratio without the rhythm. NaN when there is nothing to learn from it. */
+function unusualRatio(series: Series, contrast: Contrast, clusters: readonly number[], rhythm: Rhythm): number {
+  const { track, from, to } = contrast.baseline;
+  const move = moveOf(series, contrast);
+  if (Number.isNaN(move)) return NaN;
+  // Constant blocks have to count, or a series that moves only in outages would be known by its outages alone.
+  if (track.moments(series, from, track.length).variance === 0) return 1;
+  const usual = to - from >= RHYTHM_BLOCK_RUNS ? rhythm.typicalMove(series, contrast) : 0;
+  const ratio = ratioOf(series, track, clusters) * (usual === 0 ? 1 : (1 - usual / move) ** 2);
+  // The rhythm is known only by the hour, which is too coarse to take a sharp step out.
+  const isUsualStep =
+    ratio > CHANCE_RATIO && rhythm.largestMove(series, contrast, Math.sign(move)) > Math.abs(move) / 2;
+  return isUsualStep ? NaN : ratio;
+}
+
 /** Older pairs are multiplied by `kept`. */
 function addRatio(ratios: Ratios, ratio: number, kept: number): void {
   if (ratios.latest.push(ratio) <= 2) return;
@@ -105,9 +120,12 @@ export class Wander {
     return structuredClone([...this.ratios]);
   }
 
-  /** How many neighbouring runs are, in the long run, worth only one independent run. It is 1 with no wander. */
+  /**
+   * How many neighbouring runs are, in the long run, worth only one independent run. It is 1 with no wander, and at most
+   * the longest block: one series that only ever grows, as a context does, must not blind the watch to all the others.
+   */
   get burstRuns(): number {
-    return Math.round(MEMORY_RUNS ** this.largestExponent([...this.ratios.keys()]));
+    return Math.min(BLOCK_RUNS.at(-1)!, Math.round(MEMORY_RUNS ** this.largestExponent([...this.ratios.keys()])));
   }
 
   /** Most traits have too few events to learn from, so all wander as the path does: by its length, or by any of its tools. */
@@ -126,15 +144,8 @@ export class Wander {
       const clusters = clustersOf(track, from);
       const contrast = { baseline: track.slice(from, from + runs), current: track.slice(from + runs) };
       for (const series of block === 0 ? MEASURES : [...MEASURES, ...this.toolsIn(track)]) {
-        if (!(track.moments(series, from, track.length).variance > 0)) continue;
-        const move = moveOf(series, contrast);
-        const usual = runs >= RHYTHM_BLOCK_RUNS ? rhythm.typicalMove(series, contrast) : 0;
-        const ratio = ratioOf(series, track, clusters) * (usual === 0 ? 1 : (1 - usual / move) ** 2);
-        // The rhythm is known only by the hour, which is too coarse to take a sharp step out.
-        const isUsualStep =
-          ratio > CHANCE_RATIO && rhythm.largestMove(series, contrast, Math.sign(move)) > Math.abs(move) / 2;
-        if (Number.isFinite(ratio) && !isUsualStep)
-          addRatio(this.ratiosOf(series)[block]!, ratio, 1 - runs / MEMORY_RUNS);
+        const ratio = unusualRatio(series, contrast, clusters, rhythm);
+        if (Number.isFinite(ratio)) addRatio(this.ratiosOf(series)[block]!, ratio, 1 - runs / MEMORY_RUNS);
       }
     });
   }
