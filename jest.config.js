@@ -13,6 +13,8 @@ export const shared = {
     ...Object.fromEntries(aliases.map(([alias, [path]]) => [`^${alias}$`, `<rootDir>/${path}`])),
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
   },
+  // Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
+  sandboxInjectedGlobals: ['Math', 'Number'],
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.nx', '<rootDir>/.cache'],
 };
 
@@ -32,13 +34,13 @@ export default {
     {
       ...shared,
       displayName: 'unit',
-      testMatch: [
-        '<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts',
-        '<rootDir>/bench/test/**/*.test.ts',
-      ],
-      testPathIgnorePatterns: ['\\.db\\.test\\.ts$'],
-      // Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
-      sandboxInjectedGlobals: ['Math', 'Number'],
+      testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'],
+      testPathIgnorePatterns: ['\\.db\\.test\\.ts$', '<rootDir>/libs/engine/'],
+    },
+    {
+      ...shared,
+      displayName: 'engine',
+      testMatch: ['<rootDir>/{libs/engine,bench}/test/**/*.test.ts'],
     },
     { ...shared, displayName: 'features', testMatch: ['<rootDir>/{libs,services}/*/test/**/*.db.test.ts'] },
     endToEnd('local', 'cluster'),
