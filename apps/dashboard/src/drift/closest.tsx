@@ -15,7 +15,8 @@ export function Closest({ closest }: { closest: NearMiss[] }): ReactNode {
           {
             title: 'Evidence',
             kind: 'number',
-            cell: ({ evidence, needed_evidence }) => `${shown(Math.round(evidence))} of ${Math.round(needed_evidence)}`,
+            cell: ({ evidence, needed_evidence }) =>
+              `${shown(Math.round(evidence))} (needs ${Math.round(needed_evidence)})`,
           },
         ]}
       />
