@@ -13,10 +13,11 @@ export const shared = {
     ...Object.fromEntries(aliases.map(([alias, [path]]) => [`^${alias}$`, `<rootDir>/${path}`])),
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
   },
-  // Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
-  sandboxInjectedGlobals: ['Math', 'Number'],
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/.nx', '<rootDir>/.cache'],
 };
+
+// Jest's sandbox makes every read of a global slow, and the engine's inner loops read these.
+const inProcess = { ...shared, sandboxInjectedGlobals: ['Math', 'Number'] };
 
 /** The same end-to-end tests run in both modes, apart from those named `*.local.test.ts` or `*.cluster.test.ts`. */
 const endToEnd = (mode, otherMode) => ({
@@ -32,13 +33,13 @@ export default {
   testTimeout: 180_000,
   projects: [
     {
-      ...shared,
+      ...inProcess,
       displayName: 'unit',
       testMatch: ['<rootDir>/{libs,services,apps,sdk,examples}/*/test/**/*.test.ts'],
       testPathIgnorePatterns: ['\\.db\\.test\\.ts$', '<rootDir>/libs/engine/'],
     },
     {
-      ...shared,
+      ...inProcess,
       displayName: 'engine',
       testMatch: ['<rootDir>/{libs/engine,bench}/test/**/*.test.ts'],
     },
