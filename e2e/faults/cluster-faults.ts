@@ -137,9 +137,9 @@ async function injectBadMessages({ app, kafka }) {
       await producer.send({ topic: app.topic(topic), compression: CompressionTypes.GZIP, messages: [message] });
   }
   await producer.disconnect();
-  await patiently(async () =>
-    expect(await queryOnce(app.databaseUrl, 'SELECT FROM dead_letters')).toHaveLength(2 * messages.length),
-  );
+  // The two topics that only services write to keep just the messages that claim to be a service's.
+  const kept = 2 * messages.length + 2 * messages.filter(({ headers }) => headers).length;
+  await patiently(async () => expect(await queryOnce(app.databaseUrl, 'SELECT FROM dead_letters')).toHaveLength(kept));
 }
 
 const together =
